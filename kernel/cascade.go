@@ -152,7 +152,9 @@ func (o *Owner) remove(i index, n *node, result *Completion, childReason Reason)
 	if n.detail != 0 {
 		w.release(i, n)
 		if n.kind == kindJob {
-			result.Revision = w.detail(n).result.Revision
+			d := w.detail(n)
+			result.Revision = d.result.Revision
+			o.releaseReserved(d, d.reservedBytes)
 		}
 	}
 	result.ID, result.Name = n.id, w.nameOf(n)

@@ -65,12 +65,20 @@ func (c *checker) checkRoot(t *Task) bool {
 	if o.reserved+c.tasks > c.limits.OwnerTasks && !t.kind.isAction() && !t.kind.isStep() {
 		c.refuse(ReasonLimit, "", overLimit("the owner has too many tasks", c.limits.OwnerTasks, "max-owner-tasks"))
 	}
-	if admit := o.world.config.Admit; admit != nil && !t.frees() {
-		if problem := admit(c.tasks); problem != nil {
-			c.note(problem)
-		}
+	if !t.frees() {
+		c.ask(o.world.config.Admit)
+		c.ask(o.config.Admit)
 	}
 	return c.rank == 0
+}
+
+func (c *checker) ask(admit func(tasks int) *Problem) {
+	if admit == nil {
+		return
+	}
+	if problem := admit(c.tasks); problem != nil {
+		c.note(problem)
+	}
 }
 
 func (c *checker) task(t *Task, clock Clock) {
@@ -281,6 +289,11 @@ func (c *checker) job(t *Task) {
 		c.refuse(ReasonInvalid, request.Kind(), "needs an id, by which other tasks name it")
 	case needs == IDBelowRoot:
 		c.delivers(t, request.Kind())
+	}
+	if permit := c.owner.config.Permit; permit != nil {
+		if problem := permit(request); problem != nil {
+			c.note(problem)
+		}
 	}
 	if problem := driver.Check(c.owner, request); problem != nil {
 		c.note(problem)

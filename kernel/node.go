@@ -70,6 +70,8 @@ type detail struct {
 	holds    bool   // a wait_until's condition has been found to hold
 	scale    *scale
 	watch    *watch
+	// reservedBytes is what a job has claimed from its owner's Account.
+	reservedBytes int
 	// released says that what the task held outside itself has been let go.
 	released bool
 }

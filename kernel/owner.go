@@ -17,6 +17,12 @@ type OwnerConfig struct {
 	DenyTimeControl bool
 	// InspectOwnOnly leaves other owners out of the owner's reports.
 	InspectOwnOnly bool
+	// Permit, if set, may refuse a request to a driver when its root is checked.
+	Permit func(request Request) *Problem
+	// Admit is Config.Admit for this owner's roots alone.
+	Admit func(tasks int) *Problem
+	// Account, if set, is charged for what drivers do for the owner.
+	Account Account
 }
 
 // Owner submits tasks to a world and hears how they end. Ids, keys and scopes are
@@ -68,6 +74,9 @@ type Owner struct {
 // Join adds an owner.
 func (w *World) Join(config OwnerConfig) *Owner {
 	w.ownerCount++
+	if config.Account == nil {
+		config.Account = unlimited{}
+	}
 	o := &Owner{
 		world:    w,
 		id:       w.ownerCount,
@@ -89,6 +98,13 @@ func (o *Owner) ID() uint64 { return o.id }
 // LiveTasks is how many of the owner's tasks are running, at every level of their
 // trees.
 func (o *Owner) LiveTasks() int { return o.live }
+
+// HeldBytes is about how much memory the kernel holds for the owner: its unfinished trees and its
+// history. What drivers reserve is in its Account instead.
+func (o *Owner) HeldBytes() int {
+	const taskBytes = 129
+	return taskBytes*o.reserved + o.history.sizeBytes
+}
 
 // Submit checks a task and starts it as a root. The root ends exactly once, with a
 // Completion; if it is malformed or has nothing to wait for, that is before Submit

@@ -42,6 +42,7 @@ type World struct {
 	endedJobs   queue
 	// driversBusy says that some driver asked for the next frame.
 	driversBusy bool
+	tenders     []Tender
 
 	owners     []*Owner
 	ownerCount uint64
@@ -92,6 +93,7 @@ func New(config Config) (*World, error) {
 	for clock := Scaled; clock <= Real; clock++ {
 		w.timelines[clock].tolerance = rate.Of(tolerance)
 	}
+	w.attachDrivers()
 	return w, nil
 }
 

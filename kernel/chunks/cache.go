@@ -220,7 +220,7 @@ func (c *cache) strip(r *region) {
 
 // evict drops what is past its grace, and what the memory cap has no room for.
 func (d *Driver) evict() {
-	c, limit := &d.cache, d.engine.limits.CacheBytes
+	c, limit := &d.cache, int(d.engine.cacheRoom.Load())
 	room := limit - (int(d.engine.cacheBytes.Load()) - c.countedBytes)
 	if d.config.Manual {
 		// It evicts only while it is stepped, so it must not be left holding all the room.

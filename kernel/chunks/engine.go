@@ -27,6 +27,7 @@ type Engine struct {
 	// savers are apart so that a slow disk holds up no mesh.
 	savers     *workers.Pool
 	cacheBytes atomic.Int64
+	cacheRoom  atomic.Int64
 
 	hits, misses, commits, failedCommits atomic.Uint64
 	commitTime                           atomic.Int64
@@ -38,6 +39,7 @@ const folderSavers, databaseSavers = 2, 8
 // NewEngine opens the store and starts the workers.
 func NewEngine(config EngineConfig) (*Engine, error) {
 	e := &Engine{limits: config.Limits.WithDefaults(), logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+	e.SetCacheRoom(e.limits.CacheBytes)
 	saverCount := folderSavers
 	if config.Postgres != "" {
 		database, err := store.OpenPostgres(store.PostgresConfig{URL: config.Postgres, Claims: config.Claims, Scratch: config.DataDir})
@@ -55,6 +57,12 @@ func NewEngine(config EngineConfig) (*Engine, error) {
 	// One processor is left to the frame loops, but one long job must not stop all others.
 	e.pool, e.savers = workers.NewPool(max(runtime.GOMAXPROCS(0)-1, 2)), workers.NewPool(saverCount)
 	return e, nil
+}
+
+// SetCacheRoom holds the cache to less than Limits.CacheBytes, while the memory is needed for
+// something else. It never blocks.
+func (e *Engine) SetCacheRoom(sizeBytes int) {
+	e.cacheRoom.Store(int64(min(sizeBytes, e.limits.CacheBytes)))
 }
 
 // Close stops the workers and releases the store. Close the drivers first.

@@ -1,0 +1,54 @@
+package kernel
+
+// Tender is a Driver that also has work between frames, such as sending what a worker has just
+// read, or giving back memory.
+type Tender interface {
+	// Attach is called once, by New.
+	Attach(loop Loop)
+	// Tend is called between frames: after Loop.Wake, when an owner has room for bulk again, and
+	// perhaps at other times. It must not block. In a manual world it must not emit or end a job
+	// either, since events would then depend on timing.
+	Tend()
+}
+
+// Loop is a driver's way to the goroutine that runs its world.
+type Loop struct {
+	wake  func()
+	await func(ready <-chan struct{}) bool
+}
+
+// Wake asks for a call of Tend. Any goroutine may call it, and it never blocks.
+func (l Loop) Wake() {
+	if l.wake != nil {
+		l.wake()
+	}
+}
+
+// Await is how Pump waits in a manual world. It receives from ready, and reports true. If it reports
+// false the world is closing, and Pump should return without waiting for anything else.
+func (l Loop) Await(ready <-chan struct{}) bool {
+	if l.await != nil {
+		return l.await(ready)
+	}
+	<-ready
+	return true
+}
+
+func (w *World) attachDrivers() {
+	for _, driver := range w.config.Drivers {
+		if tender, ok := driver.(Tender); ok {
+			w.tenders = append(w.tenders, tender)
+			tender.Attach(Loop{w.config.Wake, w.config.Await})
+		}
+	}
+}
+
+// Tend calls the drivers that are Tenders. Call it between frames, after Config.Wake and when an
+// owner has room for bulk again.
+func (w *World) Tend() {
+	w.enter()
+	for _, tender := range w.tenders {
+		tender.Tend()
+	}
+	w.leave()
+}
