@@ -106,6 +106,20 @@ func (o *Owner) Resume() { o.paused = false }
 // that was put off.
 func (o *Owner) Ready() bool { return !o.behind && !o.halted() }
 
+// WaitingFor says why the owner's work is put off, or is "" if the owner is [Owner.Ready].
+func (o *Owner) WaitingFor() string {
+	switch {
+	case o.paused:
+		return "paused"
+	case o.overShare():
+		return "over its share of the frame budget"
+	case o.behind:
+		return "catching up"
+	default:
+		return ""
+	}
+}
+
 // Ticket is a request's place in line behind an owner's work that was put off.
 type Ticket struct{ backlog uint64 }
 
