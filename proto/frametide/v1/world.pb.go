@@ -277,8 +277,16 @@ type Report struct {
 	Truncated bool `protobuf:"varint,11,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// In a cluster, WorldService says here where the world runs: the HOST:PORT of
 	// its server's gRPC and, if it has one, of its HTTP listener.
-	Address       string `protobuf:"bytes,12,opt,name=address,proto3" json:"address,omitempty"`
-	HttpAddress   string `protobuf:"bytes,13,opt,name=http_address,json=httpAddress,proto3" json:"http_address,omitempty"`
+	Address     string `protobuf:"bytes,12,opt,name=address,proto3" json:"address,omitempty"`
+	HttpAddress string `protobuf:"bytes,13,opt,name=http_address,json=httpAddress,proto3" json:"http_address,omitempty"`
+	// The memory charged to all its owners, and that of its edits that are only
+	// in memory.
+	HeldBytes uint64 `protobuf:"varint,14,opt,name=held_bytes,json=heldBytes,proto3" json:"held_bytes,omitempty"`
+	// The time that workers have spent for it since it opened.
+	WorkerTime *durationpb.Duration `protobuf:"bytes,15,opt,name=worker_time,json=workerTime,proto3" json:"worker_time,omitempty"`
+	// The memory of its cached chunks, which the server takes back before it
+	// refuses anyone.
+	CacheBytes    uint64 `protobuf:"varint,16,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -404,13 +412,41 @@ func (x *Report) GetHttpAddress() string {
 	return ""
 }
 
+func (x *Report) GetHeldBytes() uint64 {
+	if x != nil {
+		return x.HeldBytes
+	}
+	return 0
+}
+
+func (x *Report) GetWorkerTime() *durationpb.Duration {
+	if x != nil {
+		return x.WorkerTime
+	}
+	return nil
+}
+
+func (x *Report) GetCacheBytes() uint64 {
+	if x != nil {
+		return x.CacheBytes
+	}
+	return 0
+}
+
 type OwnerReport struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	OwnerId    uint64                 `protobuf:"varint,1,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
 	ClientName string                 `protobuf:"bytes,2,opt,name=client_name,json=clientName,proto3" json:"client_name,omitempty"`
 	LiveTasks  uint64                 `protobuf:"varint,3,opt,name=live_tasks,json=liveTasks,proto3" json:"live_tasks,omitempty"`
 	// Its roots, oldest first.
-	Tasks         []*TaskReport `protobuf:"bytes,4,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	Tasks []*TaskReport `protobuf:"bytes,4,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	// The memory charged to it: its tasks, what its loads, views and edits have
+	// reserved, and its unsent events.
+	HeldBytes uint64 `protobuf:"varint,8,opt,name=held_bytes,json=heldBytes,proto3" json:"held_bytes,omitempty"`
+	// The time that workers have spent for it.
+	WorkerTime *durationpb.Duration `protobuf:"bytes,9,opt,name=worker_time,json=workerTime,proto3" json:"worker_time,omitempty"`
+	// Why its work is put off. Empty if it is not.
+	WaitingFor    string `protobuf:"bytes,10,opt,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -471,6 +507,27 @@ func (x *OwnerReport) GetTasks() []*TaskReport {
 		return x.Tasks
 	}
 	return nil
+}
+
+func (x *OwnerReport) GetHeldBytes() uint64 {
+	if x != nil {
+		return x.HeldBytes
+	}
+	return 0
+}
+
+func (x *OwnerReport) GetWorkerTime() *durationpb.Duration {
+	if x != nil {
+		return x.WorkerTime
+	}
+	return nil
+}
+
+func (x *OwnerReport) GetWaitingFor() string {
+	if x != nil {
+		return x.WaitingFor
+	}
+	return ""
 }
 
 type TaskReport struct {
@@ -1363,7 +1420,7 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\x06scaled\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06scaled\x125\n" +
 	"\bunscaled\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bunscaled\x12\x1d\n" +
 	"\n" +
-	"time_scale\x18\x04 \x01(\x01R\ttimeScale\"\xeb\x03\n" +
+	"time_scale\x18\x04 \x01(\x01R\ttimeScale\"\xe7\x04\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06config\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\x12#\n" +
@@ -1380,14 +1437,27 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	" \x03(\v2\x16.frametide.v1.VariableR\tvariables\x12\x1c\n" +
 	"\ttruncated\x18\v \x01(\bR\ttruncated\x12\x18\n" +
 	"\aaddress\x18\f \x01(\tR\aaddress\x12!\n" +
-	"\fhttp_address\x18\r \x01(\tR\vhttpAddress\"\x98\x01\n" +
+	"\fhttp_address\x18\r \x01(\tR\vhttpAddress\x12\x1d\n" +
+	"\n" +
+	"held_bytes\x18\x0e \x01(\x04R\theldBytes\x12:\n" +
+	"\vworker_time\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"workerTime\x12\x1f\n" +
+	"\vcache_bytes\x18\x10 \x01(\x04R\n" +
+	"cacheBytes\"\x94\x02\n" +
 	"\vOwnerReport\x12\x19\n" +
 	"\bowner_id\x18\x01 \x01(\x04R\aownerId\x12\x1f\n" +
 	"\vclient_name\x18\x02 \x01(\tR\n" +
 	"clientName\x12\x1d\n" +
 	"\n" +
 	"live_tasks\x18\x03 \x01(\x04R\tliveTasks\x12.\n" +
-	"\x05tasks\x18\x04 \x03(\v2\x18.frametide.v1.TaskReportR\x05tasks\"\x84\x02\n" +
+	"\x05tasks\x18\x04 \x03(\v2\x18.frametide.v1.TaskReportR\x05tasks\x12\x1d\n" +
+	"\n" +
+	"held_bytes\x18\b \x01(\x04R\theldBytes\x12:\n" +
+	"\vworker_time\x18\t \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"workerTime\x12\x1f\n" +
+	"\vwaiting_for\x18\n" +
+	" \x01(\tR\n" +
+	"waitingFor\"\x84\x02\n" +
 	"\n" +
 	"TaskReport\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
@@ -1507,34 +1577,36 @@ var file_frametide_v1_world_proto_depIdxs = []int32{
 	2,  // 6: frametide.v1.Report.now:type_name -> frametide.v1.Now
 	4,  // 7: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
 	22, // 8: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
-	5,  // 9: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
-	23, // 10: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
-	5,  // 11: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
-	1,  // 12: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
-	3,  // 13: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
-	3,  // 14: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
-	10, // 15: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
-	3,  // 16: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
-	24, // 17: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
-	6,  // 18: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
-	8,  // 19: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
-	11, // 20: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
-	13, // 21: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
-	15, // 22: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
-	17, // 23: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
-	19, // 24: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
-	7,  // 25: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
-	9,  // 26: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
-	12, // 27: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
-	14, // 28: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
-	16, // 29: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
-	18, // 30: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
-	20, // 31: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
-	25, // [25:32] is the sub-list for method output_type
-	18, // [18:25] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	21, // 9: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
+	5,  // 10: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
+	21, // 11: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
+	23, // 12: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
+	5,  // 13: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
+	1,  // 14: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
+	3,  // 15: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
+	3,  // 16: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
+	10, // 17: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
+	3,  // 18: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
+	24, // 19: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
+	6,  // 20: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
+	8,  // 21: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
+	11, // 22: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
+	13, // 23: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
+	15, // 24: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
+	17, // 25: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
+	19, // 26: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
+	7,  // 27: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
+	9,  // 28: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
+	12, // 29: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
+	14, // 30: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
+	16, // 31: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
+	18, // 32: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
+	20, // 33: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
+	27, // [27:34] is the sub-list for method output_type
+	20, // [20:27] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_world_proto_init() }

@@ -110,6 +110,9 @@ namespace Frametide.Wire
         public bool Truncated { get; set; }
         public string Address { get; set; } = "";
         public string HttpAddress { get; set; } = "";
+        public ulong HeldBytes { get; set; }
+        public Duration? WorkerTime { get; set; }
+        public ulong CacheBytes { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -126,6 +129,9 @@ namespace Frametide.Wire
             if (Truncated) writer.Tag(88).Bool(Truncated);
             if (Address.Length != 0) writer.Tag(98).String(Address);
             if (HttpAddress.Length != 0) writer.Tag(106).String(HttpAddress);
+            if (HeldBytes != 0) writer.Tag(112).UInt64(HeldBytes);
+            if (WorkerTime != null) writer.Tag(122).Message(WorkerTime);
+            if (CacheBytes != 0) writer.Tag(128).UInt64(CacheBytes);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -147,6 +153,9 @@ namespace Frametide.Wire
                     case 88: Truncated = reader.Bool(); break;
                     case 98: Address = reader.String(); break;
                     case 106: HttpAddress = reader.String(); break;
+                    case 112: HeldBytes = reader.UInt64(); break;
+                    case 122: WorkerTime = reader.Message(WorkerTime ?? new Duration()); break;
+                    case 128: CacheBytes = reader.UInt64(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -159,6 +168,9 @@ namespace Frametide.Wire
         public string ClientName { get; set; } = "";
         public ulong LiveTasks { get; set; }
         public IReadOnlyList<TaskReport> Tasks { get; set; } = Array.Empty<TaskReport>();
+        public ulong HeldBytes { get; set; }
+        public Duration? WorkerTime { get; set; }
+        public string WaitingFor { get; set; } = "";
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -166,6 +178,9 @@ namespace Frametide.Wire
             if (ClientName.Length != 0) writer.Tag(18).String(ClientName);
             if (LiveTasks != 0) writer.Tag(24).UInt64(LiveTasks);
             for (int i = 0; i < Tasks.Count; i++) writer.Tag(34).Message(Tasks[i]);
+            if (HeldBytes != 0) writer.Tag(64).UInt64(HeldBytes);
+            if (WorkerTime != null) writer.Tag(74).Message(WorkerTime);
+            if (WaitingFor.Length != 0) writer.Tag(82).String(WaitingFor);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -178,6 +193,9 @@ namespace Frametide.Wire
                     case 18: ClientName = reader.String(); break;
                     case 24: LiveTasks = reader.UInt64(); break;
                     case 34: Tasks = ProtoReader.Append(Tasks, reader.Message(new TaskReport())); break;
+                    case 64: HeldBytes = reader.UInt64(); break;
+                    case 74: WorkerTime = reader.Message(WorkerTime ?? new Duration()); break;
+                    case 82: WaitingFor = reader.String(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

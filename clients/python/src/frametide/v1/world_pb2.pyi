@@ -54,7 +54,7 @@ class Now(_message.Message):
     def __init__(self, frame: _Optional[int] = ..., scaled: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., unscaled: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., time_scale: _Optional[float] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ("world", "config", "now", "owner_count", "live_tasks", "pooled_tasks", "resident_chunks", "pinned_chunks", "owners", "variables", "truncated", "address", "http_address")
+    __slots__ = ("world", "config", "now", "owner_count", "live_tasks", "pooled_tasks", "resident_chunks", "pinned_chunks", "owners", "variables", "truncated", "address", "http_address", "held_bytes", "worker_time", "cache_bytes")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     NOW_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,9 @@ class Report(_message.Message):
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
     ADDRESS_FIELD_NUMBER: _ClassVar[int]
     HTTP_ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    HELD_BYTES_FIELD_NUMBER: _ClassVar[int]
+    WORKER_TIME_FIELD_NUMBER: _ClassVar[int]
+    CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
     world: str
     config: WorldConfig
     now: Now
@@ -81,19 +84,28 @@ class Report(_message.Message):
     truncated: bool
     address: str
     http_address: str
-    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., now: _Optional[_Union[Now, _Mapping]] = ..., owner_count: _Optional[int] = ..., live_tasks: _Optional[int] = ..., pooled_tasks: _Optional[int] = ..., resident_chunks: _Optional[int] = ..., pinned_chunks: _Optional[int] = ..., owners: _Optional[_Iterable[_Union[OwnerReport, _Mapping]]] = ..., variables: _Optional[_Iterable[_Union[_value_pb2.Variable, _Mapping]]] = ..., truncated: bool = ..., address: _Optional[str] = ..., http_address: _Optional[str] = ...) -> None: ...
+    held_bytes: int
+    worker_time: _duration_pb2.Duration
+    cache_bytes: int
+    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., now: _Optional[_Union[Now, _Mapping]] = ..., owner_count: _Optional[int] = ..., live_tasks: _Optional[int] = ..., pooled_tasks: _Optional[int] = ..., resident_chunks: _Optional[int] = ..., pinned_chunks: _Optional[int] = ..., owners: _Optional[_Iterable[_Union[OwnerReport, _Mapping]]] = ..., variables: _Optional[_Iterable[_Union[_value_pb2.Variable, _Mapping]]] = ..., truncated: bool = ..., address: _Optional[str] = ..., http_address: _Optional[str] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., cache_bytes: _Optional[int] = ...) -> None: ...
 
 class OwnerReport(_message.Message):
-    __slots__ = ("owner_id", "client_name", "live_tasks", "tasks")
+    __slots__ = ("owner_id", "client_name", "live_tasks", "tasks", "held_bytes", "worker_time", "waiting_for")
     OWNER_ID_FIELD_NUMBER: _ClassVar[int]
     CLIENT_NAME_FIELD_NUMBER: _ClassVar[int]
     LIVE_TASKS_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
+    HELD_BYTES_FIELD_NUMBER: _ClassVar[int]
+    WORKER_TIME_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
     owner_id: int
     client_name: str
     live_tasks: int
     tasks: _containers.RepeatedCompositeFieldContainer[TaskReport]
-    def __init__(self, owner_id: _Optional[int] = ..., client_name: _Optional[str] = ..., live_tasks: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ...) -> None: ...
+    held_bytes: int
+    worker_time: _duration_pb2.Duration
+    waiting_for: str
+    def __init__(self, owner_id: _Optional[int] = ..., client_name: _Optional[str] = ..., live_tasks: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting_for: _Optional[str] = ...) -> None: ...
 
 class TaskReport(_message.Message):
     __slots__ = ("id", "name", "scope", "kind", "timing", "started_frame", "waiting_for", "children")
