@@ -99,10 +99,26 @@ linters:
             - $gostd
             - github.com/frametide/frametide/internal/cube$
 
+        # Drivers import the store too, and it knows none of them.
+        store:
+          list-mode: lax
+          files:
+            - ${base-path}/internal/store/*.go
+            - "!$test"
+          allow:
+            - github.com/frametide/frametide/internal/cube$
+            - github.com/frametide/frametide/internal/durable$
+          deny:
+            - pkg: github.com/frametide/frametide/
+              desc: the store builds on the cube encoding and durable files alone
+            - pkg: google.golang.org/
+              desc: gRPC and protobuf stop at the server
+
         internal:
           list-mode: lax
           files:
             - ${base-path}/internal/**
+            - "!${base-path}/internal/store/storetest/**" # It makes realistic chunks with the chunk driver.
             - "!$test"
           allow:
             - github.com/frametide/frametide/internal/

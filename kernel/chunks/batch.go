@@ -1,10 +1,10 @@
 package chunks
 
 import (
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
@@ -154,7 +154,7 @@ func (d *Driver) apply(e *edit, r *built) {
 		d.applyScene(e)
 	}
 	for _, change := range r.changes {
-		record := &store.Record{Pos: change.Pos, Cubes: change.Cubes, Revision: d.revision, Borders: d.cache.cellAt(change.Pos).borders()}
+		record := &store.Record{Pos: store.Pos(change.Pos), Cubes: (*store.Cubes)(change.Cubes), Revision: d.revision, Borders: d.cache.cellAt(change.Pos).borders()}
 		for side, changed := range change.Borders {
 			if changed {
 				record.Borders[side] = d.revision

@@ -3,8 +3,8 @@ package chunks
 import (
 	"container/list"
 
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
 )
 
 const (
@@ -160,13 +160,15 @@ func (c *cache) remove(e *cell) {
 
 // replace makes an edited chunk the current one. It stays until markSaved.
 func (c *cache) replace(record *store.Record) *cell {
-	r := c.regionOf(record.Pos)
-	if old := r.cells[r.slot(record.Pos)]; old != nil {
+	pos := Pos(record.Pos)
+	r := c.regionOf(pos)
+	if old := r.cells[r.slot(pos)]; old != nil {
 		c.remove(old)
 	}
-	e := r.cellIn(record.Pos)
+	e := r.cellIn(pos)
 	e.loading.Store(loadedAlready)
-	e.cubes, e.record, e.resident, e.unsaved = record.Cubes, record, true, true
+	e.setRecord(record)
+	e.resident, e.unsaved = true, true
 	r.resident |= r.bit(e.pos)
 	c.resident++
 	c.unsavedBytes += e.sizeBytes()

@@ -1,12 +1,12 @@
 package chunks
 
 import (
+	"context"
 	"fmt"
 	"sync/atomic"
 
 	"github.com/frametide/frametide/internal/cube"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -35,6 +35,14 @@ type content struct {
 	err    error
 }
 
+func (c *content) setRecord(record *store.Record) {
+	c.record, c.cubes = record, (*voxel.Chunk)(record.Cubes)
+	if c.cubes.IsUniform() { // The shared chunk costs no memory.
+		c.cubes = voxel.Uniform(c.cubes.Palette[0])
+		record.Cubes = (*store.Cubes)(c.cubes)
+	}
+}
+
 func (c *content) revision() uint64 {
 	if c.record == nil {
 		return 0
@@ -55,10 +63,15 @@ var loadedAlready = func() *chan struct{} {
 	return &done
 }()
 
+// generator says what a chunk holds until it is edited. It is safe for concurrent use.
+type generator interface {
+	Generate(pos Pos) *voxel.Chunk
+}
+
 // source is where chunks come from. Workers share it.
 type source struct {
-	terrain *terrain.Generator
-	store   store.World // nil unless the world is persistent
+	generator generator
+	store     store.World // nil unless the world is persistent
 }
 
 // load fills in the cells that no other worker has taken on, with one read of the store, and
@@ -105,9 +118,9 @@ func (s *source) fill(cells []*cell, done chan<- struct{}) {
 		case found != nil && found[i].Err != nil:
 			c.err = found[i].Err
 		case found != nil && found[i].Record != nil:
-			c.record, c.cubes = found[i].Record, found[i].Record.Cubes
+			c.setRecord(found[i].Record)
 		case c.pos.InRange():
-			c.cubes = s.terrain.Generate(c.pos)
+			c.cubes = s.generator.Generate(c.pos)
 		default: // Air lies beyond the world's edge, so meshes there are closed.
 			c.cubes = voxel.Uniform(cube.Air)
 		}
@@ -118,11 +131,11 @@ func (s *source) read(cells []*cell) []store.Found {
 	if s.store == nil {
 		return nil
 	}
-	positions := make([]Pos, len(cells))
+	positions := make([]store.Pos, len(cells))
 	for i, c := range cells {
-		positions[i] = c.pos
+		positions[i] = store.Pos(c.pos)
 	}
-	found, err := s.store.Read(positions)
+	found, err := s.store.Read(context.Background(), positions)
 	if err != nil {
 		found = make([]store.Found, len(cells))
 		for i, c := range cells {

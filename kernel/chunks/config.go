@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log/slog"
 
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
@@ -67,10 +68,16 @@ type Config struct {
 	FrameRate int
 	// SavedAs names the world, made by Engine.CreateWorld, that edits are saved in.
 	SavedAs string
+	// Saved is an open world to save them in instead. Only this module can make one.
+	Saved store.Handle
 	// MemoryIsFull, if set, is asked before an edit adds to what is unsaved, and refuses it by
 	// saying yes.
 	MemoryIsFull func() bool
 }
+
+// TerrainVersion names the terrain that this build generates. A saved world opens only on the
+// version that it was created with, since its edited chunks must fit the generated ones.
+func TerrainVersion() int { return terrain.Version }
 
 // Terrain is what a chunk holds until it is edited.
 type Terrain = terrain.Kind

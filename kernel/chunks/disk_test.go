@@ -1,13 +1,14 @@
 package chunks_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"sync"
 
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/chunks"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
 
@@ -73,26 +74,19 @@ func (d *disk) beforeCommits(hook func() error) { d.set(func(s *diskState) { s.o
 
 func broken() error { return errDisk }
 
-func (d *disk) Open(name string) (_ store.World, header store.Header, err error) {
-	if d.Store != nil {
-		d.wrapped, header, err = d.Store.Open(name)
+func (d *disk) Open(ctx context.Context, name string) (_ store.World, header store.Header, err error) {
+	d.wrapped, header, err = d.Store.Open(ctx, name)
+	if !errors.Is(err, store.ErrNoStore) {
 		return d, header, err
 	}
 	return d, store.Header{TerrainVersion: terrain.Version, Revision: d.state().revision}, nil
 }
 
-func (d *disk) Close() error {
-	if d.Store != nil {
-		return d.Store.Close()
-	}
-	return nil
-}
-
-func (d *disk) Read(positions []pos) ([]store.Found, error) {
+func (d *disk) Read(ctx context.Context, positions []store.Pos) ([]store.Found, error) {
 	hook := func() error { return nil }
 	d.set(func(s *diskState) {
 		for _, p := range positions {
-			s.reads[p]++
+			s.reads[pos(p)]++
 		}
 		if s.onRead != nil {
 			hook = s.onRead
@@ -102,14 +96,14 @@ func (d *disk) Read(positions []pos) ([]store.Found, error) {
 		return nil, err
 	}
 	if d.wrapped != nil {
-		return d.wrapped.Read(positions)
+		return d.wrapped.Read(ctx, positions)
 	}
 	found := make([]store.Found, len(positions))
 	d.set(func(s *diskState) {
 		for i, p := range positions {
-			if s.damaged[p] {
+			if s.damaged[pos(p)] {
 				found[i].Err = fmt.Errorf("chunk %v: %w", p, store.ErrDamaged)
-			} else if record, stored := s.records[p]; stored {
+			} else if record, stored := s.records[pos(p)]; stored {
 				found[i].Record = &record
 			}
 		}
@@ -134,7 +128,7 @@ func (d *disk) Commit(change store.Change) error {
 	d.set(func(s *diskState) {
 		s.revision = change.Revision
 		for _, record := range change.Records {
-			s.records[record.Pos] = record
+			s.records[pos(record.Pos)] = record
 		}
 	})
 	return err

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
@@ -48,10 +49,23 @@ type Driver struct {
 
 // NewDriver opens a chunk world.
 func (e *Engine) NewDriver(config Config) (*Driver, error) {
+	saved, err := e.openSaved(config)
+	if err != nil {
+		return nil, err
+	}
+	if saved != nil && saved.Header.TerrainVersion != terrain.Version {
+		return nil, fmt.Errorf("it was saved on terrain version %d, and this build has version %d; use a newer one",
+			saved.Header.TerrainVersion, terrain.Version)
+	}
+	return newDriver(e, config, terrain.New(config.Terrain, config.Seed), saved), nil
+}
+
+// newDriver makes a world of generated chunks, with edits kept in memory if saved is nil.
+func newDriver(e *Engine, config Config, generator generator, saved *store.Opened) *Driver {
 	config.FrameRate = cmp.Or(config.FrameRate, 60)
 	d := &Driver{
 		engine: e, config: config,
-		source:    source{terrain: terrain.New(config.Terrain, config.Seed)},
+		source:    source{generator: generator},
 		cache:     cache{regions: map[Pos]*region{}},
 		finished:  finished{signal: make(chan struct{}, 1)},
 		jobs:      map[kernel.Job]*job{},
@@ -60,23 +74,12 @@ func (e *Engine) NewDriver(config Config) (*Driver, error) {
 	}
 	editors := d.newGroup(e.pool)
 	d.editing = editing{small: editors.NewQueue(), large: editors.NewQueue(), locks: map[Pos]*batch{}}
-	if config.SavedAs == "" {
-		return d, nil
+	if saved != nil {
+		d.config.SavedAs = saved.Name
+		d.source.store, d.revision, d.materials = saved.World, saved.Header.Revision, append(d.materials, saved.Header.Colors...)
+		d.saving = saving{queue: d.newGroup(e.savers).NewQueue(), cells: map[Pos]*cell{}, revision: d.revision}
 	}
-	if e.store == nil {
-		return nil, ErrNoStore
-	}
-	world, header, err := e.store.Open(config.SavedAs)
-	if err != nil {
-		return nil, err
-	}
-	if header.TerrainVersion != terrain.Version {
-		return nil, fmt.Errorf("it was saved on terrain version %d, and this build has version %d; use a newer one",
-			header.TerrainVersion, terrain.Version)
-	}
-	d.source.store, d.revision, d.materials = world, header.Revision, append(d.materials, header.Colors...)
-	d.saving = saving{queue: d.newGroup(e.savers).NewQueue(), cells: map[Pos]*cell{}, revision: header.Revision}
-	return d, nil
+	return d
 }
 
 func (d *Driver) newGroup(pool *workers.Pool) *workers.Group { return pool.NewGroup(d.finished.fail) }

@@ -2,28 +2,23 @@ package chunks
 
 import (
 	"cmp"
-	"errors"
 	"log/slog"
 	"runtime"
 	"sync/atomic"
 	"time"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
-
-// ErrNoStore is the error of asking an Engine without a data folder for a saved world.
-var ErrNoStore = errors.New("there is no data folder to save it in")
 
 // Engine is what the chunk worlds of a process share: workers, storage and the memory cap.
 // It is safe for concurrent use.
 type Engine struct {
-	limits   Limits
-	logger   *slog.Logger
-	store    store.Store
-	database *Database
-	pool     *workers.Pool
+	limits Limits
+	logger *slog.Logger
+	// store is the one that the EngineConfig names. Drivers do not use it.
+	store store.Store
+	pool  *workers.Pool
 	// savers are apart so that a slow disk holds up no mesh.
 	savers     *workers.Pool
 	cacheBytes atomic.Int64
@@ -33,27 +28,17 @@ type Engine struct {
 	commitTime                           atomic.Int64
 }
 
-// A folder takes one commit at a time, and a database several, each of which waits for the network.
-const folderSavers, databaseSavers = 2, 8
+// saverCount is how many worlds can commit at once. A commit mostly waits, for a disk or a network.
+const saverCount = 8
 
 // NewEngine opens the store and starts the workers.
 func NewEngine(config EngineConfig) (*Engine, error) {
-	e := &Engine{limits: config.Limits.WithDefaults(), logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
-	e.SetCacheRoom(e.limits.CacheBytes)
-	saverCount := folderSavers
-	if config.Postgres != "" {
-		database, err := store.OpenPostgres(store.PostgresConfig{URL: config.Postgres, Claims: config.Claims, Scratch: config.DataDir})
-		if err != nil {
-			return nil, err
-		}
-		e.store, e.database, saverCount = database, &Database{database}, databaseSavers
-	} else if config.DataDir != "" {
-		folder, err := store.OpenFolder(config.DataDir)
-		if err != nil {
-			return nil, err
-		}
-		e.store = folder
+	saved, err := openStore(config)
+	if err != nil {
+		return nil, err
 	}
+	e := &Engine{store: saved, limits: config.Limits.WithDefaults(), logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+	e.SetCacheRoom(e.limits.CacheBytes)
 	// One processor is left to the frame loops, but one long job must not stop all others.
 	e.pool, e.savers = workers.NewPool(max(runtime.GOMAXPROCS(0)-1, 2)), workers.NewPool(saverCount)
 	return e, nil
@@ -69,40 +54,7 @@ func (e *Engine) SetCacheRoom(sizeBytes int) {
 func (e *Engine) Close() error {
 	e.pool.Close()
 	e.savers.Close()
-	if e.store == nil {
-		return nil
-	}
 	return e.store.Close()
-}
-
-// SavedWorlds returns the settings that each persistent world was created with.
-func (e *Engine) SavedWorlds() (map[string][]byte, error) {
-	settings := map[string][]byte{}
-	if e.store == nil {
-		return settings, nil
-	}
-	headers, err := e.store.Worlds()
-	for name, header := range headers {
-		settings[name] = header.Settings
-	}
-	return settings, err
-}
-
-// CreateWorld saves a new persistent world. The settings are the caller's own, and should
-// let it open the world with the same Config again.
-func (e *Engine) CreateWorld(name string, settings []byte) error {
-	if e.store == nil {
-		return ErrNoStore
-	}
-	return e.store.Create(name, store.Header{Settings: settings, TerrainVersion: terrain.Version})
-}
-
-// EraseWorld removes a persistent world, whose driver must be closed.
-func (e *Engine) EraseWorld(name string) error {
-	if e.store == nil {
-		return ErrNoStore
-	}
-	return e.store.Erase(name)
 }
 
 // Stats is how an Engine is doing, for metrics.

@@ -3,8 +3,8 @@ package chunks
 import (
 	"fmt"
 
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
@@ -16,7 +16,7 @@ const (
 	StepsPerFrame       = stepsPerFrame
 )
 
-// WrapStore replaces the engine's store, which is nil without a data folder.
+// WrapStore replaces the engine's store.
 func (e *Engine) WrapStore(wrap func(store.Store) store.Store) { e.store = wrap(e.store) }
 
 // SetWorkers replaces the workers of an engine that has no drivers yet.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )

@@ -3,9 +3,9 @@ package chunks
 import (
 	"errors"
 
+	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -19,6 +20,7 @@ var (
 
 // Folder is a Store in a folder, which one process uses at a time.
 type Folder struct {
+	unshared
 	path    string
 	db      *bbolt.DB
 	codec   codec
@@ -46,10 +48,10 @@ func (f *Folder) Close() error { return f.db.Close() }
 
 // Worlds returns the header of every world. If some cannot be read, the error names each
 // of those worlds, and the map holds the others.
-func (f *Folder) Worlds() (map[string]Header, error) {
+func (f *Folder) Worlds(ctx context.Context) (map[string]Header, error) {
 	headers := map[string]Header{}
 	var unreadable []error
-	err := f.view(func(worlds *bbolt.Bucket) error {
+	err := f.view(ctx, func(worlds *bbolt.Bucket) error {
 		return worlds.ForEach(func(key, _ []byte) error {
 			if len(key) > bbolt.MaxKeySize {
 				return corrupt("a world's name has %d bytes", len(key))
@@ -94,8 +96,8 @@ func createWorld(worlds *bbolt.Bucket, name string, header []byte) error {
 }
 
 // Open returns a world and its header as of now.
-func (f *Folder) Open(name string) (world World, header Header, err error) {
-	err = f.view(func(worlds *bbolt.Bucket) error {
+func (f *Folder) Open(ctx context.Context, name string) (world World, header Header, err error) {
+	err = f.view(ctx, func(worlds *bbolt.Bucket) error {
 		bucket, found, err := findWorld(worlds, name)
 		if err == nil {
 			world, header = &folderWorld{folder: f, name: name, serial: bucket.Sequence()}, found
@@ -103,6 +105,12 @@ func (f *Folder) Open(name string) (world World, header Header, err error) {
 		return err
 	})
 	return world, header, inWorld(name, err)
+}
+
+// Header implements [Store].
+func (f *Folder) Header(ctx context.Context, name string) (Header, error) {
+	_, header, err := f.Open(ctx, name)
+	return header, err
 }
 
 func findWorld(worlds *bbolt.Bucket, name string) (*bbolt.Bucket, Header, error) {
@@ -125,7 +133,13 @@ func (f *Folder) Erase(name string) error {
 	}))
 }
 
-func (f *Folder) view(do func(worlds *bbolt.Bucket) error) error   { return transact(f.db.View, do) }
+func (f *Folder) view(ctx context.Context, do func(worlds *bbolt.Bucket) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return transact(f.db.View, do)
+}
+
 func (f *Folder) update(do func(worlds *bbolt.Bucket) error) error { return transact(f.db.Update, do) }
 
 func transact(run func(func(*bbolt.Tx) error) error, do func(worlds *bbolt.Bucket) error) error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,9 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // postgresWorld is a World in a Postgres, for as long as its epoch is the row's.
@@ -27,20 +25,20 @@ type postgresWorld struct {
 	// edited has a bit for each chunk that may have a record, by block of 4 × 4 × 4 chunks. Nobody
 	// else can add one, so the many that were never edited are read without a round trip.
 	mu     sync.RWMutex
-	edited map[voxel.Pos]uint64
+	edited map[Pos]uint64
 }
 
-func blockOf(pos voxel.Pos) (block voxel.Pos, bit uint64) {
-	return voxel.Pos{X: pos.X >> 2, Y: pos.Y >> 2, Z: pos.Z >> 2}, 1 << (pos.X&3*16 + pos.Y&3*4 + pos.Z&3)
+func blockOf(pos Pos) (block Pos, bit uint64) {
+	return Pos{X: pos.X >> 2, Y: pos.Y >> 2, Z: pos.Z >> 2}, 1 << (pos.X&3*16 + pos.Y&3*4 + pos.Z&3)
 }
 
-func (w *postgresWorld) readEdited() error {
+func (w *postgresWorld) readEdited(ctx context.Context) error {
 	var (
-		block voxel.Pos
+		block Pos
 		bits  int64
 	)
-	w.edited = map[voxel.Pos]uint64{}
-	return w.store.each(longCall, `SELECT x >> 2, y >> 2, z >> 2, bit_or(1::bigint << ((x & 3) * 16 + (y & 3) * 4 + (z & 3)))
+	w.edited = map[Pos]uint64{}
+	return w.store.each(ctx, longCall, `SELECT x >> 2, y >> 2, z >> 2, bit_or(1::bigint << ((x & 3) * 16 + (y & 3) * 4 + (z & 3)))
 		FROM frametide_chunks WHERE world = $1 GROUP BY 1, 2, 3`,
 		[]any{w.id}, []any{&block.X, &block.Y, &block.Z, &bits}, func() { w.edited[block] = uint64(bits) })
 }
@@ -48,11 +46,11 @@ func (w *postgresWorld) readEdited() error {
 // columns are positions as a statement takes them.
 type columns struct{ x, y, z []int32 }
 
-func (c *columns) add(pos voxel.Pos) {
+func (c *columns) add(pos Pos) {
 	c.x, c.y, c.z = append(c.x, pos.X), append(c.y, pos.Y), append(c.z, pos.Z)
 }
 
-func (w *postgresWorld) Read(positions []voxel.Pos) ([]Found, error) {
+func (w *postgresWorld) Read(ctx context.Context, positions []Pos) ([]Found, error) {
 	if w.store.closed.Load() {
 		return nil, inWorld(w.name, errClosed)
 	}
@@ -74,7 +72,7 @@ func (w *postgresWorld) Read(positions []voxel.Pos) ([]Found, error) {
 	}
 
 	var records [][]byte
-	err := w.store.one(shortCall, `SELECT ARRAY(
+	err := w.store.one(ctx, shortCall, `SELECT ARRAY(
 			SELECT (SELECT record FROM frametide_chunks c WHERE (c.world, c.x, c.y, c.z) = ($1, p.x, p.y, p.z))
 			FROM unnest($3::integer[], $4::integer[], $5::integer[]) WITH ORDINALITY p (x, y, z, n) ORDER BY n)
 		FROM frametide_worlds WHERE id = $1 AND epoch = $2`, []any{w.id, w.epoch, sought.x, sought.y, sought.z}, &records)
@@ -108,15 +106,15 @@ const perRecord = 2 * time.Millisecond
 func (w *postgresWorld) Commit(change Change) error {
 	var (
 		places  columns
-		breaks  workers.Breaks
+		pace    yielder
 		records [][]byte
-		seen    = make(map[voxel.Pos]bool, len(change.Records))
+		seen    = make(map[Pos]bool, len(change.Records))
 	)
 	// A statement may not change a row twice.
 	for _, r := range slices.Backward(change.Records) {
 		if !seen[r.Pos] {
 			seen[r.Pos] = true
-			breaks.Chunk()
+			pace.record()
 			places.add(r.Pos)
 			records = append(records, w.store.codec.encode(r))
 		}
@@ -133,7 +131,7 @@ func (w *postgresWorld) Commit(change Change) error {
 	defer w.committing.Unlock()
 	w.sent++
 	w.header.Revision, w.header.Colors = change.Revision, change.Colors
-	err := w.store.one(shortCall+time.Duration(len(records))*perRecord, commitStatement,
+	err := w.store.one(context.Background(), shortCall+time.Duration(len(records))*perRecord, commitStatement,
 		[]any{w.id, w.epoch, w.confirmed, w.sent, encodeHeader(w.name, w.header), places.x, places.y, places.z, records}, new(int64))
 	if err == nil {
 		w.confirmed = w.sent

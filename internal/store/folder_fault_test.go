@@ -12,9 +12,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/store/storetest"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/store/storetest"
 )
 
 func must(t testing.TB, err error) {
@@ -25,8 +24,8 @@ func must(t testing.TB, err error) {
 }
 
 // row returns records along the x axis, with a gap after each.
-func row(n int, revision uint64, values int) (records []store.Record, positions []voxel.Pos) {
-	record := storetest.Record(voxel.Pos{}, revision, values)
+func row(n int, revision uint64, values int) (records []store.Record, positions []store.Pos) {
+	record := storetest.Record(store.Pos{}, revision, values)
 	for x := range int32(n) {
 		record.Pos.X = 2 * x
 		records, positions = append(records, record), append(positions, record.Pos)
@@ -40,7 +39,7 @@ func filled(t testing.TB, records []store.Record) site {
 	folder, err := s.Open()
 	must(t, err)
 	must(t, folder.Create("w", store.Header{}))
-	world, _, err := folder.Open("w")
+	world, _, err := folder.Open(ctx, "w")
 	must(t, err)
 	must(t, errors.Join(world.Commit(store.Change{Revision: 1, Records: records}), folder.Close()))
 	return s
@@ -52,7 +51,7 @@ func (s site) world(t testing.TB) (*store.Folder, store.World) {
 	folder, err := store.OpenFolder(string(s))
 	must(t, err)
 	t.Cleanup(func() { must(t, folder.Close()) })
-	world, _, err := folder.Open("w")
+	world, _, err := folder.Open(ctx, "w")
 	must(t, err)
 	return folder, world
 }
@@ -177,9 +176,9 @@ func TestAnUnusableFolderIsNamed(t *testing.T) {
 
 // readEach reads a row of "w", which must be as it was written or else damaged, and
 // returns how much of it is damaged.
-func readEach(t *testing.T, world store.World, records []store.Record, positions []voxel.Pos) (damaged int) {
+func readEach(t *testing.T, world store.World, records []store.Record, positions []store.Pos) (damaged int) {
 	t.Helper()
-	found, err := world.Read(positions)
+	found, err := world.Read(ctx, positions)
 	must(t, err)
 	for i, got := range found {
 		if errors.Is(got.Err, store.ErrDamaged) && strings.Contains(got.Err.Error(), positions[i].String()) {

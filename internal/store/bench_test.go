@@ -4,15 +4,14 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/store/storetest"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/store/storetest"
 )
 
 const worldChunks = 10_000
 
 func BenchmarkCommit(b *testing.B) {
-	records := storetest.Surface(worldChunks)
+	records := storetest.Surface(b, worldChunks)
 	_, world := filled(b, records).world(b)
 	for _, n := range []int{1, 27, 1000} {
 		b.Run(fmt.Sprint(n, " chunks"), func(b *testing.B) {
@@ -25,19 +24,19 @@ func BenchmarkCommit(b *testing.B) {
 
 // BenchmarkRead reads 125 chunks at a time, as a merged core does.
 func BenchmarkRead(b *testing.B) {
-	records := storetest.Surface(worldChunks)
+	records := storetest.Surface(b, worldChunks)
 	_, world := filled(b, records).world(b)
-	batches := map[string][]voxel.Pos{}
+	batches := map[string][]store.Pos{}
 	for i := range int32(125) {
-		box := voxel.Pos{X: i % 5, Y: i / 25, Z: i / 5 % 5}
+		box := store.Pos{X: i % 5, Y: i / 25, Z: i / 5 % 5}
 		batches["edited"] = append(batches["edited"], records[i].Pos)
-		batches["unedited above edits"] = append(batches["unedited above edits"], box.Add(voxel.Pos{Y: 5}))
-		batches["unedited far away"] = append(batches["unedited far away"], box.Add(voxel.Pos{X: -50}))
+		batches["unedited above edits"] = append(batches["unedited above edits"], plus(box, store.Pos{Y: 5}))
+		batches["unedited far away"] = append(batches["unedited far away"], plus(box, store.Pos{X: -50}))
 	}
 	for name, positions := range batches {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := world.Read(positions); err != nil {
+				if _, err := world.Read(ctx, positions); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -47,7 +46,7 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func BenchmarkBackup(b *testing.B) {
-	folder, _ := filled(b, storetest.Surface(worldChunks)).world(b)
+	folder, _ := filled(b, storetest.Surface(b, worldChunks)).world(b)
 	var size counter
 	for b.Loop() {
 		must(b, folder.Backup(b.Context(), "w", &size))
@@ -63,10 +62,12 @@ func (c *counter) Write(data []byte) (int, error) {
 }
 
 func BenchmarkOpenFolder(b *testing.B) {
-	s := filled(b, storetest.Surface(worldChunks))
+	s := filled(b, storetest.Surface(b, worldChunks))
 	for b.Loop() {
 		folder, err := s.Open()
 		must(b, err)
 		must(b, folder.Close())
 	}
 }
+
+func plus(p, q store.Pos) store.Pos { return store.Pos{X: p.X + q.X, Y: p.Y + q.Y, Z: p.Z + q.Z} }

@@ -8,7 +8,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/frametide/frametide/internal/cube"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
 const (
@@ -27,16 +26,16 @@ type place [12]byte
 
 const sign = 1 << 31
 
-func placeOf(pos voxel.Pos) (p place) {
+func placeOf(pos Pos) (p place) {
 	binary.BigEndian.PutUint32(p[0:], uint32(pos.X)^sign)
 	binary.BigEndian.PutUint32(p[4:], uint32(pos.Y)^sign)
 	binary.BigEndian.PutUint32(p[8:], uint32(pos.Z)^sign)
 	return p
 }
 
-func (p place) pos() voxel.Pos {
+func (p place) pos() Pos {
 	coordinate := func(at int) int32 { return int32(binary.BigEndian.Uint32(p[at:]) ^ sign) }
-	return voxel.Pos{X: coordinate(0), Y: coordinate(4), Z: coordinate(8)}
+	return Pos{X: coordinate(0), Y: coordinate(4), Z: coordinate(8)}
 }
 
 func (p place) compare(q place) int { return bytes.Compare(p[:], q[:]) }
@@ -91,7 +90,7 @@ func unsealRecord(sealed []byte) (at place, compressed []byte, err error) {
 }
 
 // decode returns the record of pos, which shares no memory with sealed.
-func (c codec) decode(pos voxel.Pos, sealed []byte) (*Record, error) {
+func (c codec) decode(pos Pos, sealed []byte) (*Record, error) {
 	at, compressed, err := unsealRecord(sealed)
 	if err != nil {
 		return nil, err
@@ -122,10 +121,9 @@ func (c codec) decode(pos voxel.Pos, sealed []byte) (*Record, error) {
 	if err := cube.Validate(palette, indices); err != nil {
 		return nil, damaged("%v", err)
 	}
-	if len(palette) == 1 {
-		r.Cubes = voxel.Uniform(palette[0])
-	} else {
-		r.Cubes = &voxel.Chunk{Palette: palette, Indices: bytes.Clone(indices)}
+	r.Cubes = &Cubes{Palette: palette}
+	if len(palette) > 1 {
+		r.Cubes.Indices = bytes.Clone(indices)
 	}
 	return r, nil
 }

@@ -4,6 +4,7 @@
 package postgrestest_test
 
 import (
+	"context"
 	"errors"
 	"reflect"
 	"strings"
@@ -11,12 +12,14 @@ import (
 	"testing"
 
 	"github.com/frametide/frametide/internal/servicetest"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/store/storetest"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/store/storetest"
 )
 
-var must = servicetest.Must
+var (
+	ctx  = context.Background()
+	must = servicetest.Must
+)
 
 // TestPostgres shares one server, which takes seconds to make.
 func TestPostgres(t *testing.T) {
@@ -52,10 +55,10 @@ type site struct {
 }
 
 func (s site) Open() (store.Store, error) {
-	return store.OpenPostgres(store.PostgresConfig{URL: s.url})
+	return store.OpenPostgres(ctx, store.PostgresConfig{URL: s.url})
 }
 
-func (s site) RewriteRecord(world string, pos voxel.Pos, change func([]byte) []byte) error {
+func (s site) RewriteRecord(world string, pos store.Pos, change func([]byte) []byte) error {
 	const where = ` WHERE world = (SELECT id FROM frametide_worlds WHERE name = $1) AND (x, y, z) = ($2, $3, $4)`
 	old := value[[]byte](s, `SELECT record FROM frametide_chunks`+where, []byte(world), pos.X, pos.Y, pos.Z)
 	s.exec(`UPDATE frametide_chunks SET record = $5`+where, []byte(world), pos.X, pos.Y, pos.Z, change(old))
@@ -82,7 +85,7 @@ func value[T any](s site, sql string, args ...any) (result T) {
 
 func (s site) connect(claims store.Claims) *store.Postgres {
 	s.Helper()
-	p, err := store.OpenPostgres(store.PostgresConfig{URL: s.url, Claims: claims})
+	p, err := store.OpenPostgres(ctx, store.PostgresConfig{URL: s.url, Claims: claims})
 	must(s, err)
 	s.Cleanup(func() { must(s, p.Close()) })
 	return p
@@ -90,7 +93,7 @@ func (s site) connect(claims store.Claims) *store.Postgres {
 
 func open(t testing.TB, from store.Store, name string) store.World {
 	t.Helper()
-	world, _, err := from.Open(name)
+	world, _, err := from.Open(ctx, name)
 	must(t, err)
 	return world
 }
@@ -106,13 +109,13 @@ func create(t testing.TB, in store.Store, records ...store.Record) store.World {
 
 // edit is a change to the chunk at the origin.
 func edit(revision uint64) store.Change {
-	return store.Change{Revision: revision, Records: []store.Record{storetest.Record(voxel.Pos{}, revision, 5)}}
+	return store.Change{Revision: revision, Records: []store.Record{storetest.Record(store.Pos{}, revision, 5)}}
 }
 
 func wantRecords(t testing.TB, world store.World, records ...store.Record) {
 	t.Helper()
 	for _, want := range records {
-		found, err := world.Read([]voxel.Pos{want.Pos})
+		found, err := world.Read(ctx, []store.Pos{want.Pos})
 		must(t, err)
 		if !reflect.DeepEqual(found[0].Record, &want) {
 			t.Fatalf("chunk %v is %+v, want revision %d", want.Pos, found[0], want.Revision)
@@ -132,7 +135,7 @@ func serversStartAtOnce(s site) {
 	ids := make([]string, 6)
 	for i := range ids {
 		starting.Go(func() {
-			p, err := store.OpenPostgres(store.PostgresConfig{URL: s.url})
+			p, err := store.OpenPostgres(ctx, store.PostgresConfig{URL: s.url})
 			if err == nil {
 				ids[i], err = p.ID(), p.Close()
 			}
@@ -163,7 +166,7 @@ func newerSchemaIsRefused(s site) {
 // scattered has a chunk for each bit of a block, each in a block of its own, on both sides of 0.
 func scattered() (records []store.Record) {
 	for i := range int32(64) {
-		records = append(records, storetest.Record(voxel.Pos{X: (i-32)*4 + i&3, Y: i>>2&3 - 4*(i&1), Z: i>>4 - 8}, uint64(i+1), 3))
+		records = append(records, storetest.Record(store.Pos{X: (i-32)*4 + i&3, Y: i>>2&3 - 4*(i&1), Z: i>>4 - 8}, uint64(i+1), 3))
 	}
 	return records
 }
@@ -178,7 +181,7 @@ func anyNameIsKept(s site) {
 	p := s.connect(&claims{})
 	must(s, p.Create(name, store.Header{}))
 	open(s, p, name)
-	if names, err := p.LastOpenedBy(serverName); err != nil || !reflect.DeepEqual(names, []string{name}) {
+	if names, err := p.LastOpenedBy(ctx, serverName); err != nil || !reflect.DeepEqual(names, []string{name}) {
 		s.Errorf("got %q and %v", names, err)
 	}
 }
@@ -217,7 +220,7 @@ func restartFailsNoLaterCall(s site, server *servicetest.Postgres) {
 	if wantError(s, err, "connection refused"); errors.Is(err, store.ErrFenced) || errors.Is(err, store.ErrDamaged) {
 		s.Errorf("an outage is taken for something lasting: %v", err)
 	}
-	if found, err := world.Read([]voxel.Pos{{X: 1}}); err != nil || found[0] != (store.Found{}) {
+	if found, err := world.Read(ctx, []store.Pos{{X: 1}}); err != nil || found[0] != (store.Found{}) {
 		s.Errorf("a chunk that was never edited needs the database: %v", err)
 	}
 	server.Start()
@@ -241,7 +244,7 @@ func TestABadURLIsNotRepeated(t *testing.T) {
 		"postgres://u:sesame@HOST/d?sslmode=perhaps":                         "not valid",
 		"postgres://u:sesame@HOST/d?sslmode=verify-full&sslrootcert=no-file": "no-file: no such file",
 	} {
-		_, err := store.OpenPostgres(store.PostgresConfig{URL: strings.Replace(url, "HOST", address, 1)})
+		_, err := store.OpenPostgres(ctx, store.PostgresConfig{URL: strings.Replace(url, "HOST", address, 1)})
 		wantError(t, err, want)
 	}
 }

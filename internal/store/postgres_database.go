@@ -98,21 +98,21 @@ func (d *database) Close() error {
 
 // do makes a call, and makes it again if its connection turns out to be lost. So the call must do
 // no harm if it takes effect twice.
-func (d *database) do(limit time.Duration, call func(context.Context, *pgxpool.Pool) error) error {
+func (d *database) do(caller context.Context, limit time.Duration, call func(context.Context, *pgxpool.Pool) error) error {
 	if d.closed.Load() {
 		return errClosed
 	}
 	if at := d.timedOut.Load(); at != nil && time.Since(*at) < respite {
 		return inPostgres(errors.New("it did not answer a moment ago"))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	ctx, cancel := context.WithTimeout(caller, limit)
 	defer cancel()
 	err := call(ctx, d.pool)
 	if ctx.Err() == nil && lostConnection(err) {
 		d.pool.Reset() // After a restart the other connections are dead too.
 		err = call(ctx, d.pool)
 	}
-	if err != nil && ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil && caller.Err() == nil {
 		d.timedOut.Store(new(time.Now()))
 		err = fmt.Errorf("it did not answer in %v: %w", limit, err)
 	}
@@ -130,15 +130,15 @@ func lostConnection(err error) bool {
 }
 
 // one scans a statement's row, or fails with pgx.ErrNoRows.
-func (d *database) one(limit time.Duration, sql string, args []any, into ...any) error {
-	return d.do(limit, func(ctx context.Context, pool *pgxpool.Pool) error {
+func (d *database) one(ctx context.Context, limit time.Duration, sql string, args []any, into ...any) error {
+	return d.do(ctx, limit, func(ctx context.Context, pool *pgxpool.Pool) error {
 		return pool.QueryRow(ctx, sql, args...).Scan(into...)
 	})
 }
 
 // each scans a query's rows, and calls visit after each. It may visit a row twice.
-func (d *database) each(limit time.Duration, sql string, args, into []any, visit func()) error {
-	return d.do(limit, func(ctx context.Context, pool *pgxpool.Pool) error {
+func (d *database) each(ctx context.Context, limit time.Duration, sql string, args, into []any, visit func()) error {
+	return d.do(ctx, limit, func(ctx context.Context, pool *pgxpool.Pool) error {
 		rows, _ := pool.Query(ctx, sql, args...) // The rows have the error too.
 		_, err := pgx.ForEachRow(rows, into, func() error { visit(); return nil })
 		return err

@@ -9,13 +9,13 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// Backup implements [Backuper].
+// Backup implements [Store].
 func (f *Folder) Backup(ctx context.Context, name string, w io.Writer) error {
 	return f.backups.write(ctx, f, name, w)
 }
 
 func (f *Folder) export(ctx context.Context, name string, use func(image) error) error {
-	return f.view(func(worlds *bbolt.Bucket) error {
+	return f.view(ctx, func(worlds *bbolt.Bucket) error {
 		world := worlds.Bucket([]byte(name))
 		if world == nil {
 			return ErrNoWorld

@@ -8,7 +8,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
+	"github.com/frametide/frametide/internal/store"
 )
 
 // stalledBackup returns a backup of "w" whose reader has taken one byte.
@@ -45,7 +45,7 @@ func TestAStalledBackupHoldsUpNothingAndKeepsItsMoment(t *testing.T) {
 	}
 
 	copied, world := restore(t, backup).world(t)
-	if headers, err := copied.Worlds(); err != nil || len(headers) != 1 || headers["w"].Revision != 1 {
+	if headers, err := copied.Worlds(ctx); err != nil || len(headers) != 1 || headers["w"].Revision != 1 {
 		t.Errorf("the copy holds %+v, %v", headers, err)
 	}
 	if damaged := readEach(t, world, records, positions); damaged != 0 {

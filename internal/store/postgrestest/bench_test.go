@@ -8,14 +8,13 @@ import (
 	"testing"
 
 	"github.com/frametide/frametide/internal/servicetest"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/store/storetest"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/store/storetest"
 )
 
 // BenchmarkStores has both on one disk, each with a world of 10,000 edited chunks.
 func BenchmarkStores(b *testing.B) {
-	records := storetest.Surface(10_000)
+	records := storetest.Surface(b, 10_000)
 	folder, err := store.OpenFolder(b.TempDir())
 	must(b, err)
 	defer folder.Close()
@@ -45,20 +44,20 @@ func BenchmarkStores(b *testing.B) {
 	for _, n := range []int{1, 27, 1000} {
 		compare(fmt.Sprint("commit ", n), func(i int) error { return worlds[i].Commit(store.Change{Revision: 2, Records: records[:n]}) })
 	}
-	var edited, unedited []voxel.Pos
+	var edited, unedited []store.Pos
 	for _, r := range records[:125] {
-		edited, unedited = append(edited, r.Pos), append(unedited, r.Pos.Add(voxel.Pos{Y: 8}))
+		edited, unedited = append(edited, r.Pos), append(unedited, store.Pos{X: r.Pos.X, Y: r.Pos.Y + 8, Z: r.Pos.Z})
 	}
-	compare("read 1 edited", func(i int) error { _, err := worlds[i].Read(edited[:1]); return err })
-	compare("read 125 edited", func(i int) error { _, err := worlds[i].Read(edited); return err })
-	compare("read 125 unedited", func(i int) error { _, err := worlds[i].Read(unedited); return err })
-	compare("open", func(i int) error { _, _, err := stores[i].Open("w"); return err })
+	compare("read 1 edited", func(i int) error { _, err := worlds[i].Read(ctx, edited[:1]); return err })
+	compare("read 125 edited", func(i int) error { _, err := worlds[i].Read(ctx, edited); return err })
+	compare("read 125 unedited", func(i int) error { _, err := worlds[i].Read(ctx, unedited); return err })
+	compare("open", func(i int) error { _, _, err := stores[i].Open(ctx, "w"); return err })
 }
 
 // BenchmarkManyWorlds commits a chunk at a time in as many worlds as a server saves at once.
 func BenchmarkManyWorlds(b *testing.B) {
 	const savers = 8
-	records := storetest.Surface(1000)
+	records := storetest.Surface(b, 1000)
 	p := site{b, servicetest.StartPostgres(b, nil).NewSchema(b)}.connect(nil)
 	var worlds []store.World
 	for i := range savers {

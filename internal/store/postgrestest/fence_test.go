@@ -6,8 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
 )
 
 const serverName = "a server"
@@ -38,7 +37,7 @@ func onlyTheLastOpeningWorks(s site) {
 	told := &claims{}
 	first := create(s, s.connect(told), edit(1).Records...)
 	second := open(s, s.connect(nil), "w")
-	_, readErr := first.Read([]voxel.Pos{{}})
+	_, readErr := first.Read(ctx, []store.Pos{{}})
 	if err := first.Commit(edit(2)); !errors.Is(err, store.ErrFenced) || !errors.Is(readErr, store.ErrFenced) {
 		s.Errorf("the first opening's commit gave %v, and its read %v", err, readErr)
 	}
@@ -53,7 +52,7 @@ func pausedServerCannotFence(s site) {
 	successor := s.connect(nil)
 	world := create(s, successor)
 	for name, act := range map[string]func(*store.Postgres) error{
-		"open":  func(p *store.Postgres) error { _, _, err := p.Open("w"); return err },
+		"open":  func(p *store.Postgres) error { _, _, err := p.Open(ctx, "w"); return err },
 		"erase": func(p *store.Postgres) error { return p.Erase("w") },
 	} {
 		sleeper := &claims{}

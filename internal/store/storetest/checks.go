@@ -6,8 +6,7 @@ import (
 	"sync"
 
 	"github.com/frametide/frametide/internal/cube"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
 )
 
 func worldsAreListed(f *fixture) {
@@ -27,28 +26,28 @@ func worldsAreListed(f *fixture) {
 	for name, header := range headers {
 		f.wantHeader(name, header)
 	}
-	if listed, err := f.store.Worlds(); err != nil || len(listed) != len(headers) {
+	if listed, err := f.store.Worlds(ctx); err != nil || len(listed) != len(headers) {
 		f.Errorf("%d worlds are listed, with %v", len(listed), err)
 	}
-	if _, _, err := f.store.Open("b"); err == nil {
+	if _, _, err := f.store.Open(ctx, "b"); err == nil {
 		f.Error("an unknown world was opened")
 	}
 }
 
 func commitsComeBack(f *fixture) {
-	const lo, hi = voxel.MinCoord, voxel.MaxCoord
+	const lo, hi = -1 << 26, 1<<26 - 1 // the edges of a world
 	records := []store.Record{
-		Record(voxel.Pos{X: hi, Y: hi, Z: hi - 1}, math.MaxUint64, 1),
-		Record(voxel.Pos{X: lo, Y: lo, Z: lo}, 1, 2),
-		Record(voxel.Pos{}, 2, 3),
-		Record(voxel.Pos{X: -1}, 3, 16),
-		Record(voxel.Pos{Y: -1}, 4, 17),
-		Record(voxel.Pos{X: 256}, 5, 257),
-		Record(voxel.Pos{Z: 1 << 20}, 6, cube.Volume),
+		Record(store.Pos{X: hi, Y: hi, Z: hi - 1}, math.MaxUint64, 1),
+		Record(store.Pos{X: lo, Y: lo, Z: lo}, 1, 2),
+		Record(store.Pos{}, 2, 3),
+		Record(store.Pos{X: -1}, 3, 16),
+		Record(store.Pos{Y: -1}, 4, 17),
+		Record(store.Pos{X: 256}, 5, 257),
+		Record(store.Pos{Z: 1 << 20}, 6, cube.Volume),
 	}
 	header := store.Header{Settings: []byte("kept"), TerrainVersion: 2, Colors: []uint32{1, 2, 3}}
 	f.must(f.store.Create("w", header))
-	world, other := f.open("w"), Record(voxel.Pos{}, 7, 5)
+	world, other := f.open("w"), Record(store.Pos{}, 7, 5)
 	f.create("other", other)
 
 	header.Revision, header.Colors = math.MaxUint64, []uint32{4}
@@ -62,17 +61,17 @@ func commitsComeBack(f *fixture) {
 }
 
 func lastRecordWins(f *fixture) {
-	kept, last := Record(voxel.Pos{X: 1}, 1, 4), Record(voxel.Pos{}, 3, 2)
-	world := f.create("w", Record(voxel.Pos{}, 1, 300), kept)
-	f.must(world.Commit(store.Change{Revision: 3, Records: []store.Record{Record(voxel.Pos{}, 2, 9), last}}))
+	kept, last := Record(store.Pos{X: 1}, 1, 4), Record(store.Pos{}, 3, 2)
+	world := f.create("w", Record(store.Pos{}, 1, 300), kept)
+	f.must(world.Commit(store.Change{Revision: 3, Records: []store.Record{Record(store.Pos{}, 2, 9), last}}))
 	f.wantRecords(world, kept, last)
 }
 
 func erasedWorldIsGone(f *fixture) {
-	record := Record(voxel.Pos{}, 1, 2)
+	record := Record(store.Pos{}, 1, 2)
 	erased, kept := f.create("w", record), f.create("w2", record)
 	f.must(f.store.Erase("w"))
-	if _, _, err := f.store.Open("w"); err == nil || f.store.Erase("w") == nil {
+	if _, _, err := f.store.Open(ctx, "w"); err == nil || f.store.Erase("w") == nil {
 		f.Error("the world is still there")
 	}
 	successor := f.create("w")
@@ -87,7 +86,7 @@ func erasedWorldIsGone(f *fixture) {
 
 func readersSeeWholeCommits(f *fixture) {
 	const commits = 20
-	positions := []voxel.Pos{{X: -5}, {}, {X: 5}}
+	positions := []store.Pos{{X: -5}, {}, {X: 5}}
 	var running sync.WaitGroup
 	for _, world := range []store.World{f.create("a"), f.create("b")} {
 		committed := make(chan uint64, commits)
@@ -107,7 +106,7 @@ func readersSeeWholeCommits(f *fixture) {
 		})
 		running.Go(func() {
 			for least := range committed {
-				found, err := world.Read(positions)
+				found, err := world.Read(ctx, positions)
 				if err != nil {
 					f.Error(err)
 				}
@@ -129,7 +128,7 @@ func flipLastBit(data []byte) []byte {
 }
 
 func damagedRecordFailsAlone(f *fixture) {
-	victim, before, after := Record(voxel.Pos{X: -3, Y: 4}, 1, 5), Record(voxel.Pos{X: -4}, 1, 5), Record(voxel.Pos{}, 1, 5)
+	victim, before, after := Record(store.Pos{X: -3, Y: 4}, 1, 5), Record(store.Pos{X: -4}, 1, 5), Record(store.Pos{}, 1, 5)
 	for name, damage := range map[string]func([]byte) []byte{
 		"flipped": flipLastBit,
 		"halved":  func(data []byte) []byte { return data[:len(data)/2] },
@@ -151,19 +150,19 @@ func damagedRecordFailsAlone(f *fixture) {
 }
 
 func damagedHeaderIsNamed(f *fixture) {
-	record := Record(voxel.Pos{}, 1, 2)
+	record := Record(store.Pos{}, 1, 2)
 	f.create("hurt")
 	f.create("sound", record)
 	f.must(f.store.Close())
 	f.must(f.site.RewriteHeader("hurt", flipLastBit))
 	f.start()
 
-	listed, err := f.store.Worlds()
+	listed, err := f.store.Worlds(ctx)
 	f.wantDamaged(err, `"hurt"`)
 	if len(listed) != 1 || listed["sound"].Revision != 1 {
 		f.Errorf("the worlds listed are %+v", listed)
 	}
-	_, _, err = f.store.Open("hurt")
+	_, _, err = f.store.Open(ctx, "hurt")
 	f.wantDamaged(err, `"hurt"`)
 	if f.store.Create("hurt", store.Header{}) == nil {
 		f.Error("the damaged world was replaced")
@@ -176,7 +175,7 @@ func damagedHeaderIsNamed(f *fixture) {
 func closedStoreFails(f *fixture) {
 	world := f.create("w")
 	f.restart()
-	if _, err := world.Read([]voxel.Pos{{}}); err == nil {
+	if _, err := world.Read(ctx, []store.Pos{{}}); err == nil {
 		f.Error("a closed store was read")
 	}
 	if world.Commit(store.Change{Revision: 2}) == nil {

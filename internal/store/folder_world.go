@@ -2,13 +2,11 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"slices"
 
 	"go.etcd.io/bbolt"
-
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // folderWorld is a World in a Folder.
@@ -34,9 +32,9 @@ func chunksOf(world *bbolt.Bucket) (*bbolt.Bucket, error) {
 	return nil, corrupt("the list of chunks is missing")
 }
 
-func (w *folderWorld) Read(positions []voxel.Pos) ([]Found, error) {
+func (w *folderWorld) Read(ctx context.Context, positions []Pos) ([]Found, error) {
 	found := make([]Found, len(positions))
-	err := w.folder.view(func(worlds *bbolt.Bucket) error {
+	err := w.folder.view(ctx, func(worlds *bbolt.Bucket) error {
 		_, chunks, err := w.buckets(worlds)
 		if err != nil {
 			return err
@@ -67,9 +65,9 @@ func (w *folderWorld) Commit(change Change) error {
 	// Compressing comes first, since all worlds share the one write transaction.
 	type entry struct{ key, sealed []byte }
 	entries := make([]entry, len(change.Records))
-	var breaks workers.Breaks
+	var pace yielder
 	for i, r := range change.Records {
-		breaks.Chunk()
+		pace.record()
 		entries[i] = entry{keyOf(placeOf(r.Pos)), w.folder.codec.encode(r)}
 	}
 	// bbolt splits no page until it commits, so keys out of order take quadratic time.

@@ -7,11 +7,9 @@ import (
 	"iter"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
-// Backup implements [Backuper]. It needs no claim, and leaves the world's epoch alone.
+// Backup implements [Store]. It needs no claim, and leaves the world's epoch alone.
 func (p *Postgres) Backup(ctx context.Context, name string, w io.Writer) error {
 	return p.backups.write(ctx, p, name, w)
 }
@@ -31,7 +29,7 @@ func (p *Postgres) export(ctx context.Context, name string, use func(image) erro
 	}
 	return use(image{header: row.header, entries: func(yield func(entry, error) bool) {
 		var (
-			pos    voxel.Pos
+			pos    Pos
 			sealed []byte
 			enough = errors.New("no more are wanted")
 		)

@@ -21,13 +21,6 @@ const (
 	copyBatch = 1 << 20
 )
 
-// A Backuper is a Store that can copy a world while it is in use.
-type Backuper interface {
-	// Backup writes the database file of a data folder that holds one world, as of one
-	// moment during the call. However slow w is, it holds up no commit.
-	Backup(ctx context.Context, name string, w io.Writer) error
-}
-
 // backups are those of one store.
 type backups struct {
 	// scratch is the folder to try before the system's temporary one, if any.

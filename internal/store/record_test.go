@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"testing"
-
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
 func testCodec(t testing.TB) codec {
@@ -19,7 +17,7 @@ func testCodec(t testing.TB) codec {
 }
 
 var (
-	examplePos   = voxel.Pos{X: -1, Y: 2, Z: 256}
+	examplePos   = Pos{X: -1, Y: 2, Z: 256}
 	exampleStart = []byte("\x01" + "\x7f\xff\xff\xff" + "\x80\x00\x00\x02" + "\x80\x00\x01\x00")
 	exampleBody  = slices.Concat([]byte{9, 7: 0, 8: 1, 48: 6, 56: 2, 58: 0, 62: 5, 65: 0}, []byte{1, 511: 0})
 )
@@ -33,7 +31,7 @@ func TestTheRecordLayout(t *testing.T) {
 	c := testCodec(t)
 	record := Record{
 		Pos: examplePos, Revision: 9, Borders: [6]uint64{0: 1, 5: 6},
-		Cubes: &voxel.Chunk{Palette: []uint32{0, 5}, Indices: []byte{1, 511: 0}},
+		Cubes: &Cubes{Palette: []uint32{0, 5}, Indices: []byte{1, 511: 0}},
 	}
 	if got, want := c.encode(record), c.withBody(exampleBody); !bytes.Equal(got, want) {
 		t.Errorf("got %x, want %x", got, want)
@@ -63,7 +61,7 @@ func TestTheHeaderLayout(t *testing.T) {
 func TestBadRecordsAreDamaged(t *testing.T) {
 	c := testCodec(t)
 	bad := map[string][]byte{
-		"another chunk's": c.encode(Record{Cubes: voxel.Uniform(1)}),
+		"another chunk's": c.encode(Record{Cubes: &Cubes{Palette: []uint32{1}}}),
 		"no position":     seal([]byte{recordFormat}),
 		"not compressed":  seal(slices.Concat(exampleStart, exampleBody)),
 		"short":           c.withBody(exampleBody[:10]),

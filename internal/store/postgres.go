@@ -43,7 +43,7 @@ type PostgresConfig struct {
 }
 
 // OpenPostgres connects to a database, and makes its tables if need be.
-func OpenPostgres(config PostgresConfig) (*Postgres, error) {
+func OpenPostgres(ctx context.Context, config PostgresConfig) (*Postgres, error) {
 	codec, err := newCodec()
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func OpenPostgres(config PostgresConfig) (*Postgres, error) {
 		return nil, err
 	}
 	p := &Postgres{database: db, claims: config.Claims, codec: codec, backups: backups{scratch: config.Scratch}}
-	err = db.do(longCall, func(ctx context.Context, pool *pgxpool.Pool) (err error) {
+	err = db.do(ctx, longCall, func(ctx context.Context, pool *pgxpool.Pool) (err error) {
 		p.id, err = migrate(ctx, pool)
 		return err
 	})
@@ -68,13 +68,13 @@ func (p *Postgres) ID() string { return p.id }
 
 // Worlds returns the header of every world. If some cannot be read, the error names each of
 // those worlds, and the map holds the others.
-func (p *Postgres) Worlds() (map[string]Header, error) {
+func (p *Postgres) Worlds(ctx context.Context) (map[string]Header, error) {
 	var (
 		headers      = map[string]Header{}
 		unreadable   []error
 		name, sealed []byte
 	)
-	err := p.each(shortCall, `SELECT name, header FROM frametide_worlds`, nil, []any{&name, &sealed}, func() {
+	err := p.each(ctx, shortCall, `SELECT name, header FROM frametide_worlds`, nil, []any{&name, &sealed}, func() {
 		if header, err := decodeHeader(string(name), sealed); err == nil {
 			headers[string(name)] = header
 		} else {
@@ -85,9 +85,9 @@ func (p *Postgres) Worlds() (map[string]Header, error) {
 }
 
 // LastOpenedBy lists the worlds that a server opened, and no other has since.
-func (p *Postgres) LastOpenedBy(server string) (names []string, err error) {
+func (p *Postgres) LastOpenedBy(ctx context.Context, server string) (names []string, err error) {
 	var name []byte
-	err = p.each(shortCall, `SELECT name FROM frametide_worlds WHERE server = $1 ORDER BY name`, []any{server}, []any{&name}, func() {
+	err = p.each(ctx, shortCall, `SELECT name FROM frametide_worlds WHERE server = $1 ORDER BY name`, []any{server}, []any{&name}, func() {
 		names = append(names, string(name))
 	})
 	return names, err
@@ -99,8 +99,8 @@ type worldRow struct {
 	header    []byte
 }
 
-func (p *Postgres) find(name string) (row worldRow, err error) {
-	err = p.one(shortCall, `SELECT id, epoch, header FROM frametide_worlds WHERE name = $1`, []any{[]byte(name)}, &row.id, &row.epoch, &row.header)
+func (p *Postgres) find(ctx context.Context, name string) (row worldRow, err error) {
+	err = p.one(ctx, shortCall, `SELECT id, epoch, header FROM frametide_worlds WHERE name = $1`, []any{[]byte(name)}, &row.id, &row.epoch, &row.header)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNoWorld
 	}
@@ -108,8 +108,8 @@ func (p *Postgres) find(name string) (row worldRow, err error) {
 }
 
 // Header returns a world's header without opening it.
-func (p *Postgres) Header(name string) (Header, error) {
-	row, err := p.find(name)
+func (p *Postgres) Header(ctx context.Context, name string) (Header, error) {
+	row, err := p.find(ctx, name)
 	if err != nil {
 		return Header{}, inWorld(name, err)
 	}
@@ -130,7 +130,7 @@ const insertWorld = `INSERT INTO frametide_worlds (name, header) VALUES ($1, $2)
 func (p *Postgres) Create(name string, header Header) error {
 	_, err := p.confirm(name)
 	if err == nil {
-		err = p.one(shortCall, insertWorld, []any{[]byte(name), encodeHeader(name, header)}, new(int64))
+		err = p.one(context.Background(), shortCall, insertWorld, []any{[]byte(name), encodeHeader(name, header)}, new(int64))
 	}
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errTaken
@@ -143,11 +143,11 @@ func (p *Postgres) Create(name string, header Header) error {
 // It reads the epoch, confirms the claim, and raises the epoch only from what it read. That order
 // makes it safe to be paused anywhere: a successor gets the claim after the confirmation, and so
 // moves the epoch after the reading. Nothing rests on the claims' own numbers, which may start over.
-func (p *Postgres) fence(name string) (worldRow, error) {
+func (p *Postgres) fence(ctx context.Context, name string) (worldRow, error) {
 	// Only a predecessor's last attempt can come between, or this one's own if it was sent twice.
 	const attempts = 4
 	for range attempts {
-		row, err := p.find(name)
+		row, err := p.find(ctx, name)
 		if err != nil {
 			return row, err
 		}
@@ -155,7 +155,7 @@ func (p *Postgres) fence(name string) (worldRow, error) {
 		if err != nil {
 			return row, err
 		}
-		err = p.one(shortCall, `UPDATE frametide_worlds SET epoch = epoch + 1, last_commit = 0, server = $3
+		err = p.one(ctx, shortCall, `UPDATE frametide_worlds SET epoch = epoch + 1, last_commit = 0, server = $3
 			WHERE id = $1 AND epoch = $2 RETURNING epoch, header`, []any{row.id, row.epoch, server}, &row.epoch, &row.header)
 		if !errors.Is(err, pgx.ErrNoRows) {
 			return row, err
@@ -166,14 +166,14 @@ func (p *Postgres) fence(name string) (worldRow, error) {
 
 // Open returns a world and its header as of now. It raises the world's epoch, so whoever opened it
 // before can no longer use it.
-func (p *Postgres) Open(name string) (World, Header, error) {
-	row, err := p.fence(name)
+func (p *Postgres) Open(ctx context.Context, name string) (World, Header, error) {
+	row, err := p.fence(ctx, name)
 	w := &postgresWorld{store: p, name: name, id: row.id, epoch: row.epoch}
 	if err == nil {
 		w.header, err = decodeHeader(name, row.header)
 	}
 	if err == nil {
-		err = w.readEdited()
+		err = w.readEdited(ctx)
 	}
 	if err != nil {
 		return nil, Header{}, inWorld(name, err)
@@ -183,10 +183,11 @@ func (p *Postgres) Open(name string) (World, Header, error) {
 
 // Erase removes a world and its chunks, even if its header is damaged.
 func (p *Postgres) Erase(name string) error {
+	ctx := context.Background()
 	// The fence waits for a commit in flight, whose chunks the deletion would not see.
-	row, err := p.fence(name)
+	row, err := p.fence(ctx, name)
 	if err == nil {
-		err = p.one(longCall, `WITH
+		err = p.one(ctx, longCall, `WITH
 			erased AS (DELETE FROM frametide_worlds WHERE id = $1 AND epoch = $2 RETURNING id),
 			chunks AS (DELETE FROM frametide_chunks WHERE world = (SELECT id FROM erased))
 			SELECT id FROM erased`, []any{row.id, row.epoch}, new(int64))

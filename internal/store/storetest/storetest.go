@@ -2,25 +2,24 @@
 package storetest
 
 import (
+	"context"
 	"errors"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/frametide/frametide/internal/cube"
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
 )
+
+var ctx = context.Background()
 
 // A Site is somewhere to keep a store, such as a folder or a database.
 type Site interface {
 	// Open opens the store there.
 	Open() (store.Store, error)
 	// RewriteRecord and RewriteHeader change stored bytes while the store is closed.
-	RewriteRecord(world string, pos voxel.Pos, change func([]byte) []byte) error
+	RewriteRecord(world string, pos store.Pos, change func([]byte) []byte) error
 	RewriteHeader(world string, change func([]byte) []byte) error
 }
 
@@ -43,33 +42,6 @@ func Run(t *testing.T, newSite func(*testing.T) Site) {
 			check(f)
 		})
 	}
-}
-
-// Record returns a record whose cubes have the given number of values, in an order that
-// depends on its revision.
-func Record(pos voxel.Pos, revision uint64, values int) store.Record {
-	var cubes [cube.Volume]uint32
-	for i := range cubes {
-		v := uint32(i % values)
-		cubes[i] = cube.Make(cube.Cut(v%7), v, (v+1)%cube.Volume)
-	}
-	rand.New(rand.NewPCG(revision, 0)).Shuffle(len(cubes), func(i, j int) { cubes[i], cubes[j] = cubes[j], cubes[i] })
-	return store.Record{
-		Pos: pos, Cubes: voxel.Pack(&cubes), Revision: revision,
-		Borders: [6]uint64{revision, 0, revision / 2, revision / 3, 1, revision - 1},
-	}
-}
-
-// Surface returns chunks of hills that have both ground and air, as edited ones tend to.
-func Surface(count int) (records []store.Record) {
-	hills := terrain.New(terrain.Hills, 1)
-	for i := int32(0); len(records) < count; i++ {
-		pos := voxel.Pos{X: i / 256, Y: i%4 - 2, Z: i / 4 % 64}
-		if cubes := hills.Generate(pos); !cubes.IsUniform() {
-			records = append(records, store.Record{Pos: pos, Cubes: cubes, Revision: 1})
-		}
-	}
-	return records
 }
 
 type fixture struct {
@@ -100,7 +72,7 @@ func (f *fixture) restart() {
 
 func (f *fixture) open(name string) store.World {
 	f.Helper()
-	world, _, err := f.store.Open(name)
+	world, _, err := f.store.Open(ctx, name)
 	f.must(err)
 	return world
 }
@@ -114,9 +86,9 @@ func (f *fixture) create(name string, records ...store.Record) store.World {
 	return world
 }
 
-func (f *fixture) read(world store.World, positions ...voxel.Pos) []store.Found {
+func (f *fixture) read(world store.World, positions ...store.Pos) []store.Found {
 	f.Helper()
-	found, err := world.Read(positions)
+	found, err := world.Read(ctx, positions)
 	f.must(err)
 	if len(found) != len(positions) {
 		f.Fatalf("%d positions gave %d results", len(positions), len(found))
@@ -127,9 +99,9 @@ func (f *fixture) read(world store.World, positions ...voxel.Pos) []store.Found 
 // wantRecords reads each record with the chunk after it, which must not be stored.
 func (f *fixture) wantRecords(world store.World, records ...store.Record) {
 	f.Helper()
-	var positions []voxel.Pos
+	var positions []store.Pos
 	for _, r := range records {
-		positions = append(positions, r.Pos, r.Pos.Add(voxel.Pos{Z: 1}))
+		positions = append(positions, r.Pos, store.Pos{X: r.Pos.X, Y: r.Pos.Y, Z: r.Pos.Z + 1})
 	}
 	found := f.read(world, positions...)
 	for i, want := range records {
@@ -144,9 +116,9 @@ func (f *fixture) wantRecords(world store.World, records ...store.Record) {
 
 func (f *fixture) wantHeader(name string, want store.Header) {
 	f.Helper()
-	_, opened, err := f.store.Open(name)
+	_, opened, err := f.store.Open(ctx, name)
 	f.must(err)
-	listed, err := f.store.Worlds()
+	listed, err := f.store.Worlds(ctx)
 	f.must(err)
 	for _, got := range []store.Header{opened, listed[name]} {
 		if !slices.Equal(got.Settings, want.Settings) || !slices.Equal(got.Colors, want.Colors) ||

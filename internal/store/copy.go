@@ -39,9 +39,9 @@ type Location struct {
 	World string
 }
 
-func (l Location) open() (porter, error) {
+func (l Location) open(ctx context.Context) (porter, error) {
 	if IsPostgresURL(l.Store) {
-		return OpenPostgres(PostgresConfig{URL: l.Store})
+		return OpenPostgres(ctx, PostgresConfig{URL: l.Store})
 	}
 	return OpenFolder(l.Store)
 }
@@ -54,7 +54,7 @@ func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
 			return 0, fmt.Errorf("the source is not a data folder: %w", err)
 		}
 	}
-	source, err := from.open()
+	source, err := from.open(ctx)
 	if err != nil {
 		return 0, fmt.Errorf("the source: %w", err)
 	}
@@ -85,7 +85,7 @@ func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
 }
 
 func (l Location) adopt(ctx context.Context, from image) error {
-	store, err := l.open()
+	store, err := l.open(ctx)
 	if err != nil {
 		return err
 	}

@@ -2,16 +2,18 @@ package store_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"path/filepath"
 	"testing"
 
 	"go.etcd.io/bbolt"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/store/storetest"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/store/storetest"
 )
+
+var ctx = context.Background()
 
 func TestFolderConforms(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) storetest.Site { return site(filepath.Join(t.TempDir(), "not", "yet")) })
@@ -24,7 +26,7 @@ func (s site) Open() (store.Store, error) { return store.OpenFolder(string(s)) }
 
 func (s site) file() string { return filepath.Join(string(s), "worlds.db") }
 
-func (s site) RewriteRecord(world string, pos voxel.Pos, change func([]byte) []byte) error {
+func (s site) RewriteRecord(world string, pos store.Pos, change func([]byte) []byte) error {
 	return s.rewrite(change, store.Key(pos), "worlds", world, "chunks")
 }
 

@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/internal/store"
 )
 
 func (s site) folder(path string, use func(*store.Folder)) {
@@ -24,7 +23,7 @@ func (s site) folder(path string, use func(*store.Folder)) {
 // wantScattered checks a world that create has made of scattered chunks.
 func wantScattered(s site, in store.Store, name string) {
 	s.Helper()
-	world, header, err := in.Open(name)
+	world, header, err := in.Open(ctx, name)
 	must(s, err)
 	if want := (store.Header{Settings: []byte("settings"), TerrainVersion: 3, Revision: 1, Colors: []uint32{7}}); !reflect.DeepEqual(header, want) {
 		s.Errorf("the header is %+v", header)
@@ -60,7 +59,7 @@ func failedCopyLeavesNothing(s site) {
 		_, err := store.Copy(s.Context(), store.Location{Store: route[0], World: "w"}, store.Location{Store: route[1], World: "w"})
 		wantError(s, err, want)
 	}
-	if worlds, err := p.Worlds(); err != nil || len(worlds) > 0 {
+	if worlds, err := p.Worlds(ctx); err != nil || len(worlds) > 0 {
 		s.Errorf("the database has %v, with %v", worlds, err)
 	}
 	if _, err := os.Stat(missing); !errors.Is(err, os.ErrNotExist) {
@@ -70,7 +69,7 @@ func failedCopyLeavesNothing(s site) {
 
 func backupIsADataFolder(s site) {
 	world := create(s, s.connect(nil), append(scattered(), edit(1).Records...)...)
-	must(s, s.RewriteRecord("w", voxel.Pos{}, func(record []byte) []byte { return record[:0] }))
+	must(s, s.RewriteRecord("w", store.Pos{}, func(record []byte) []byte { return record[:0] }))
 	var file bytes.Buffer
 	must(s, s.connect(&claims{lost: true}).Backup(s.Context(), "w", &file))
 	must(s, world.Commit(edit(2)))
@@ -79,7 +78,7 @@ func backupIsADataFolder(s site) {
 	must(s, os.WriteFile(filepath.Join(folder, "worlds.db"), file.Bytes(), 0o600))
 	s.folder(folder, func(f *store.Folder) {
 		wantScattered(s, f, "w")
-		if found, err := open(s, f, "w").Read([]voxel.Pos{{}}); err != nil || !errors.Is(found[0].Err, store.ErrDamaged) {
+		if found, err := open(s, f, "w").Read(ctx, []store.Pos{{}}); err != nil || !errors.Is(found[0].Err, store.ErrDamaged) {
 			s.Errorf("the damaged record became %+v, with %v", found, err)
 		}
 	})
