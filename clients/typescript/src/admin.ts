@@ -10,11 +10,11 @@ import { checkInt3, ORIGIN, type Vec3 } from "./chunks/space.js";
 import { CompletionSchema } from "./gen/frametide/v1/event_pb.js";
 import { WorldService } from "./gen/frametide/v1/world_pb.js";
 import { decodeResult } from "./result.js";
-import type { SecurityOptions } from "./session/options.js";
 import { parseEndpoint, tokenFor } from "./transport/endpoint.js";
 import { detailOf, grpcError } from "./transport/grpc-status.js";
 import { openCall, openChannel } from "./transport/grpc.js";
 import { CONNECT_MS, noAnswer } from "./transport/link.js";
+import type { SecurityOptions } from "./transport/options.js";
 import { decodeReport, encodeConfig, type Report, type WorldConfig } from "./world.js";
 
 export interface CallOptions {

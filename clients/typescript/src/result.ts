@@ -1,4 +1,5 @@
-import { TaskError, type TaskReason } from "./errors.js";
+// A result holds its error and the error holds the result, so the two share a module.
+import { inWords } from "./errors.js";
 import { Outcome, Reason, type Completion, type TaskEvent } from "./gen/frametide/v1/event_pb.js";
 import { TIMINGS, type Timing } from "./time.js";
 import { decodeValue, type Value } from "./value.js";
@@ -38,6 +39,66 @@ export interface Result {
 
 /** A {@link Result} whose fields in `R` are known more exactly. */
 export type ResultOf<R> = Result & R;
+
+/** Why a task failed. */
+export type FailureReason =
+  | "INVALID"
+  | "NOT_FOUND"
+  | "DUPLICATE"
+  | "LIMIT"
+  | "DENIED"
+  | "WRONG_STATE"
+  | "TIMEOUT"
+  | "RAISED"
+  | "STORAGE"
+  | "CONDITION";
+
+/** Why a task was cancelled. */
+export type CancelReason =
+  "REQUESTED" | "REPLACED" | "LOST_RACE" | "SIBLING_FAILED" | "PARENT_ENDED" | "OWNER_LEFT" | "WORLD_CLOSED";
+
+/** `UNKNOWN` stands for a reason of a newer server. */
+export type TaskReason = FailureReason | CancelReason | "UNKNOWN";
+
+interface TaskErrorFacts {
+  taskName?: string;
+  cancelled?: boolean;
+  damaged?: boolean;
+  result?: Result;
+}
+
+/** A task failed or was cancelled. */
+export class TaskError extends Error {
+  override readonly name = "TaskError";
+  readonly reason: TaskReason;
+  /** What was wrong and where, or the message of a `fail` or `reject`. */
+  readonly detail: string;
+  /** From `task.named`. */
+  readonly taskName: string;
+  readonly cancelled: boolean;
+  /** With `STORAGE`: a stored record is damaged, so retrying cannot help. */
+  readonly damaged: boolean;
+  /** The rest of what the kernel said, such as `index` and `revision`, if the task reached it. */
+  readonly result: Result | undefined;
+
+  constructor(reason: TaskReason, detail: string, facts: TaskErrorFacts = {}) {
+    const { taskName = "", cancelled = false, damaged = false, result } = facts;
+    const task = taskName ? `task ${JSON.stringify(taskName)}` : "task";
+    super(`frametide: ${task} ${cancelled ? "cancelled" : "failed"} ${inWords(reason, detail)}`);
+    this.reason = reason;
+    this.detail = detail;
+    this.taskName = taskName;
+    this.cancelled = cancelled;
+    this.damaged = damaged;
+    // Not enumerable, since the result refers back to this error.
+    Object.defineProperty(this, "result", { value: result, enumerable: false });
+  }
+}
+
+/** Tests for a {@link TaskError} with one of the reasons, or with any if none is given. */
+export function isTaskError<R extends TaskReason>(error: unknown, ...reasons: R[]): error is TaskError & { reason: R } {
+  return error instanceof TaskError && (reasons.length === 0 || reasons.includes(error.reason as R));
+}
 
 const NONE: readonly never[] = Object.freeze([]);
 

@@ -1,7 +1,6 @@
 import { uint32 } from "../arguments.js";
-import { isTaskError, TaskError } from "../errors.js";
+import { isTaskError, TaskError } from "../result.js";
 import type { Progress } from "../session/deliveries.js";
-import type { Run } from "../session/run.js";
 import { Wakeup } from "../session/wakeup.js";
 import { whenAny } from "../tasks/groups.js";
 import { LEAF, taskOf, type Task } from "../tasks/task.js";
@@ -13,6 +12,17 @@ import { checkVec3, chunkOf, type Vec3 } from "./space.js";
 /** The name of a follow's task. It may cross the end of its view on the wire, which is no failure to report. */
 export const FOLLOW = "view.follow";
 
+/** What a view uses of the root task of its tree. */
+export interface ViewRoot {
+  readonly id: bigint;
+  /** The session, which runs the view's moves. */
+  readonly owner: {
+    start(task: Task, options: { signal?: AbortSignal }, kept: false): { readonly result: Promise<unknown> };
+    forget(task: Task): void;
+  };
+  cancel(): void;
+}
+
 /**
  * The client's copy of the world around a moving viewer. The session keeps it current whether or not anything reads
  * it. When its task ends, it keeps what it held.
@@ -22,13 +32,13 @@ export class View {
   readonly id: bigint;
   /** @internal */
   readonly replica = new Replica();
-  readonly #root: Run;
+  readonly #root: ViewRoot;
   readonly #changed = new Wakeup();
   #progress: Progress | undefined;
   #end: { error: unknown } | undefined;
 
   /** @internal */
-  constructor(root: Run, id: bigint) {
+  constructor(root: ViewRoot, id: bigint) {
     this.#root = root;
     this.id = id;
   }
@@ -109,7 +119,7 @@ export class View {
 
   /** Cancels the tree that the view is part of. */
   close(): void {
-    this.#root.owner.cancel(this.#root);
+    this.#root.cancel();
   }
 
   [Symbol.dispose](): void {

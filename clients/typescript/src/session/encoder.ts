@@ -1,6 +1,6 @@
 import { clone, isMessage, toBinary } from "@bufbuild/protobuf";
-import { TaskError } from "../errors.js";
 import { TaskSpecSchema, type TaskSpec } from "../gen/frametide/v1/task_pb.js";
+import { TaskError } from "../result.js";
 import type { Task } from "../tasks/task.js";
 import { childrenOf, MARK_EACH } from "../tasks/tree.js";
 import { ENVELOPE_BYTES } from "./outbox.js";

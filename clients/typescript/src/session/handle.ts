@@ -48,7 +48,7 @@ export class Handle<R = unknown> {
 
   /** Cancels the task, unless it has ended. Whatever the session starts afterwards sees it gone. */
   cancel(): void {
-    this.run.owner.cancel(this.run);
+    this.run.cancel();
   }
 
   [Symbol.dispose](): void {

@@ -1,26 +1,6 @@
-import type { TaskError } from "../errors.js";
-import type { WebSocketFactory } from "../transport/websocket.js";
+import type { TaskError } from "../result.js";
+import type { SecurityOptions, WebSocketFactory } from "../transport/options.js";
 import type { WorldConfig } from "../world.js";
-
-/** PEM text, for gRPC. A browser trusts what its user does. */
-export interface TlsOptions {
-  /** The authorities to trust, instead of Node's. */
-  readonly ca?: string | Uint8Array;
-  /** The client's own certificate and its key, for a server that asks for one. */
-  readonly cert?: string | Uint8Array;
-  readonly key?: string | Uint8Array;
-  /** The name that the server's certificate must have, if it is not that of the address. */
-  readonly serverName?: string;
-}
-
-export interface SecurityOptions {
-  /** A bearer token. Beyond loopback it needs TLS or {@link plaintextToken}. */
-  readonly token?: string | undefined;
-  /** Connects over TLS, as a `wss://` address does. */
-  readonly tls?: boolean | TlsOptions | undefined;
-  /** Lets the token go beyond loopback without TLS, for a network that is trusted or encrypted by other means. */
-  readonly plaintextToken?: boolean;
-}
 
 export interface SessionOptions extends SecurityOptions {
   /** The world to join, instead of `default`. */

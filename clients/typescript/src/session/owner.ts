@@ -1,20 +1,19 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { refuse } from "../arguments.js";
 import { FOLLOW, View } from "../chunks/view.js";
-import { SessionError, TaskError } from "../errors.js";
+import { SessionError } from "../errors.js";
 import type { TaskEvent } from "../gen/frametide/v1/event_pb.js";
 import type { SessionResponse, Welcome } from "../gen/frametide/v1/kernel_pb.js";
 import { TaskSpecSchema } from "../gen/frametide/v1/task_pb.js";
 import type { Now } from "../gen/frametide/v1/world_pb.js";
-import { decodeResult } from "../result.js";
+import { decodeResult, TaskError } from "../result.js";
 import { checkTask, FOREIGN_HANDLE, taskOf, type Kind, type Task } from "../tasks/task.js";
 import type { Link } from "../transport/link.js";
-import { decodeConfig } from "../world.js";
 import { Encoder, partOf, type Part } from "./encoder.js";
+import { decodeInfo, type SessionInfo } from "./info.js";
 import type { SessionOptions } from "./options.js";
 import { Outbox } from "./outbox.js";
-import { Run, type RunOptions } from "./run.js";
-import type { SessionInfo } from "./session.js";
+import { Run, type RunOptions, type RunOwner } from "./run.js";
 import { Signals } from "./signals.js";
 import { Window } from "./window.js";
 
@@ -27,8 +26,8 @@ function logUnobserved(error: TaskError): void {
   console.error("frametide: a forgotten task failed:", error);
 }
 
-/** The workings of a session: it sends tasks, and hands each event to its run. It never waits for the application. */
-export class Owner {
+/** Sends a session's tasks, and routes each event to its run. It never waits for the application. */
+export class Owner implements RunOwner {
   readonly info: SessionInfo;
   readonly backlogBytes: number;
   readonly window = new Window();
@@ -49,12 +48,11 @@ export class Owner {
   #flushIsQueued = false;
 
   constructor(link: Link, welcome: Welcome, options: SessionOptions) {
-    const { world, ownerId, created, serverVersion, limits } = welcome;
-    this.info = { world, ownerId, created, serverVersion, limits, config: decodeConfig(welcome.config) };
+    this.info = decodeInfo(welcome);
     this.backlogBytes = options.backlogBytes ?? 64 << 20;
     this.closed = new Promise((resolve) => (this.#announceEnd = resolve));
     this.#link = link;
-    this.#encoder = new Encoder(limits);
+    this.#encoder = new Encoder(welcome.limits);
     this.#outbox = new Outbox(this.#encoder.batchBytes, (request) => {
       link.send(request);
     });

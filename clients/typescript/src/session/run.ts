@@ -1,12 +1,14 @@
 import { Chunk } from "../chunks/chunk.js";
-import type { View } from "../chunks/view.js";
+import type { View, ViewRoot } from "../chunks/view.js";
 import type { Completion, TaskEvent } from "../gen/frametide/v1/event_pb.js";
 import { decodeResult, type Result } from "../result.js";
+import type { Task } from "../tasks/task.js";
 import { decodeVariables } from "../value.js";
 import { Deliveries, type Progress } from "./deliveries.js";
 import type { Part } from "./encoder.js";
 import { OVERHEAD_BYTES, type Feed } from "./feed.js";
-import type { Owner } from "./owner.js";
+import type { SessionInfo } from "./info.js";
+import type { Window } from "./window.js";
 
 export interface RunOptions {
   /** Cancels the task in the kernel, and rejects with its reason at once. If it has aborted already, nothing starts. */
@@ -15,9 +17,20 @@ export interface RunOptions {
   readonly onProgress?: ((progress: Progress) => void) | undefined;
 }
 
+/** What a run, its handle and its view use of the session that started it. */
+export interface RunOwner {
+  readonly info: SessionInfo;
+  readonly backlogBytes: number;
+  readonly window: Window;
+  start(task: Task, options: RunOptions | undefined, kept: boolean): Run;
+  forget(task: Task): void;
+  cancel(run: Run): void;
+  offerAck(): void;
+}
+
 /** The state of a root task that has been started. */
-export class Run {
-  readonly owner: Owner;
+export class Run implements ViewRoot {
+  readonly owner: RunOwner;
   readonly id: bigint;
   readonly root: Part;
   /** The tasks below the root that have ids. */
@@ -26,11 +39,11 @@ export class Run {
   view: View | undefined;
   ended = false;
   cancelling = false;
-  /** Why its result and iterators fail without the kernel's word: its signal, or the end of its session. */
+  /** Set if it failed on the client's side: its signal aborted, or its session ended. */
   failure: { error: unknown } | undefined;
 
   readonly #onProgress: RunOptions["onProgress"];
-  /** Somebody has its handle, and so may read what it delivers. */
+  /** The caller has a handle, so deliveries are kept for reading. */
   readonly #kept: boolean;
   #deliveries: Deliveries | undefined;
   #completion: { value: Completion; event: TaskEvent } | undefined;
@@ -41,7 +54,7 @@ export class Run {
   #reject: ((error: unknown) => void) | undefined;
   #onEnd: (() => void) | undefined;
 
-  constructor(owner: Owner, root: Part, options: RunOptions | undefined, kept: boolean) {
+  constructor(owner: RunOwner, root: Part, options: RunOptions | undefined, kept: boolean) {
     this.owner = owner;
     this.id = root.id;
     this.root = root;
@@ -74,6 +87,10 @@ export class Run {
   /** What the kernel said. It is decoded on first use, since an error's stack is costly. */
   get outcome(): Result | undefined {
     return (this.#outcome ??= this.#completion && decodeResult(this.#completion.value, this.#completion.event));
+  }
+
+  cancel(): void {
+    this.owner.cancel(this);
   }
 
   /** Fails the result and the iterators, though the task may not have ended yet. */

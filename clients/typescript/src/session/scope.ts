@@ -1,6 +1,5 @@
 import { text } from "../arguments.js";
-import { TaskError } from "../errors.js";
-import type { ResultOf } from "../result.js";
+import { TaskError, type ResultOf } from "../result.js";
 import { checkTask, type Task } from "../tasks/task.js";
 import { Handle } from "./handle.js";
 import type { Owner } from "./owner.js";

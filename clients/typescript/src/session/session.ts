@@ -6,26 +6,13 @@ import { loadAsset } from "../tasks/content.js";
 import type { Task } from "../tasks/task.js";
 import { watch } from "../tasks/variables.js";
 import { decodeTime, type Time } from "../time.js";
-import type { FullWorldConfig } from "../world.js";
 import { AssetReader, type AssetOptions } from "./asset-reader.js";
 import type { Changes } from "./deliveries.js";
 import { Handle } from "./handle.js";
+import type { SessionInfo } from "./info.js";
 import type { Owner } from "./owner.js";
 import type { RunOptions } from "./run.js";
 import { Scope } from "./scope.js";
-
-/** What the server said when a session began. */
-export interface SessionInfo {
-  readonly world: string;
-  readonly config: FullWorldConfig;
-  /** This session made the world. */
-  readonly created: boolean;
-  /** Identifies the session in reports and to an admin. */
-  readonly ownerId: bigint;
-  readonly serverVersion: string;
-  /** By the names of the server's flags. */
-  readonly limits: Readonly<Record<string, bigint>>;
-}
 
 /** Joins the same world again, as another owner. */
 export type Rejoin = (signal: AbortSignal | undefined) => Promise<Owner>;

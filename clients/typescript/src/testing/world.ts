@@ -1,8 +1,8 @@
 import { Admin } from "../admin.js";
 import type { Count } from "../arguments.js";
-import { isSessionError, isTaskError } from "../errors.js";
+import { isSessionError } from "../errors.js";
 import { connect } from "../node.js";
-import type { ResultOf } from "../result.js";
+import { isTaskError, type ResultOf } from "../result.js";
 import type { Handle } from "../session/handle.js";
 import type { SessionOptions } from "../session/options.js";
 import type { Session } from "../session/session.js";

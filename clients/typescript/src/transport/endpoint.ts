@@ -1,5 +1,5 @@
 import { refuse } from "../arguments.js";
-import type { SecurityOptions } from "../session/options.js";
+import type { SecurityOptions } from "./options.js";
 
 /** Where a server is, and how to reach it. */
 export interface Endpoint {

@@ -1,8 +1,8 @@
 import { Client, credentials, Metadata, type ClientDuplexStream, type StatusObject } from "@grpc/grpc-js";
-import type { SecurityOptions } from "../session/options.js";
 import { isLoopback, type Endpoint } from "./endpoint.js";
 import { grpcError } from "./grpc-status.js";
 import { deliver, type Dial } from "./link.js";
+import type { SecurityOptions } from "./options.js";
 
 function pem(text: string | Uint8Array | undefined): Buffer | null {
   return text === undefined ? null : Buffer.from(text);

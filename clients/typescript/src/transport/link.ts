@@ -1,8 +1,8 @@
 import { fromBinary } from "@bufbuild/protobuf";
 import { SessionError, type EndReason } from "../errors.js";
 import { SessionResponseSchema, type SessionResponse } from "../gen/frametide/v1/kernel_pb.js";
-import type { SessionOptions } from "../session/options.js";
 import type { Endpoint } from "./endpoint.js";
+import type { DialOptions } from "./options.js";
 
 /** One session's connection. */
 export interface Link {
@@ -19,7 +19,7 @@ export interface Listener {
   end(error: SessionError): void;
 }
 
-export type Dial = (endpoint: Endpoint, token: string, options: SessionOptions, listener: Listener) => Link;
+export type Dial = (endpoint: Endpoint, token: string, options: DialOptions, listener: Listener) => Link;
 
 /** A final status, from either transport. */
 export interface Status {

@@ -1,19 +1,7 @@
 import { base64Encode } from "@bufbuild/protobuf/wire";
 import { SessionError } from "../errors.js";
 import { deliver, type Dial } from "./link.js";
-
-/** What the client uses of a WebSocket. A browser's will do, and so will that of the package `ws`. */
-export interface WebSocketLike {
-  binaryType: string;
-  readonly bufferedAmount: number;
-  send(data: Uint8Array): void;
-  close(): void;
-  addEventListener(type: "open" | "error", listener: (event: object) => void): void;
-  addEventListener(type: "message", listener: (event: { data: unknown }) => void): void;
-  addEventListener(type: "close", listener: (event: { code: number; reason: string }) => void): void;
-}
-
-export type WebSocketFactory = (url: string, protocols: string[]) => WebSocketLike;
+import type { WebSocketLike } from "./options.js";
 
 /** The server sends something every 5 seconds. */
 const SILENT_SECONDS = 15;
