@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+
 	"github.com/frametide/frametide/internal/redirect"
 )
 
@@ -14,17 +16,16 @@ import (
 // If another server runs the world, Connect goes there with the same options.
 // After four such redirects it fails with [ErrWorldElsewhere].
 func Connect(ctx context.Context, addr string, opts ...Option) (*Session, error) {
-	for redirects := 0; ; redirects++ {
-		s, err := connect(ctx, addr, opts...)
-		refusal, ok := errors.AsType[*SessionError](err)
-		if !ok || refusal.Reason != ErrWorldElsewhere || redirects == redirect.Most {
-			return s, err
+	var s *Session
+	err := redirect.Follow(addr, func(to redirect.Destination) (_ *errdetails.ErrorInfo, err error) {
+		if to.World != "" {
+			opts = append(slices.Clip(opts), WithWorld(to.World))
 		}
-		if addr, ok = redirect.Target(refusal.Metadata["address"]); !ok {
-			return nil, err
+		s, err = connect(ctx, to.Target, opts...)
+		if refusal, ok := errors.AsType[*SessionError](err); ok {
+			return &errdetails.ErrorInfo{Reason: string(refusal.Reason), Metadata: refusal.Metadata}, err
 		}
-		if world := refusal.Metadata["world"]; world != "" {
-			opts = append(slices.Clip(opts), WithWorld(world))
-		}
-	}
+		return nil, err
+	})
+	return s, err
 }

@@ -40,7 +40,7 @@ func (o *options) newClient(addr string) (*grpc.ClientConn, error) {
 	bearer := credential.Bearer{Token: o.token, NeedsTLS: !o.plaintextToken && !credential.IsLocal(addr)}
 	conn, err := grpc.NewClient(addr, append(slices.Clip(o.dial), grpc.WithPerRPCCredentials(bearer))...)
 	if err != nil && bearer.NeedsTLS {
-		return nil, fmt.Errorf("a token goes beyond loopback only with WithTLS or WithPlaintextToken: %w", err)
+		return nil, &credential.PlaintextError{Target: addr, Err: fmt.Errorf("a token goes beyond loopback only with WithTLS or WithPlaintextToken: %w", err)}
 	}
 	return conn, err
 }

@@ -1,13 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 	"time"
 
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/protobuf/proto"
@@ -42,25 +42,29 @@ func callWorlds[Request, Response any](ctx context.Context, c *connection,
 	}
 	defer conn.Close()
 	response, err = method(pb.NewWorldServiceClient(conn), ctx, request)
-	return response, c.advise(ctx, err)
+	return response, c.advise(ctx, request, err)
 }
 
 // submit runs a session of one request to its end. In a cluster it goes to the world's server.
 func (c *connection) submit(ctx context.Context, request *pb.SessionRequest, handle func(*pb.SessionResponse) error) error {
-	server := *c
-	for redirects := 0; ; redirects++ {
-		joined, err := server.submitHere(ctx, request, handle)
-		info := errorinfo.Of(err)
-		target, ok := redirect.Target(info.GetMetadata()["address"])
-		// Once joined, the tasks may have run, and must not run twice.
-		if joined || info.GetReason() != "WORLD_ELSEWHERE" || !ok || redirects == redirect.Most {
-			return server.advise(ctx, err)
+	err := c.follow(func(world string) (bool, error) {
+		request.Hello.World = cmp.Or(world, request.GetHello().GetWorld())
+		return c.submitHere(ctx, request, handle)
+	})
+	return c.advise(ctx, request.GetHello(), err)
+}
+
+// follow makes a call, and repeats it wherever a redirect points, with the world that the redirect names.
+// A call that began may have had effects, and is not repeated. The connection keeps the last address.
+func (c *connection) follow(call func(world string) (began bool, err error)) error {
+	return redirect.Follow(c.address, func(to redirect.Destination) (*errdetails.ErrorInfo, error) {
+		c.address = to.Target
+		began, err := call(to.World)
+		if began {
+			return nil, err
 		}
-		server.address = target
-		if world := info.GetMetadata()["world"]; world != "" {
-			request.Hello.World = world
-		}
-	}
+		return errorinfo.Of(err), err
+	})
 }
 
 func (c *connection) submitHere(ctx context.Context, request *pb.SessionRequest, handle func(*pb.SessionResponse) error) (joined bool, err error) {
@@ -88,24 +92,6 @@ func (c *connection) submitHere(ctx context.Context, request *pb.SessionRequest,
 			return true, err
 		}
 	}
-}
-
-// advise is explain, with the command line's remedies in place of the contract's.
-func (c *connection) advise(ctx context.Context, err error) error {
-	if err == nil || errors.As(err, new(unsuccessfulError)) {
-		return err
-	}
-	if ctx.Err() != nil {
-		err = ctx.Err()
-	}
-	text := display.Escape(c.explain(err))
-	switch cause, _, _ := strings.Cut(text, "; make one with"); errorinfo.Of(err).GetReason() {
-	case "UNKNOWN_WORLD":
-		return fmt.Errorf("%s; see 'frametide worlds list', or make it with 'frametide worlds create'", cause)
-	case "WORLD_EXISTS":
-		return fmt.Errorf("%s; choose another name, or remove it with 'frametide worlds delete'", text)
-	}
-	return errors.New(strings.Replace(text, "set erase", "give --erase", 1))
 }
 
 // show writes a message as a line of JSON, or else the text that stands for it.

@@ -10,12 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/status"
 
 	frametide "github.com/frametide/frametide/clients/go"
+	"github.com/frametide/frametide/cmd/frametide/internal/handshake"
 	"github.com/frametide/frametide/internal/credential"
 )
 
@@ -24,6 +23,7 @@ type connection struct {
 	address, tokenFile        string
 	useTLS, plaintextToken    bool
 	caFile, certFile, keyFile string
+	handshakes                handshake.Observer
 }
 
 // addFlags gives a command the flags of a connection. Its PreRunE should be flagsFromEnvironment.
@@ -86,9 +86,9 @@ func (c *connection) credentials() (_ grpc.DialOption, token string, err error) 
 		transport = credentials.NewTLS(config)
 	}
 	if token, err = c.token(); token != "" && !c.secure() && !c.plaintextToken && !credential.IsLocal(c.address) {
-		err = fmt.Errorf("refusing to send a token to %s in plain text; give --tls, or --plaintext-token on a network that you trust", c.address)
+		err = errors.New(explainPlaintext(c.address))
 	}
-	return grpc.WithTransportCredentials(transport), token, err
+	return grpc.WithTransportCredentials(c.handshakes.Wrap(transport)), token, err
 }
 
 // dialOptions returns the credentials for gRPC, which are good for this address alone.
@@ -119,51 +119,4 @@ func (c *connection) connect(ctx context.Context, options ...frametide.Option) (
 		options = append(options, frametide.WithPlaintextToken())
 	}
 	return frametide.Connect(ctx, c.address, append(options, frametide.WithDialOptions(transport), frametide.WithToken(token))...)
-}
-
-// explain returns an error's own words, without those that gRPC and the client add, and what to
-// do about it.
-func (c *connection) explain(err error) string {
-	if errors.Is(err, context.Canceled) {
-		return "interrupted"
-	}
-	if task, ok := errors.AsType[*frametide.TaskError](err); ok && task.Message != "" {
-		return task.Message
-	}
-	var s *status.Status
-	var unreached bool
-	var remote interface{ GRPCStatus() *status.Status }
-	if ended, ok := errors.AsType[*frametide.SessionError](err); ok {
-		s, unreached = status.New(ended.Code, ended.Message), ended.Reason == frametide.ErrDisconnected
-	} else if errors.As(err, &remote) {
-		s = remote.GRPCStatus()
-		unreached = len(s.Details()) == 0 // A server's refusals have details.
-	} else {
-		return strings.Replace(strings.TrimPrefix(err.Error(), "frametide: "), "WithTLS or WithPlaintextToken", "--tls or --plaintext-token", 1)
-	}
-	switch {
-	case s.Code() == codes.Unauthenticated, s.Code() == codes.PermissionDenied:
-		return s.Message() + "; give --token-file, or set FRAMETIDE_TOKEN"
-	case s.Code() == codes.Unavailable && unreached:
-		return c.explainUnreached(s.Message())
-	}
-	return s.Message()
-}
-
-// explainUnreached goes by gRPC's words, which are all that it keeps of a failure to connect.
-func (c *connection) explainUnreached(cause string) string {
-	has := func(text string) bool { return strings.Contains(cause, text) }
-	switch hungUp := has("server preface") || has("write: ") || has("use of closed"); {
-	case has("x509:"):
-		return fmt.Sprintf("the certificate of %s is not trusted (%s); give --tls-ca, and an --addr that it names", c.address, cause)
-	case has("does not look like a TLS handshake"):
-		return fmt.Sprintf("the server at %s does not speak TLS; leave out the --tls flags", c.address)
-	case has("frame too large"), has("HTTP/1.1"), has("no application protocol"):
-		return fmt.Sprintf("%s does not speak gRPC (%s); give --addr the server's --listen address", c.address, cause)
-	case c.secure() && (hungUp || has("remote error: tls")):
-		return fmt.Sprintf("the server at %s hung up (%s); if it wants a client certificate, give --tls-cert and --tls-key", c.address, cause)
-	case hungUp:
-		return fmt.Sprintf("the server at %s hung up (%s); if it speaks TLS, give --tls or --tls-ca", c.address, cause)
-	}
-	return fmt.Sprintf("no server answers at %s (%s); start one with 'frametide serve', or give --addr", c.address, cause)
 }

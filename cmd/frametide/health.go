@@ -75,7 +75,7 @@ func askHealth(ctx context.Context, server *connection, own bool) (healthpb.Heal
 		config.InsecureSkipVerify = own && server.caFile == ""
 		transport = credentials.NewTLS(config)
 	}
-	conn, err := grpc.NewClient(server.address, grpc.WithTransportCredentials(transport))
+	conn, err := grpc.NewClient(server.address, grpc.WithTransportCredentials(server.handshakes.Wrap(transport)))
 	if err != nil {
 		return 0, err
 	}

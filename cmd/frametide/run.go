@@ -156,7 +156,7 @@ func (v *verdict) hear(c *pb.Completion) {
 	if root == nil || v.failure != nil || c.GetOutcome() == pb.Outcome_OUTCOME_SUCCEEDED {
 		return
 	}
-	// The message of a task that was refused begins with the path of the field. That of a fail is anyone's.
+	// The contract puts the path of the field first in a malformed task's message. A raised message is a user's text.
 	path, _, _ := strings.Cut(c.GetMessage(), ": ")
 	if c.GetReason() == pb.Reason_REASON_RAISED {
 		path = ""

@@ -13,8 +13,6 @@ import (
 
 	"github.com/frametide/frametide/cmd/frametide/internal/export"
 	"github.com/frametide/frametide/cmd/frametide/internal/taskfile"
-	"github.com/frametide/frametide/internal/errorinfo"
-	"github.com/frametide/frametide/internal/redirect"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -63,16 +61,12 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 		PreRunE: flagsFromEnvironment,
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			var summary *pb.TraceSummary
-			record := func(file io.Writer) (err error) {
-				for redirects := 0; ; redirects++ {
-					summary, err = options.record(command.Context(), file, command.ErrOrStderr())
-					info := errorinfo.Of(err)
-					target, ok := redirect.Target(info.GetMetadata()["address"])
-					if info.GetReason() != "WORLD_ELSEWHERE" || !ok || redirects == redirect.Most {
-						return err
-					}
-					options.server.address = target
-				}
+			request := &pb.TraceWorldRequest{World: options.world, Duration: durationpb.New(time.Duration(options.length)), OmitTasks: options.omitTasks}
+			record := func(file io.Writer) error {
+				return options.server.follow(func(string) (began bool, err error) {
+					summary, began, err = options.record(command.Context(), request, file, command.ErrOrStderr())
+					return began, err
+				})
 			}
 			path, report := args[0], command.OutOrStdout()
 			if path == "-" {
@@ -81,7 +75,7 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 				err = export.ReplaceFile(path, record)
 			}
 			if err != nil {
-				return fmt.Errorf("no trace was made: %w", options.server.advise(context.Background(), err))
+				return fmt.Errorf("no trace was made: %w", options.server.advise(context.Background(), request, err))
 			}
 			for _, note := range options.notesOn(summary) {
 				fmt.Fprintln(command.ErrOrStderr(), "note:", note)
@@ -117,31 +111,37 @@ func (o *traceOptions) notesOn(summary *pb.TraceSummary) (notes []string) {
 	return notes
 }
 
-// record takes the end of interrupt as a request to stop, once there is a recording to keep.
-func (o *traceOptions) record(interrupt context.Context, file, stderr io.Writer) (*pb.TraceSummary, error) {
+// record traces the world on one server. Once the recording has begun, an interrupt ends it early and keeps it.
+func (o *traceOptions) record(interrupt context.Context, request *pb.TraceWorldRequest, file, stderr io.Writer) (_ *pb.TraceSummary, began bool, _ error) {
 	conn, err := o.server.dialContract()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer conn.Close()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()
-	keepGoing := context.AfterFunc(interrupt, cancel)
-	defer keepGoing()
+	detach := context.AfterFunc(interrupt, cancel)
+	defer detach()
 
 	call, err := pb.NewInspectorServiceClient(conn).TraceWorld(ctx)
 	if err == nil {
-		// If this fails, Recv has the reason.
-		_ = call.Send(&pb.TraceWorldRequest{World: o.world, Duration: durationpb.New(time.Duration(o.length)), OmitTasks: o.omitTasks})
+		_ = call.Send(request) // If this fails, Recv has the reason.
 		_, err = call.Recv()
 	}
-	if !keepGoing() {
-		return nil, interrupt.Err()
-	} else if err != nil {
-		return nil, err
+	interrupted := !detach()
+	if interrupted {
+		err = interrupt.Err()
+	}
+	if err != nil {
+		return nil, false, err
 	}
 	defer context.AfterFunc(interrupt, func() { _ = call.Send(&pb.TraceWorldRequest{}) })()
 	fmt.Fprintf(stderr, "recording world %q for %v; Ctrl-C ends it early\n", o.world, &o.length)
+	summary, err := receiveTrace(call, file)
+	return summary, true, err
+}
+
+func receiveTrace(call pb.InspectorService_TraceWorldClient, file io.Writer) (*pb.TraceSummary, error) {
 	for {
 		response, err := call.Recv()
 		if errors.Is(err, io.EOF) {

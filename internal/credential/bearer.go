@@ -22,6 +22,16 @@ func (b Bearer) GetRequestMetadata(context.Context, ...string) (map[string]strin
 // RequireTransportSecurity implements credentials.PerRPCCredentials.
 func (b Bearer) RequireTransportSecurity() bool { return b.NeedsTLS }
 
+// A PlaintextError says that the Go client would not send a token to a gRPC target without TLS.
+type PlaintextError struct {
+	Target string
+	Err    error
+}
+
+func (e *PlaintextError) Error() string { return e.Err.Error() }
+
+func (e *PlaintextError) Unwrap() error { return e.Err }
+
 // IsLocal reports whether a gRPC target is certainly on this machine.
 func IsLocal(target string) bool {
 	if strings.HasPrefix(target, "unix:") || strings.HasPrefix(target, "unix-abstract:") {
