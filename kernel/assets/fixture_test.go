@@ -23,10 +23,14 @@ const pieceBytes = 255 << 10
 // fixture is one owner in a world on a fake clock, whose asset folder is dir.
 type fixture struct {
 	*testing.T
-	dir    string
-	driver *assets.Driver
-	world  *kernel.World
-	owner  *kernel.Owner
+	dir     string
+	driver  *assets.Driver
+	world   *kernel.World
+	owner   *kernel.Owner
+	account account
+	// woken hears the driver ask for Tend. If closing is set, a manual world may not wait.
+	woken   chan struct{}
+	closing bool
 	// window is how many more pieces the owner takes.
 	window int
 	tasks  []*task  // by id, from 1
@@ -55,15 +59,31 @@ func withFolder(t *testing.T, manual bool, test func(*fixture)) {
 		f.owner.Leave()
 		f.frames(2)
 		f.want("still busy after its owner left", f.driver.Pump(), false)
+		f.wantHeld(0)
 	})
 }
 
 func (f *fixture) open(config assets.Config) {
 	var err error
+	f.woken = make(chan struct{}, 1)
 	f.driver, f.window = assets.NewDriver(config), math.MaxInt
-	f.world, err = kernel.New(kernel.Config{Manual: config.Manual, Drivers: []kernel.Driver{f.driver}})
+	f.world, err = kernel.New(kernel.Config{Manual: config.Manual, Drivers: []kernel.Driver{f.driver}, Wake: f.wake, Await: f.await})
 	f.must(err)
-	f.owner = f.world.Join(kernel.OwnerConfig{OnEvent: f.hear, HasRoom: func(int) bool { return f.window > 0 }})
+	f.owner = f.world.Join(kernel.OwnerConfig{OnEvent: f.hear, Account: &f.account, HasRoom: func(int) bool { return f.window > 0 }})
+}
+
+func (f *fixture) wake() {
+	select {
+	case f.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (f *fixture) await(ready <-chan struct{}) bool {
+	if !f.closing {
+		<-ready
+	}
+	return !f.closing
 }
 
 func (f *fixture) must(err error) {

@@ -1,6 +1,7 @@
 package assets
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ import (
 	"github.com/frametide/frametide/kernel"
 )
 
-// readsAtOnce bounds the reads of a Folder that are under way, for all its worlds.
+// readsAtOnce bounds the reads of a Folder that are under way, and so its open files, for all its worlds.
 const readsAtOnce = 8
 
 // Folder is the files that owners may load. Nothing outside it can be reached, by dots,
@@ -77,56 +78,96 @@ func (f File) problem(reason kernel.Reason, message string) *kernel.Problem {
 
 // ReadAll returns the whole file, unless it has more than limitBytes.
 func (f File) ReadAll(limitBytes int, limitName string) ([]byte, *kernel.Problem) {
-	info, _, problem := f.read(nil, 0, nil)
+	return f.ReadCharged(context.Background(), nil, limitBytes, limitName)
+}
+
+// ReadCharged is ReadAll that stops when ctx ends, and reserves the file's size from an account, if
+// given one, before it allocates. If it succeeds the caller must release len(data).
+func (f File) ReadCharged(ctx context.Context, account kernel.Account, limitBytes int, limitName string) (data []byte, problem *kernel.Problem) {
+	info, _, problem := f.read(ctx, 0, nil, func(int64) ([]byte, *kernel.Problem) { return nil, nil })
 	if problem != nil {
 		return nil, problem
 	}
 	if info.Size() > int64(limitBytes) {
 		return nil, f.problem(kernel.ReasonLimit, fmt.Sprintf("has %d bytes; the limit is %d (%s)", info.Size(), limitBytes, limitName))
 	}
-	data := make([]byte, info.Size())
-	_, _, problem = f.read(data, 0, info)
-	return data, problem
+	size := int(info.Size())
+	if account != nil {
+		if refusal := account.Reserve(size); refusal != nil {
+			return nil, refusal
+		}
+		defer func() {
+			if problem != nil {
+				account.Release(size)
+			}
+		}()
+	}
+	data = make([]byte, size)
+	// A piece at a time, so that it can stop, and so that other reads pass it.
+	for at := 0; at < size; at += pieceBytes {
+		part := data[at:min(at+pieceBytes, size)]
+		_, _, problem = f.read(ctx, int64(at), info, func(int64) ([]byte, *kernel.Problem) { return part, nil })
+		if problem != nil {
+			return nil, problem
+		}
+	}
+	return data, nil
 }
 
-// read fills buffer from an offset, as far as the file goes. It fails if the file is no
-// longer the one that an earlier read saw.
+// allocator returns the buffer for a read, given how many bytes of the file are left.
+type allocator func(restBytes int64) ([]byte, *kernel.Problem)
+
+// read fills a buffer from an offset, as far as the file goes. It fails if the file is no longer
+// the one that an earlier read saw, or if ctx ends before the folder has room for another read.
 //
 // Opening the file for each piece costs little beside the reading. In return a load holds no
 // descriptor while it waits for its client, and notices a file that is replaced.
-func (f File) read(buffer []byte, offset int64, seen fs.FileInfo) (info fs.FileInfo, count int, _ *kernel.Problem) {
-	f.folder.reading <- struct{}{}
-	defer func() { <-f.folder.reading }()
+func (f File) read(ctx context.Context, offset int64, seen fs.FileInfo, allocate allocator) (info fs.FileInfo, data []byte, problem *kernel.Problem) {
+	select {
+	case f.folder.reading <- struct{}{}:
+		defer func() { <-f.folder.reading }()
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, nil, f.explain(err)
+	}
 
 	file, err := f.open()
 	if seen != nil && errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, f.changed()
+		return nil, nil, f.changed()
 	} else if err != nil {
-		return nil, 0, f.explain(err)
+		return nil, nil, f.explain(err)
 	}
 	defer file.Close()
 	if seen == nil {
 		if seen, err = file.Stat(); err != nil {
-			return nil, 0, f.explain(err)
+			return nil, nil, f.explain(err)
 		}
 		switch {
 		case seen.IsDir():
-			return nil, 0, f.problem(kernel.ReasonInvalid, "is a folder; give the path of a file")
+			return nil, nil, f.problem(kernel.ReasonInvalid, "is a folder; give the path of a file")
 		case !seen.Mode().IsRegular():
-			return nil, 0, f.problem(kernel.ReasonInvalid, "is not a regular file")
+			return nil, nil, f.problem(kernel.ReasonInvalid, "is not a regular file")
 		}
 	}
-	count, readErr := file.ReadAt(buffer[:min(int64(len(buffer)), max(seen.Size()-offset, 0))], offset)
+	if rest := seen.Size() - offset; rest > 0 {
+		data, problem = allocate(rest)
+		if problem != nil {
+			return nil, nil, problem
+		}
+		data = data[:min(int64(len(data)), rest)]
+	}
+	_, readErr := file.ReadAt(data, offset)
 	// After the read, so that no byte of a later version is ever delivered.
 	switch info, err = file.Stat(); {
 	case err != nil:
-		return nil, 0, f.explain(err)
+		return nil, nil, f.explain(err)
 	case !os.SameFile(info, seen) || info.Size() != seen.Size() || !info.ModTime().Equal(seen.ModTime()) || errors.Is(readErr, io.EOF):
-		return nil, 0, f.changed()
+		return nil, nil, f.changed()
 	case readErr != nil:
-		return nil, 0, f.explain(readErr)
+		return nil, nil, f.explain(readErr)
 	}
-	return info, count, nil
+	return info, data, nil
 }
 
 func (f File) open() (*os.File, error) {
