@@ -10,6 +10,8 @@ import (
 type fields struct {
 	rest  []byte
 	short bool
+	// steps is needed only by dict. A read that is stopped ends as a short one does.
+	steps *stepper
 }
 
 func (r *fields) take(n int64) []byte {
@@ -40,7 +42,7 @@ type attributes struct {
 
 func (r *fields) dict() attributes {
 	var a attributes
-	for n := r.count(); n > 0 && !r.short; n-- {
+	for n := r.count(); r.proceed() && n > 0; n-- {
 		key, value := r.text(), r.text()
 		switch string(key) {
 		case "_hidden":
@@ -54,6 +56,14 @@ func (r *fields) dict() attributes {
 		}
 	}
 	return a
+}
+
+// proceed counts an item of a list, and reports whether to go on with the list.
+func (r *fields) proceed() bool {
+	if !r.steps.spend(itemWork) {
+		r.short = true
+	}
+	return !r.short
 }
 
 // text reads a STRING, without the terminator that a writer in C may have counted.

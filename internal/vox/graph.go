@@ -17,8 +17,8 @@ const (
 // is hidden or empty is left out, and chains of single children are folded
 // into one transform, a walk visits fewer than two parts for each cell.
 type part struct {
-	voxels   []byte // x, y, z and colour of each
-	children []instance
+	voxels   []byte      // x, y, z and colour of each
+	children []*instance // shared, since a file can name one in four bytes
 	count    int64
 	bounds   box
 }
@@ -50,16 +50,18 @@ func (p *part) place(t transform, yield func(Cell) bool) bool {
 }
 
 // newModel centres a model's voxels on the origin.
-func newModel(size point, voxels []byte) instance {
-	model := part{voxels: withoutEmpty(voxels)}
+func newModel(size point, voxels []byte, steps *stepper) *instance {
+	model := part{voxels: withoutEmpty(voxels, steps)}
 	if len(model.voxels) == 0 {
-		return instance{}
+		return &instance{}
 	}
 	model.count = int64(len(model.voxels) / 4)
 	low, high := [3]byte(model.voxels), [3]byte(model.voxels)
-	for v := model.voxels; len(v) >= 4; v = v[4:] {
-		for i := range 3 {
-			low[i], high[i] = min(low[i], v[i]), max(high[i], v[i])
+	for block := range steps.blocks(model.voxels) {
+		for v := block; len(v) >= 4; v = v[4:] {
+			for i := range 3 {
+				low[i], high[i] = min(low[i], v[i]), max(high[i], v[i])
+			}
 		}
 	}
 	centre := identity
@@ -67,39 +69,50 @@ func newModel(size point, voxels []byte) instance {
 		model.bounds.min[i], model.bounds.max[i] = int64(low[i]), int64(high[i])
 		centre.offset[i] = -(size[i] / 2)
 	}
-	return instance{centre, &model}
+	return &instance{centre, &model}
 }
 
 // withoutEmpty drops the voxels of colour 0, and copies only if there are some.
-func withoutEmpty(voxels []byte) []byte {
-	for i := 0; i < len(voxels); i += 4 {
-		if voxels[i+3] != 0 {
-			continue
-		}
-		kept := append(make([]byte, 0, len(voxels)), voxels[:i]...)
-		for ; i < len(voxels); i += 4 {
-			if voxels[i+3] != 0 {
-				kept = append(kept, voxels[i:i+4]...)
+func withoutEmpty(voxels []byte, steps *stepper) []byte {
+	var kept []byte // nil until the first empty voxel
+	seen := 0
+	for block := range steps.blocks(voxels) {
+		for v := block; len(v) >= 4; v, seen = v[4:], seen+4 {
+			if v[3] == 0 && kept == nil {
+				kept = append(make([]byte, 0, len(voxels)), voxels[:seen]...)
+			} else if v[3] != 0 && kept != nil {
+				kept = append(kept, v[:4]...)
 			}
 		}
-		return kept
 	}
-	return voxels
+	if kept == nil {
+		return voxels
+	}
+	return kept
 }
 
-func newGroup(children []instance) instance {
-	switch len(children) {
+// add puts an instance in a group, unless it is nothing.
+func (p *part) add(child *instance) {
+	if child.part == nil {
+		return
+	}
+	if len(p.children) == 0 {
+		p.bounds = child.bounds()
+	}
+	p.children = append(p.children, child)
+	p.count = min(p.count+child.part.count, countless)
+	p.bounds = p.bounds.union(child.bounds())
+}
+
+// folded returns a group as an instance, which is its child's if it has only one.
+func (p *part) folded() instance {
+	switch len(p.children) {
 	case 0:
 		return instance{}
 	case 1:
-		return children[0]
+		return *p.children[0]
 	}
-	group := part{children: children, bounds: children[0].bounds()}
-	for _, child := range children {
-		group.count = min(group.count+child.part.count, countless)
-		group.bounds = group.bounds.union(child.bounds())
-	}
-	return instance{identity, &group}
+	return instance{identity, new(*p)}
 }
 
 // node is an nTRN, nGRP or nSHP chunk.
@@ -108,7 +121,7 @@ type node struct {
 	hidden    bool
 	layer     int32 // -1 for none
 	transform transform
-	children  []int32
+	children  []byte // their ids, as in the file
 	hasModel  bool
 	model     int32
 
@@ -124,7 +137,7 @@ func (f *file) resolve() (instance, error) {
 		if len(f.models) == 0 {
 			return instance{}, nil
 		}
-		return f.models[0], nil
+		return *f.models[0], nil
 	}
 	root := f.nodes[0]
 	if root == nil {
@@ -147,17 +160,19 @@ func (f *file) visit(n *node, depth int) error {
 	}
 	n.entered = true
 
-	var shown []instance
+	shown := part{children: make([]*instance, 0, max(len(n.children)/4, 1))}
 	if n.hasModel {
 		if n.model < 0 || int(n.model) >= len(f.models) {
 			return fmt.Errorf("node %d shows model %d, which is missing: the file has %d", n.id, n.model, len(f.models))
 		}
-		if model := f.models[n.model]; model.part != nil {
-			shown = append(shown, model)
-		}
+		shown.add(f.models[n.model])
 	}
 	below := 0
-	for _, id := range n.children {
+	for ids := (fields{rest: n.children}); len(ids.rest) > 0; {
+		if !f.steps.spend(chunkWork) {
+			return ErrStopped
+		}
+		id := ids.int32()
 		child := f.nodes[id]
 		if child == nil {
 			return fmt.Errorf("node %d contains node %d, which is missing", n.id, id)
@@ -166,13 +181,11 @@ func (f *file) visit(n *node, depth int) error {
 			return err
 		}
 		below = max(below, child.height)
-		if child.resolved.part != nil {
-			shown = append(shown, child.resolved)
-		}
+		shown.add(&child.resolved)
 	}
 	n.height = below + 1
 	if !n.hidden && !f.hiddenLayers[n.layer] {
-		n.resolved = newGroup(shown)
+		n.resolved = shown.folded()
 		n.resolved.transform = n.transform.after(n.resolved.transform)
 	}
 	return nil

@@ -17,23 +17,52 @@ const (
 
 // file is what the chunks say, before the scene graph is followed.
 type file struct {
+	steps        *stepper
 	palette      [256]uint32
-	models       []instance
+	models       []*instance
 	size         *point // of the model whose XYZI comes next
 	nodes        map[int32]*node
 	hiddenLayers map[int32]bool
 }
 
-func parse(data []byte) (*file, error) {
+func parse(data []byte, steps *stepper) (*file, error) {
+	f := &file{steps: steps, palette: defaultPalette(), nodes: map[int32]*node{}, hiddenLayers: map[int32]bool{}}
+	err := eachChunk(data, func(at int64, id, content []byte) error {
+		if !steps.spend(chunkWork) {
+			return ErrStopped
+		}
+		r := fields{rest: content, steps: steps}
+		err := f.readChunk(id, &r)
+		switch {
+		case errors.Is(err, errTeardown):
+			return err
+		case r.short:
+			return fmt.Errorf("the %s chunk at byte %d is truncated: its %d bytes do not hold all that it lists", id, at, len(content))
+		case err != nil:
+			return fmt.Errorf("the %s chunk at byte %d: %w", id, at, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if f.size != nil {
+		return nil, fmt.Errorf("model %d has a SIZE chunk but no XYZI chunk", len(f.models))
+	}
+	return f, nil
+}
+
+// eachChunk visits the chunks within MAIN, until the first error.
+func eachChunk(data []byte, visit func(at int64, id, content []byte) error) error {
 	if !bytes.HasPrefix(data, []byte(magic)) {
-		return nil, otherFormat(data)
+		return otherFormat(data)
 	}
 	if len(data) < fileHeaderSize+chunkHeaderSize {
-		return nil, fmt.Errorf("the file is truncated: it ends at byte %d, within its header", len(data))
+		return fmt.Errorf("the file is truncated: it ends at byte %d, within its header", len(data))
 	}
 	header := fields{rest: data[fileHeaderSize:]}
 	if id := header.take(4); string(id) != "MAIN" {
-		return nil, fmt.Errorf("not a MagicaVoxel file: its first chunk is %q, not MAIN", id)
+		return fmt.Errorf("not a MagicaVoxel file: its first chunk is %q, not MAIN", id)
 	}
 	length := int64(len(data))
 	at := fileHeaderSize + chunkHeaderSize + header.count()
@@ -43,43 +72,29 @@ func parse(data []byte) (*file, error) {
 		end = max(at, length)
 	}
 
-	f := &file{palette: defaultPalette(), nodes: map[int32]*node{}, hiddenLayers: map[int32]bool{}}
-	for at < end {
-		if at+chunkHeaderSize > length {
-			break
-		}
+	for at < end && at+chunkHeaderSize <= length {
 		r := fields{rest: data[at:]}
 		id, content, children := r.take(4), r.count(), r.count()
 		next := at + chunkHeaderSize + content + children
 		if next > length {
-			return nil, fmt.Errorf("the file is truncated: it ends at byte %d, within the %q chunk that runs from byte %d to %d",
+			return fmt.Errorf("the file is truncated: it ends at byte %d, within the %q chunk that runs from byte %d to %d",
 				length, id, at, next)
 		}
-		r = fields{rest: r.take(content)}
-		err := f.readChunk(string(id), &r)
-		switch {
-		case errors.Is(err, errTeardown):
-			return nil, err
-		case r.short:
-			return nil, fmt.Errorf("the %s chunk at byte %d is truncated: its %d bytes do not hold all that it lists", id, at, content)
-		case err != nil:
-			return nil, fmt.Errorf("the %s chunk at byte %d: %w", id, at, err)
+		if err := visit(at, id, r.take(content)); err != nil {
+			return err
 		}
 		at = next
 	}
 	if at < end || at > length {
-		return nil, fmt.Errorf("the file is truncated: it ends at byte %d, where it needs at least %d", length, max(end, at+chunkHeaderSize))
+		return fmt.Errorf("the file is truncated: it ends at byte %d, where it needs at least %d", length, max(end, at+chunkHeaderSize))
 	}
-	if f.size != nil {
-		return nil, fmt.Errorf("model %d has a SIZE chunk but no XYZI chunk", len(f.models))
-	}
-	return f, nil
+	return nil
 }
 
 var errTeardown = errors.New("this is a Teardown file, whose models are compressed (TDCZ chunks); only MagicaVoxel's .vox is read")
 
-func (f *file) readChunk(id string, r *fields) error {
-	switch id {
+func (f *file) readChunk(id []byte, r *fields) error {
+	switch string(id) {
 	case "SIZE":
 		if f.size != nil {
 			return fmt.Errorf("model %d before it has no XYZI chunk", len(f.models))
@@ -92,7 +107,7 @@ func (f *file) readChunk(id string, r *fields) error {
 		if f.size == nil {
 			return errors.New("no SIZE chunk comes before it")
 		}
-		f.models = append(f.models, newModel(*f.size, r.take(4*r.count())))
+		f.models = append(f.models, newModel(*f.size, r.take(4*r.count()), f.steps))
 		f.size = nil
 	case "TDCZ":
 		return errTeardown
@@ -108,7 +123,7 @@ func (f *file) readChunk(id string, r *fields) error {
 			f.hiddenLayers[layer] = true
 		}
 	case "nTRN", "nGRP", "nSHP":
-		return f.readNode(id, r)
+		return f.readNode(string(id), r)
 	}
 	return nil
 }
@@ -123,11 +138,7 @@ func (f *file) readNode(kind string, r *fields) error {
 	var first firstFrame
 	switch kind {
 	case "nGRP":
-		ids := fields{rest: r.take(4 * r.count())}
-		n.children = make([]int32, len(ids.rest)/4)
-		for i := range n.children {
-			n.children[i] = ids.int32()
-		}
+		n.children = r.take(4 * r.count())
 	case "nSHP":
 		for models := r.count(); models > 0 && !r.short; models-- {
 			if model := r.int32(); first.offer(r.dict()) {
@@ -135,7 +146,7 @@ func (f *file) readNode(kind string, r *fields) error {
 			}
 		}
 	case "nTRN":
-		n.children = []int32{r.int32()}
+		n.children = r.take(4)
 		r.int32() // reserved
 		n.layer = r.int32()
 		for frames := r.count(); frames > 0 && !r.short; frames-- {

@@ -30,7 +30,22 @@ type Scene struct {
 // refuses one that places more than maxCells cells, counting overlaps. The
 // Scene refers to data, which must not change while it is in use.
 func Read(data []byte, maxCells int) (*Scene, error) {
-	f, err := parse(data)
+	return ReadInSteps(data, maxCells, func() bool { return true })
+}
+
+// ReadInSteps is Read that calls proceed after each short step, and fails with ErrStopped once
+// proceed returns false.
+func ReadInSteps(data []byte, maxCells int, proceed func() bool) (*Scene, error) {
+	steps := &stepper{proceed: proceed}
+	scene, err := read(data, maxCells, steps)
+	if steps.stopped {
+		return nil, ErrStopped
+	}
+	return scene, err
+}
+
+func read(data []byte, maxCells int, steps *stepper) (*Scene, error) {
+	f, err := parse(data, steps)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +69,14 @@ func Read(data []byte, maxCells int) (*Scene, error) {
 		}
 	}
 	return &Scene{Palette: f.palette, root: root}, nil
+}
+
+// Count is how many cells Cells yields. Instancing lets a small file place very many.
+func (s *Scene) Count() int {
+	if s.root.part == nil {
+		return 0
+	}
+	return int(s.root.part.count)
 }
 
 // Cells yields every placed cell, in time proportional to their number. Where

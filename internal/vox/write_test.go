@@ -47,7 +47,7 @@ func TestWrittenCellsComeBack(t *testing.T) {
 		for i := range span * span {
 			cells = append(cells, Cell{i%span - 300, i/span - 3, random.Int32N(9), uint8(1 + random.IntN(255))})
 		}
-		f, err := parse(wantRoundTrip(t, palette, cells))
+		f, err := parse(wantRoundTrip(t, palette, cells), &stepper{proceed: func() bool { return true }})
 		if err != nil {
 			t.Fatal(err)
 		}
