@@ -94,6 +94,10 @@ type Report struct {
 	Owners         []OwnerReport // the caller; for an admin, everyone
 	Variables      map[string]Value
 	Truncated      bool // some tasks or variables were left out to fit the size limit
+
+	HeldBytes  uint64        // memory charged to its owners, and that of edits that are only in memory
+	WorkerTime time.Duration // that workers have spent for it since it opened
+	CacheBytes uint64        // memory of its cached chunks, which the server can take back
 }
 
 // An OwnerReport describes one session.
@@ -102,6 +106,10 @@ type OwnerReport struct {
 	ClientName string
 	LiveTasks  int
 	Tasks      []TaskReport // its roots, oldest first
+
+	HeldBytes  uint64        // memory charged to it: its tasks, their reservations and its unsent events
+	WorkerTime time.Duration // that workers have spent for it
+	WaitingFor string        // why the server is putting off its work, or ""
 }
 
 // A TaskReport describes a running task.
@@ -128,6 +136,9 @@ func decodeReport(r *pb.Report) *Report {
 		Owners:         convert(r.GetOwners(), decodeOwnerReport),
 		Variables:      decodeVariables(r.GetVariables()),
 		Truncated:      r.GetTruncated(),
+		HeldBytes:      r.GetHeldBytes(),
+		WorkerTime:     r.GetWorkerTime().AsDuration(),
+		CacheBytes:     r.GetCacheBytes(),
 	}
 }
 
@@ -137,6 +148,9 @@ func decodeOwnerReport(r *pb.OwnerReport) OwnerReport {
 		ClientName: r.GetClientName(),
 		LiveTasks:  int(r.GetLiveTasks()),
 		Tasks:      convert(r.GetTasks(), decodeTaskReport),
+		HeldBytes:  r.GetHeldBytes(),
+		WorkerTime: r.GetWorkerTime().AsDuration(),
+		WaitingFor: r.GetWaitingFor(),
 	}
 }
 

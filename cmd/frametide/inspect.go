@@ -16,7 +16,7 @@ func newInspectCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "inspect [flags] [WORLD]",
 		Short: "Show a world's tasks as a tree, and what each waits for",
-		Long: `Show a world's clocks, each owner's tasks as a tree with what they wait for, and its variables.
+		Long: `Show a world's clocks and variables, and each owner's memory, worker time and tasks, with what they wait for.
 
 Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 		Args:              cobra.MaximumNArgs(1),

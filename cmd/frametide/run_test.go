@@ -142,8 +142,7 @@ func TestAWorldIsCreatedSteppedInspectedAndDeleted(t *testing.T) {
 	term.fails(1, "max-step-frames", "step", "999999999999")
 	term.fails(1, "named with --world", "step", "arena")
 	_, tree, _ := term.run("inspect", "--addr", server.grpc)
-	for _, want := range []string{`
-owner 1 "ada": 4 tasks
+	for _, want := range []string{"\nowner 1 \"ada\": 4 tasks", `
 └─ when_all #1 "round" in scope "level", since frame 0, waits for 2 of its 2 tasks
    ├─ sequence, since frame 0, waits for task 1 of 1
    │  └─ delay, since frame 0, waits for 3508.9s of scaled time
@@ -153,7 +152,7 @@ owner 1 "ada": 4 tasks
 			t.Errorf("got\n%swant%s", tree, want)
 		}
 	}
-	if _, list, _ := term.run("worlds", "list", "--addr", server.grpc); !strings.Contains(strings.Join(strings.Fields(list), " "), "TASKS arena manual 30 flat true 2731 ") {
+	if _, list, _ := term.run("worlds", "list", "--addr", server.grpc); !strings.Contains(strings.Join(strings.Fields(list), " "), "TASKS HELD CACHE WORKER-TIME arena manual 30 flat true 2731 ") {
 		t.Errorf("the list is\n%s", list)
 	}
 

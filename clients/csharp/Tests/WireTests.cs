@@ -25,6 +25,15 @@ namespace Frametide.Tests
             Assert.Items("", Enum.GetNames(typeof(TaskSpec.KindOneof)).Except(seen).Where(kind => kind != "None"));
         }
 
+        public static void AReportHasWhatIsUsed()
+        {
+            var ann = new Wire.OwnerReport { HeldBytes = 4, WorkerTime = new Duration { Seconds = 5 }, WaitingFor = "paused" };
+            var report = new Report(new Wire.Report { HeldBytes = 1L << 40, WorkerTime = new Duration { Seconds = 2 }, CacheBytes = 3, Owners = new[] { ann } });
+            Assert.Equal((1L << 40, TimeSpan.FromSeconds(2), 3L), (report.HeldBytes, report.WorkerTime, report.CacheBytes));
+            var owner = report.Owners[0];
+            Assert.Equal((4L, TimeSpan.FromSeconds(5), "paused"), (owner.HeldBytes, owner.WorkerTime, owner.WaitingFor));
+        }
+
         public static void UnknownFieldsAreSkippedAndListsNeedNotBePacked()
         {
             byte[] bytes = { 0x08, 5, 0x78, 0x80, 1, 0x79, 1, 2, 3, 4, 5, 6, 7, 8, 0x7A, 1, 9, 0x7D, 1, 2, 3, 4, 0x0A, 2, 6, 7, 0x08, 8 };

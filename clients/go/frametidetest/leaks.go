@@ -38,18 +38,25 @@ func (w *World) running() (string, error) {
 	if err != nil || report.LiveTasks == 0 {
 		return "", err
 	}
+	return describeReport(report), nil
+}
+
+func describeReport(report *frametide.Report) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "still running after frame %d:", report.Time.Frame)
 	for _, owner := range report.Owners {
 		if owner.LiveTasks > 0 {
 			fmt.Fprintf(&b, "\n  session %q", owner.ClientName)
+			if owner.WaitingFor != "" {
+				fmt.Fprintf(&b, " (put off: %s)", owner.WaitingFor)
+			}
 			describe(&b, owner.Tasks, 0)
 		}
 	}
 	if report.Truncated {
 		fmt.Fprintf(&b, "\n  (%d tasks in all)", report.LiveTasks)
 	}
-	return b.String(), nil
+	return b.String()
 }
 
 func describe(b *strings.Builder, tasks []frametide.TaskReport, depth int) {

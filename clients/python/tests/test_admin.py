@@ -4,8 +4,10 @@ import pytest
 
 import frametide as ft
 from frametide._calls import _save_backup
+from frametide._world import decode_report
 from frametide.testing import Server
-from frametide.v1.world_pb2 import BackupWorldResponse
+from frametide.testing._world import _describe_owner
+from frametide.v1.world_pb2 import BackupWorldResponse, Report
 from support import REPOSITORY, ends_with
 
 
@@ -21,6 +23,15 @@ def test_a_worlds_life(address, admin):
         admin.delete_world("arena")
         assert session.wait_closed().reason == ft.EndReason.WORLD_DELETED
     assert "arena" not in [report.world for report in admin.list_worlds()]
+
+
+def test_a_report_has_what_is_used():
+    ann = {"client_name": "ann", "held_bytes": 4, "worker_time": {"nanos": 500_000_000}, "waiting_for": "paused"}
+    report = decode_report(Report(held_bytes=1 << 40, worker_time={"seconds": 2}, cache_bytes=3, owners=[ann]))
+    assert (report.held_bytes, report.worker_time, report.cache_bytes) == (1 << 40, 2, 3)
+    assert report.owners == (ft.OwnerReport(0, "ann", 0, (), held_bytes=4, worker_time=0.5, waiting_for="paused"),)
+    assert _describe_owner(report.owners[0]) == ["  session 'ann' (put off: paused)"]
+    assert _describe_owner(ft.OwnerReport(1, "bob", 0, ())) == ["  session 'bob'"]
 
 
 def test_an_import_ends_as_a_load_of_the_scene_would(admin, connect):

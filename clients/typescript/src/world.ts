@@ -35,7 +35,7 @@ export interface FullWorldConfig extends Required<WorldConfig> {
   readonly linger: Elapsed;
 }
 
-/** The state of a world, and what is running in it. */
+/** The state of a world, and what is running in it. The client sets every field, the optional ones too. */
 export interface Report {
   readonly world: string;
   readonly config: FullWorldConfig;
@@ -54,14 +54,27 @@ export interface Report {
   /** Where the world runs, from the admin of a cluster; otherwise empty. */
   readonly address: string;
   readonly httpAddress: string;
+  /** The memory charged to its owners, and that of edits that are only in memory. */
+  readonly heldBytes?: bigint;
+  /** What workers have spent for it since it opened. */
+  readonly workerTime?: Elapsed;
+  /** The memory of its cached chunks, which the server can take back. */
+  readonly cacheBytes?: bigint;
 }
 
+/** One session in a {@link Report}. */
 export interface OwnerReport {
   readonly ownerId: bigint;
   readonly clientName: string;
   readonly liveTasks: bigint;
   /** Its roots, oldest first. */
   readonly tasks: readonly TaskReport[];
+  /** The memory charged to it: its tasks, their reservations and its unsent events. */
+  readonly heldBytes?: bigint;
+  /** What workers have spent for it. */
+  readonly workerTime?: Elapsed;
+  /** Why the server is putting off its work, or "". */
+  readonly waitingFor?: string;
 }
 
 export interface TaskReport {
@@ -110,8 +123,10 @@ function decodeTask(task: wire.TaskReport): TaskReport {
   return { id, name, scope, kind, timing, startedFrame, waitingFor, children: task.children.map(decodeTask) };
 }
 
-function decodeOwner({ ownerId, clientName, liveTasks, tasks }: wire.OwnerReport): OwnerReport {
-  return { ownerId, clientName, liveTasks, tasks: tasks.map(decodeTask) };
+function decodeOwner(owner: wire.OwnerReport): OwnerReport {
+  const { ownerId, clientName, liveTasks, heldBytes, waitingFor } = owner;
+  const workerTime = decodeDuration(owner.workerTime);
+  return { ownerId, clientName, liveTasks, tasks: owner.tasks.map(decodeTask), heldBytes, workerTime, waitingFor };
 }
 
 export function decodeReport(report = create(wire.ReportSchema)): Report {
@@ -130,5 +145,8 @@ export function decodeReport(report = create(wire.ReportSchema)): Report {
     truncated,
     address: report.address,
     httpAddress: report.httpAddress,
+    heldBytes: report.heldBytes,
+    workerTime: decodeDuration(report.workerTime),
+    cacheBytes: report.cacheBytes,
   };
 }

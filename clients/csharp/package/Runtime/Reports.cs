@@ -65,6 +65,15 @@ namespace Frametide
         /// <summary>Chunks that work in flight or an unsaved edit keeps from being evicted.</summary>
         public long PinnedChunks => (long)_report.PinnedChunks;
 
+        /// <summary>The memory charged to its sessions, and that of edits that are only in memory.</summary>
+        public long HeldBytes => (long)_report.HeldBytes;
+
+        /// <summary>What workers have spent for it since it opened.</summary>
+        public TimeSpan WorkerTime => _report.WorkerTime?.ToTimeSpan() ?? default;
+
+        /// <summary>The memory of its cached chunks, which the server can take back.</summary>
+        public long CacheBytes => (long)_report.CacheBytes;
+
         /// <summary>The session that asked; for an admin, all of them.</summary>
         public IReadOnlyList<OwnerReport> Owners { get; }
 
@@ -84,17 +93,27 @@ namespace Frametide
     /// <summary>One session in a <see cref="Report"/>.</summary>
     public sealed class OwnerReport
     {
-        internal OwnerReport(Wire.OwnerReport owner) =>
-            (OwnerId, ClientName, LiveTasks, Tasks) = ((long)owner.OwnerId, owner.ClientName, (long)owner.LiveTasks, TaskReport.Decode(owner.Tasks));
+        private readonly Wire.OwnerReport _owner;
+
+        internal OwnerReport(Wire.OwnerReport owner) => (_owner, Tasks) = (owner, TaskReport.Decode(owner.Tasks));
 
         /// <summary>Its <see cref="Session.OwnerId"/>.</summary>
-        public long OwnerId { get; }
+        public long OwnerId => (long)_owner.OwnerId;
 
         /// <summary>Its <see cref="SessionOptions.ClientName"/>.</summary>
-        public string ClientName { get; }
+        public string ClientName => _owner.ClientName;
 
         /// <summary>Its running tasks, at every level.</summary>
-        public long LiveTasks { get; }
+        public long LiveTasks => (long)_owner.LiveTasks;
+
+        /// <summary>The memory charged to it: its tasks, their reservations and its unsent events.</summary>
+        public long HeldBytes => (long)_owner.HeldBytes;
+
+        /// <summary>What workers have spent for it.</summary>
+        public TimeSpan WorkerTime => _owner.WorkerTime?.ToTimeSpan() ?? default;
+
+        /// <summary>Why the server is putting off its work, or "".</summary>
+        public string WaitingFor => _owner.WaitingFor;
 
         /// <summary>Its roots, oldest first.</summary>
         public IReadOnlyList<TaskReport> Tasks { get; }

@@ -75,6 +75,12 @@ class OwnerReport:
     client_name: str
     live_tasks: int
     tasks: tuple[TaskReport, ...]
+    held_bytes: int = 0
+    """The memory charged to it: its tasks, their reservations and its unsent events."""
+    worker_time: float = 0.0
+    """The seconds that workers have spent for it."""
+    waiting_for: str = ""
+    """Why the server is putting off its work, if it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +105,12 @@ class Report:
     address: str
     """Where a cluster runs the world, as an admin is told; with `http_address`."""
     http_address: str
+    held_bytes: int = 0
+    """The memory charged to its owners, and that of edits that are only in memory."""
+    worker_time: float = 0.0
+    """The seconds that workers have spent for it since it opened."""
+    cache_bytes: int = 0
+    """The memory of its cached chunks, which the server can take back."""
 
 
 def encode_config(config: WorldConfig) -> world_pb2.WorldConfig:
@@ -144,14 +156,26 @@ def decode_report(report: world_pb2.Report) -> Report:
         pooled_tasks=report.pooled_tasks,
         resident_chunks=report.resident_chunks,
         pinned_chunks=report.pinned_chunks,
-        owners=tuple(
-            OwnerReport(owner.owner_id, owner.client_name, owner.live_tasks, tuple(map(_decode_task, owner.tasks)))
-            for owner in report.owners
-        ),
+        owners=tuple(map(_decode_owner, report.owners)),
         variables=decode_variables(report.variables),
         truncated=report.truncated,
         address=report.address,
         http_address=report.http_address,
+        held_bytes=report.held_bytes,
+        worker_time=decode_duration(report.worker_time),
+        cache_bytes=report.cache_bytes,
+    )
+
+
+def _decode_owner(owner: world_pb2.OwnerReport) -> OwnerReport:
+    return OwnerReport(
+        owner_id=owner.owner_id,
+        client_name=owner.client_name,
+        live_tasks=owner.live_tasks,
+        tasks=tuple(map(_decode_task, owner.tasks)),
+        held_bytes=owner.held_bytes,
+        worker_time=decode_duration(owner.worker_time),
+        waiting_for=owner.waiting_for,
     )
 
 

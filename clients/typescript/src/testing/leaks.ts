@@ -16,7 +16,8 @@ function describeTasks(tasks: readonly TaskReport[], indent: string): string[] {
 export function describeRunning({ time, owners, truncated, liveTasks }: Report): string {
   const lines = [`still running after frame ${time.frame}:`];
   for (const owner of owners.filter((each) => each.liveTasks > 0n)) {
-    lines.push(`  session ${JSON.stringify(owner.clientName)}`, ...describeTasks(owner.tasks, "    "));
+    const putOff = owner.waitingFor ? ` (put off: ${owner.waitingFor})` : "";
+    lines.push(`  session ${JSON.stringify(owner.clientName)}${putOff}`, ...describeTasks(owner.tasks, "    "));
   }
   if (truncated) lines.push(`  (${liveTasks} tasks in all)`);
   return lines.join("\n");

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,14 +43,15 @@ func TestEvents(t *testing.T) {
 
 func TestAClusterIsListedWithItsServers(t *testing.T) {
 	got := Worlds(parse(t, &pb.ListWorldsResponse{}, `
-		worlds {world: "open" config {frame_rate: 60 terrain: TERRAIN_KIND_FLAT} now {frame: 7} owner_count: 1 live_tasks: 2 address: "a:1"}
+		worlds {world: "open" config {frame_rate: 60 terrain: TERRAIN_KIND_FLAT} now {frame: 7} owner_count: 1 live_tasks: 2 address: "a:1"
+			held_bytes: 1536 cache_bytes: 0 worker_time {seconds: 2}}
 		worlds {world: "saved" config {manual: true frame_rate: 30 terrain: TERRAIN_KIND_HILLS persistent: true}}
 		worlds {world: "silent" address: "b:1"}
 		servers {address: "a:1" http_address: "a:2" world_count: 1 session_count: 3}`))
-	const want = `WORLD   CLOCK      HZ  TERRAIN  PERSISTENT  FRAME  OWNERS  TASKS  SERVER
-open    real-time  60  flat     false       7      1       2      a:1
-saved   manual     30  hills    true        -      -       -      -
-silent  -          -   -        -           -      -       -      b:1
+	const want = `WORLD   CLOCK      HZ  TERRAIN  PERSISTENT  FRAME  OWNERS  TASKS  SERVER  HELD    CACHE  WORKER-TIME
+open    real-time  60  flat     false       7      1       2      a:1     1.5KiB  0B     2s
+saved   manual     30  hills    true        -      -       -      -       -       -      -
+silent  -          -   -        -           -      -       -      b:1     -       -      -
 
 SERVER  HTTP  WORLDS  SESSIONS
 a:1     a:2   1       3
@@ -59,12 +61,37 @@ a:1     a:2   1       3
 	}
 }
 
+func TestAReportSaysWhoUsesWhat(t *testing.T) {
+	for report, want := range map[string]string{
+		`held_bytes: 3145728 cache_bytes: 2048 worker_time {seconds: 61}
+		owners {owner_id: 1 client_name: "ann" held_bytes: 96 worker_time {nanos: 5000000} waiting_for: "paused"}
+		owners {owner_id: 2 worker_time {}}`: `resident
+3.0MiB held, 1m1s of worker time, 2.0KiB of cache
+owner 1 "ann": 0 tasks, 96B held, 5ms of worker time (put off: paused)
+owner 2: 0 tasks, 0B held, 0s of worker time
+`,
+		`owners {owner_id: 1 client_name: "of an older server"}`: "resident\nowner 1 \"of an older server\": 0 tasks\n",
+	} {
+		if got := Report(parse(t, &pb.Report{}, report)); !strings.HasSuffix(got, want) {
+			t.Errorf("got\n%swant it to end\n%s", got, want)
+		}
+	}
+}
+
+func TestSizes(t *testing.T) {
+	for bytes, want := range map[uint64]string{0: "0B", 1023: "1023B", 1024: "1.0KiB", 1<<20 - 1: "1.0MiB", 5 << 29: "2.5GiB", math.MaxUint64: "16.0EiB"} {
+		if got := size(bytes); got != want {
+			t.Errorf("%d gave %s, want %s", bytes, got, want)
+		}
+	}
+}
+
 func TestNoTextReachesTheTerminalRaw(t *testing.T) {
 	const unruly = "\x1b[2J\r\n\t\x7f\u009b\u202e\u2028\U000e0041"
 	render := func(text string) string {
 		fill := strings.NewReplacer("TEXT", strconv.Quote(text)).Replace
 		report := fill(`world: TEXT address: TEXT variables {name: TEXT value {text: TEXT}}
-			owners {client_name: TEXT tasks {name: TEXT scope: TEXT kind: TEXT waiting_for: TEXT}}`)
+			owners {client_name: TEXT waiting_for: TEXT tasks {name: TEXT scope: TEXT kind: TEXT waiting_for: TEXT}}`)
 		event := parse(t, &pb.TaskEvent{}, fill(`completion {name: TEXT message: TEXT value {text: TEXT} results {message: TEXT} report {`)+report+"}}")
 		line, err := JSON(event)
 		if back := (&pb.TaskEvent{}); err != nil || protojson.Unmarshal([]byte(line), back) != nil || !proto.Equal(back, event) {

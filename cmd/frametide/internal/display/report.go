@@ -63,14 +63,13 @@ func Worlds(list *pb.ListWorldsResponse) string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	cluster := len(list.GetServers()) > 0 || slices.ContainsFunc(list.GetWorlds(), func(r *pb.Report) bool { return r.GetAddress() != "" })
-	endRow := func(server string) {
+	writeRow := func(world, server, usage string) {
 		if cluster {
-			fmt.Fprint(table, "\t", server)
+			world += "\t" + server
 		}
-		fmt.Fprintln(table)
+		fmt.Fprintf(table, "%s\t%s\n", world, usage)
 	}
-	fmt.Fprint(table, "WORLD\tCLOCK\tHZ\tTERRAIN\tPERSISTENT\tFRAME\tOWNERS\tTASKS")
-	endRow("SERVER")
+	writeRow("WORLD\tCLOCK\tHZ\tTERRAIN\tPERSISTENT\tFRAME\tOWNERS\tTASKS", "SERVER", "HELD\tCACHE\tWORKER-TIME")
 	for _, r := range list.GetWorlds() {
 		settings, state := "-\t-\t-\t-", "-\t-\t-"
 		if c := r.GetConfig(); c != nil {
@@ -79,8 +78,7 @@ func Worlds(list *pb.ListWorldsResponse) string {
 		if r.GetNow() != nil {
 			state = fmt.Sprintf("%d\t%d\t%d", r.GetNow().GetFrame(), r.GetOwnerCount(), r.GetLiveTasks())
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s", word(r.GetWorld()), settings, state)
-		endRow(address(r.GetAddress()))
+		writeRow(word(r.GetWorld())+"\t"+settings+"\t"+state, address(r.GetAddress()), usageColumns(r))
 	}
 	if len(list.GetServers()) > 0 {
 		fmt.Fprintln(table, "\nSERVER\tHTTP\tWORLDS\tSESSIONS")
@@ -99,12 +97,11 @@ func Report(r *pb.Report) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s\n%s\n", World(r), Now(r.GetNow()))
 	fmt.Fprintf(&out, "%s, %s, %s resident\n", count(r.GetOwnerCount(), "owner"), count(r.GetLiveTasks(), "task"), count(r.GetResidentChunks(), "chunk"))
+	if isMetered(r) {
+		fmt.Fprintf(&out, "%s, %s of cache\n", usage(r), size(r.GetCacheBytes()))
+	}
 	for _, owner := range r.GetOwners() {
-		fmt.Fprint(&out, "owner ", owner.GetOwnerId())
-		if name := owner.GetClientName(); name != "" {
-			fmt.Fprintf(&out, " %q", name)
-		}
-		fmt.Fprintf(&out, ": %s\n", count(owner.GetLiveTasks(), "task"))
+		out.WriteString(ownerHeading(owner) + "\n")
 		writeTasks(&out, owner.GetTasks(), "")
 	}
 	if variables := r.GetVariables(); len(variables) > 0 {
@@ -118,6 +115,21 @@ func Report(r *pb.Report) string {
 		out.WriteString("some tasks or variables are left out, to fit the server's --max-report-bytes\n")
 	}
 	return out.String()
+}
+
+func ownerHeading(owner *pb.OwnerReport) string {
+	text := fmt.Sprint("owner ", owner.GetOwnerId())
+	if name := owner.GetClientName(); name != "" {
+		text += " " + strconv.Quote(name)
+	}
+	text += ": " + count(owner.GetLiveTasks(), "task")
+	if isMetered(owner) {
+		text += ", " + usage(owner)
+	}
+	if cause := owner.GetWaitingFor(); cause != "" {
+		text += " (put off: " + Escape(cause) + ")"
+	}
+	return text
 }
 
 // branches returns what goes before item i of n, and before the lines below it.

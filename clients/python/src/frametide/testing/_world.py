@@ -19,7 +19,7 @@ from .._task import Task
 from .._time import Seconds
 from .._transport import ChannelOptions
 from .._waiting import Operation, begin, block, drive
-from .._world import TaskReport, WorldConfig
+from .._world import OwnerReport, TaskReport, WorldConfig
 
 T = TypeVar("T")
 
@@ -125,10 +125,15 @@ class _BaseWorld:
         lines = [f"still running after frame {self._cores[0].now.frame}:"]
         for owner in report.owners:
             if owner.live_tasks:
-                lines += [f"  session {owner.client_name!r}", *_describe(owner.tasks, 0)]
+                lines += _describe_owner(owner)
         if report.truncated:
             lines.append(f"  ({report.live_tasks} tasks in all)")
         return "\n".join(lines)
+
+
+def _describe_owner(owner: OwnerReport) -> list[str]:
+    put_off = f" (put off: {owner.waiting_for})" if owner.waiting_for else ""
+    return [f"  session {owner.client_name!r}{put_off}", *_describe(owner.tasks, 0)]
 
 
 def _describe(tasks: Sequence[TaskReport], depth: int) -> Iterator[str]:

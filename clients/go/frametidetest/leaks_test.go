@@ -1,0 +1,16 @@
+package frametidetest
+
+import (
+	"testing"
+
+	frametide "github.com/frametide/frametide/clients/go"
+)
+
+func TestALeakSaysWhyItsSessionIsPutOff(t *testing.T) {
+	got := describeReport(&frametide.Report{Owners: []frametide.OwnerReport{
+		{ClientName: "ann", LiveTasks: 1, WaitingFor: "paused"}, {ClientName: "bob", LiveTasks: 1},
+	}})
+	if want := "still running after frame 0:\n  session \"ann\" (put off: paused)\n  session \"bob\""; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
