@@ -6,7 +6,6 @@ package benchmarks_test
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"log"
 	"net"
 	"os"
@@ -60,8 +59,8 @@ type process struct {
 	b       *testing.B
 	address string
 	dir     string
-	in      io.WriteCloser
-	out     *bufio.Reader
+	// used returns the CPU time so far, and the peak of resident memory.
+	used func() (cpu time.Duration, peakMiB float64)
 }
 
 func start(b *testing.B, role string) *process {
@@ -79,23 +78,22 @@ func start(b *testing.B, role string) *process {
 		check(b, in.Close())
 		check(b, command.Wait())
 	})
-	p := &process{b: b, dir: command.Dir, in: in, out: bufio.NewReader(out)}
-	_, err = fmt.Fscanln(p.out, &p.address)
+	p, answers := &process{b: b, dir: command.Dir}, bufio.NewReader(out)
+	_, err = fmt.Fscanln(answers, &p.address)
 	check(b, err)
+	p.used = func() (cpu time.Duration, peakMiB float64) {
+		_, err := fmt.Fprintln(in)
+		check(b, err)
+		var peakBytes float64
+		_, err = fmt.Fscanln(answers, &cpu, &peakBytes)
+		check(b, err)
+		return cpu, peakBytes / (1 << 20)
+	}
 	return p
 }
 
 func (p *process) dial() (*grpc.ClientConn, error) {
 	return grpc.NewClient(p.address, grpc.WithTransportCredentials(insecure.NewCredentials()))
-}
-
-func (p *process) used() (cpu time.Duration, peakMiB float64) {
-	_, err := fmt.Fprintln(p.in)
-	check(p.b, err)
-	var peakBytes float64
-	_, err = fmt.Fscanln(p.out, &cpu, &peakBytes)
-	check(p.b, err)
-	return cpu, peakBytes / (1 << 20)
 }
 
 // cpuOf returns the CPU time that the process used while f ran.

@@ -13,15 +13,24 @@ import (
 
 type session = grpc.BidiStreamingClient[pb.SessionRequest, pb.SessionResponse]
 
-// connect returns a welcomed session in the default world, on a connection of its own.
-func (p *process) connect(ctx context.Context) session {
+// greet returns a welcomed session on a connection of its own, which leave closes.
+func (p *process) greet(ctx context.Context, hello *pb.Hello) (stream session, leave func(), err error) {
 	conn, err := p.dial()
-	check(p.b, err)
-	p.b.Cleanup(func() { conn.Close() })
-	stream, err := pb.NewKernelServiceClient(conn).Session(ctx)
-	check(p.b, err)
-	check(p.b, stream.Send(&pb.SessionRequest{}))
-	_, err = stream.Recv()
+	if err != nil {
+		return nil, func() {}, err
+	}
+	stream, err = pb.NewKernelServiceClient(conn).Session(ctx)
+	if err == nil {
+		_ = stream.Send(&pb.SessionRequest{Hello: hello}) // A refusal may come first, and Recv has it.
+		_, err = stream.Recv()
+	}
+	return stream, func() { conn.Close() }, err
+}
+
+// connect returns a session in the default world.
+func (p *process) connect(ctx context.Context) session {
+	stream, leave, err := p.greet(ctx, nil)
+	p.b.Cleanup(leave)
 	check(p.b, err)
 	return stream
 }
