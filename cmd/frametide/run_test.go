@@ -181,18 +181,28 @@ func TestCompletionOffersWorldsThatAreSafeToType(t *testing.T) {
 	}
 }
 
-// redirector sends every session elsewhere, after a welcome if it is late.
+// redirector sends every session and trace elsewhere, after a first response if it is late.
 type redirector struct {
 	pb.UnimplementedKernelServiceServer
+	pb.UnimplementedInspectorServiceServer
 	to    string
 	late  bool
 	calls atomic.Int32
 }
 
 func (r *redirector) Session(stream pb.KernelService_SessionServer) error {
+	return r.redirect(stream, &pb.SessionResponse{Welcome: &pb.Welcome{}})
+}
+
+func (r *redirector) TraceWorld(stream pb.InspectorService_TraceWorldServer) error {
+	return r.redirect(stream, &pb.TraceWorldResponse{Kind: &pb.TraceWorldResponse_Began{}})
+}
+
+func (r *redirector) redirect(stream grpc.ServerStream, first any) error {
 	r.calls.Add(1)
 	if r.late {
-		if err := stream.Send(&pb.SessionResponse{Welcome: &pb.Welcome{}}); err != nil {
+		err := stream.SendMsg(first)
+		if err != nil {
 			return err
 		}
 	}
@@ -204,7 +214,7 @@ func (r *redirector) Session(stream pb.KernelService_SessionServer) error {
 	return refusal.Err()
 }
 
-func TestRunFollowsARedirectOnlyBeforeItHasJoined(t *testing.T) {
+func TestARedirectIsFollowedOnlyBeforeACallHasBegun(t *testing.T) {
 	t.Parallel()
 	target := startServe(t, nil, "--data=").grpc
 	serve := func(r *redirector) terminal {
@@ -213,15 +223,23 @@ func TestRunFollowsARedirectOnlyBeforeItHasJoined(t *testing.T) {
 		r.to = cmp.Or(r.to, listener.Addr().String())
 		server := grpc.NewServer()
 		pb.RegisterKernelServiceServer(server, r)
+		pb.RegisterInspectorServiceServer(server, r)
 		go func() { _ = server.Serve(listener) }() // A failure would show in the commands.
 		t.Cleanup(server.Stop)
 		return terminal{T: t, address: listener.Addr().String()}
 	}
 	serve(&redirector{to: target}).prints("frame 1 update #1 succeeded", "run", "--manual", "next_frame")
-	for r, calls := range map[*redirector]int32{{}: 5, {to: target, late: true}: 1, {to: "no port"}: 1} {
-		serve(r).fails(1, `go\n\x1belsewhere`, "run", "next_frame")
-		if r.calls.Load() != calls {
-			t.Errorf("a redirect to %q was asked for %d times, want %d", r.to, r.calls.Load(), calls)
+	trace := []string{"trace", "--duration=1ms", filepath.Join(t.TempDir(), "trace.json")}
+	exit, _, stderr := terminal{T: t}.run(append(trace, "--addr", serve(&redirector{to: target}).address)...)
+	if exit != 0 {
+		t.Errorf("the trace gave %d: %s", exit, stderr)
+	}
+	for _, args := range [][]string{{"run", "next_frame"}, trace} {
+		for r, calls := range map[*redirector]int32{{}: 5, {to: target, late: true}: 1, {to: "no port"}: 1} {
+			serve(r).fails(1, `go\n\x1belsewhere`, args...)
+			if r.calls.Load() != calls {
+				t.Errorf("%s asked for a redirect to %q %d times, want %d", args[0], r.to, r.calls.Load(), calls)
+			}
 		}
 	}
 }

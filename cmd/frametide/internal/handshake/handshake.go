@@ -59,8 +59,8 @@ func (c observedCredentials) ClientHandshake(ctx context.Context, authority stri
 	return &observedConn{Conn: conn, observer: c.observer}, info, nil
 }
 
-// noApplicationProtocol is the alert of a server that does not offer HTTP/2.
-const noApplicationProtocol tls.AlertError = 120
+// errNoApplicationProtocol is the alert of a server that does not offer HTTP/2.
+const errNoApplicationProtocol tls.AlertError = 120
 
 func outcomeOfError(err error) Outcome {
 	network, isNetwork := errors.AsType[*net.OpError](err)
@@ -70,7 +70,7 @@ func outcomeOfError(err error) Outcome {
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return NotTLS
 	// The type of a received alert is private, but it prints as the AlertError of its number does.
-	case isNetwork && network.Err.Error() == noApplicationProtocol.Error():
+	case isNetwork && network.Err.Error() == errNoApplicationProtocol.Error():
 		return NotGRPC
 	case isNetwork, errors.Is(err, io.EOF):
 		return HungUp
