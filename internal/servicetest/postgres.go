@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -84,11 +85,36 @@ func (p *Postgres) Start() {
 // Crash stops it at once, so that its next start has to recover from its journal.
 func (p *Postgres) Crash() { p.Stop(syscall.SIGQUIT) }
 
+// Freeze stops the server and each of its processes with SIGSTOP, so that connections stay open and
+// nothing answers. It returns the way to let them go on, which the end of the test also does.
+func (p *Postgres) Freeze(t testing.TB) (thaw func()) {
+	t.Helper()
+	conn := Connect(t, p.url())
+	p.Signal(syscall.SIGSTOP) // First, so that it starts no more.
+	var pids []int
+	thaw = sync.OnceFunc(func() {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, syscall.SIGCONT) // It may have been ending.
+		}
+		p.Signal(syscall.SIGCONT)
+	})
+	t.Cleanup(thaw)
+	Must(t, conn.QueryRow(t.Context(), `SELECT array_agg(pid) FROM pg_stat_activity`).Scan(&pids))
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, syscall.SIGSTOP)
+	}
+	return thaw
+}
+
+func (p *Postgres) url() string {
+	return fmt.Sprintf("postgres://frametide:%s@%s/postgres", Password, p.Address)
+}
+
 // NewSchema returns a URL that leads to an empty one. It costs far less than a database.
 func (p *Postgres) NewSchema(t testing.TB) string {
 	t.Helper()
 	name := fmt.Sprint("test", p.schemas.Add(1))
-	url := fmt.Sprintf("postgres://frametide:%s@%s/postgres?search_path=%s", Password, p.Address, name)
+	url := p.url() + "?search_path=" + name
 	_, err := Connect(t, url).Exec(t.Context(), "CREATE SCHEMA "+name)
 	Must(t, err)
 	return url

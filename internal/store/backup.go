@@ -17,8 +17,10 @@ var ErrBusy = fmt.Errorf("%d backups are in progress, which is the limit", maxBa
 const (
 	// maxBackups bounds the disk space that slow readers can hold.
 	maxBackups = 4
-	// copyBatch is how many bytes of records a backup holds in memory.
+	// copyBatch is how many bytes of records a backup or a copy holds in memory.
 	copyBatch = 1 << 20
+	// sendBytes is the most that a backup writes at once.
+	sendBytes = 32 << 10
 )
 
 // backups are those of one store.
@@ -30,13 +32,15 @@ type backups struct {
 
 // write goes through a temporary file, since an open transaction keeps bbolt from reusing pages and
 // from growing its memory map, and PostgreSQL from vacuuming.
-func (b *backups) write(ctx context.Context, from porter, name string, w io.Writer) error {
+func (b *backups) write(wanted context.Context, s *shutdown, from porter, name string, w io.Writer) error {
 	defer b.running.Add(-1)
 	if b.running.Add(1) > maxBackups {
 		return ErrBusy
 	}
+	ctx, cancel := s.bound(wanted)
+	defer cancel(nil)
 	file, err := snapshot(ctx, from, name, b.scratch)
-	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNoWorld) {
+	if _, ours := errors.AsType[scratchError](err); ours && b.scratch != "" && ctx.Err() == nil {
 		// A full disk is just when a backup is wanted, and another may have room.
 		file, err = snapshot(ctx, from, name, os.TempDir())
 	}
@@ -44,9 +48,22 @@ func (b *backups) write(ctx context.Context, from porter, name string, w io.Writ
 		return inWorld(name, err)
 	}
 	defer file.Close()
-	_, err = io.Copy(w, file)
-	return err
+	for piece := make([]byte, sendBytes); ; {
+		// The file does not need the store, so a Close is no reason to stop.
+		if wanted.Err() != nil || errors.Is(context.Cause(s.cutoff), ErrCutOff) {
+			return inWorld(name, s.interruption(wanted))
+		}
+		n, err := io.CopyBuffer(w, io.LimitReader(file, sendBytes), piece)
+		if n == 0 || err != nil {
+			return err
+		}
+	}
 }
+
+// scratchError is a failure to write the temporary file, as opposed to one to read the world.
+type scratchError struct{ error }
+
+func (e scratchError) Unwrap() error { return e.error }
 
 // scratch reads a temporary file, which goes when it is closed.
 type scratch struct {
@@ -63,7 +80,7 @@ func (s scratch) Close() error {
 func snapshot(ctx context.Context, from porter, name, folder string) (io.ReadCloser, error) {
 	file, err := os.CreateTemp(folder, "frametide-backup-*")
 	if err != nil {
-		return nil, err
+		return nil, scratchError{err}
 	}
 	forBolt, err := os.OpenFile(file.Name(), os.O_RDWR, 0)
 	_ = os.Remove(file.Name()) // Without a name, not even a crash leaves it behind.
@@ -82,12 +99,19 @@ func snapshot(ctx context.Context, from porter, name, folder string) (io.ReadClo
 func copyWorld(ctx context.Context, from porter, name string, file *os.File) (size int64, err error) {
 	to, err := initDatabase(file)
 	if err != nil {
-		return 0, err
+		return 0, scratchError{err}
 	}
 	defer func() { err = errors.Join(err, to.Close()) }()
 	to.NoSync, to.AllocSize = true, growStep
 
-	err = from.export(ctx, name, func(world image) error { return writeImage(to, name, world, copyBatch) })
+	err = from.export(ctx, name, func(world image) error {
+		var read reading
+		err := writeImage(to, worldsBucket, name, image{world.header, read.watch(world.entries)})
+		if err != nil && read.err == nil {
+			return scratchError{err}
+		}
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}

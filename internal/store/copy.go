@@ -23,6 +23,23 @@ type entry struct {
 	sealed []byte
 }
 
+// reading follows an image's entries, to tell the source's failure from the destination's.
+type reading struct {
+	count int
+	err   error
+}
+
+func (r *reading) watch(entries iter.Seq2[entry, error]) iter.Seq2[entry, error] {
+	return func(yield func(entry, error) bool) {
+		for e, err := range entries {
+			r.count, r.err = r.count+1, err
+			if !yield(e, err) {
+				return
+			}
+		}
+	}
+}
+
 // A porter is a store that whole worlds can be copied out of and into.
 type porter interface {
 	// export calls use with an image, which is good until use returns.
@@ -60,28 +77,24 @@ func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
 	}
 	defer func() { err = errors.Join(err, source.Close()) }()
 
-	var failed error
+	var (
+		read   reading
+		failed error
+	)
 	err = source.export(ctx, from.World, func(original image) error {
 		header, err := decodeHeader(from.World, original.header)
 		if err != nil {
 			return err
 		}
-		var unreadable error
-		failed = to.adopt(ctx, image{header: encodeHeader(to.World, header), entries: func(yield func(entry, error) bool) {
-			for e, err := range original.entries {
-				if chunks, unreadable = chunks+1, err; !yield(e, err) {
-					return
-				}
-			}
-		}})
-		return unreadable
+		failed = to.adopt(ctx, image{encodeHeader(to.World, header), read.watch(original.entries)})
+		return read.err
 	})
 	if err != nil {
 		return 0, fmt.Errorf("the source: %w", inWorld(from.World, err))
 	} else if failed != nil {
 		return 0, fmt.Errorf("the destination: %w", failed)
 	}
-	return chunks, nil
+	return read.count, nil
 }
 
 func (l Location) adopt(ctx context.Context, from image) error {

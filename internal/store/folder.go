@@ -11,20 +11,24 @@ import (
 
 // The buckets and keys of a folder's database, which docs/storage.md lays out.
 var (
-	folderBucket = []byte("frametide")
-	formatKey    = []byte("format")
-	worldsBucket = []byte("worlds")
-	headerKey    = []byte("header")
-	chunksBucket = []byte("chunks")
+	folderBucket   = []byte("frametide")
+	formatKey      = []byte("format")
+	worldsBucket   = []byte("worlds")
+	incomingBucket = []byte("incoming")
+	headerKey      = []byte("header")
+	chunksBucket   = []byte("chunks")
 )
 
 // Folder is a Store in a folder, which one process uses at a time.
 type Folder struct {
 	unshared
+	*shutdown
 	path    string
 	db      *bbolt.DB
 	codec   codec
 	backups backups
+	// writer is the one write transaction, which worlds get in the order in which they ask.
+	writer slots
 }
 
 // OpenFolder opens a data folder, making it if need be. It does not change one that it
@@ -40,11 +44,17 @@ func OpenFolder(path string) (*Folder, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", path, err)
 	}
-	return &Folder{path: path, db: db, codec: codec, backups: backups{scratch: path}}, nil
+	return &Folder{shutdown: newShutdown(), writer: make(slots, 1), path: path, db: db, codec: codec, backups: backups{scratch: path}}, nil
 }
 
-// Close waits for the calls in progress, and releases the folder.
-func (f *Folder) Close() error { return f.db.Close() }
+// Close implements [Store].
+func (f *Folder) Close() error {
+	return f.close(func() error {
+		f.writer <- struct{}{}
+		defer f.writer.release()
+		return f.db.Close()
+	})
+}
 
 // Worlds returns the header of every world. If some cannot be read, the error names each
 // of those worlds, and the map holds the others.
@@ -134,13 +144,22 @@ func (f *Folder) Erase(name string) error {
 }
 
 func (f *Folder) view(ctx context.Context, do func(worlds *bbolt.Bucket) error) error {
-	if err := ctx.Err(); err != nil {
+	if err := f.interruption(ctx); err != nil {
 		return err
 	}
 	return transact(f.db.View, do)
 }
 
-func (f *Folder) update(do func(worlds *bbolt.Bucket) error) error { return transact(f.db.Update, do) }
+// update may return before its transaction has, since a write to a hung disk cannot be interrupted.
+func (f *Folder) update(do func(worlds *bbolt.Bucket) error) error {
+	if err := f.writer.take(f.cutoff); err != nil {
+		return err
+	}
+	return await(f.cutoff, func() error {
+		defer f.writer.release()
+		return transact(f.db.Update, do)
+	})
+}
 
 func transact(run func(func(*bbolt.Tx) error) error, do func(worlds *bbolt.Bucket) error) error {
 	return guard(func() error {

@@ -52,6 +52,11 @@ func (w *folderWorld) Read(ctx context.Context, positions []Pos) ([]Found, error
 			if err != nil {
 				found[i].Err = fmt.Errorf("chunk %v: %w", pos, err)
 			}
+			if found[i].Record != nil { // Only decoding takes long.
+				if err := w.folder.interruption(ctx); err != nil {
+					return err
+				}
+			}
 		}
 		return nil
 	})
@@ -65,9 +70,10 @@ func (w *folderWorld) Commit(change Change) error {
 	// Compressing comes first, since all worlds share the one write transaction.
 	type entry struct{ key, sealed []byte }
 	entries := make([]entry, len(change.Records))
-	var pace yielder
 	for i, r := range change.Records {
-		pace.record()
+		if err := w.folder.pace(i); err != nil {
+			return inWorld(w.name, err)
+		}
 		entries[i] = entry{keyOf(placeOf(r.Pos)), w.folder.codec.encode(r)}
 	}
 	// bbolt splits no page until it commits, so keys out of order take quadratic time.

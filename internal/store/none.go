@@ -16,6 +16,7 @@ func (none) Worlds(context.Context) (map[string]Header, error)   { return map[st
 func (none) Create(string, Header) error                         { return ErrNoStore }
 func (none) Open(context.Context, string) (World, Header, error) { return nil, Header{}, ErrNoStore }
 func (none) Erase(string) error                                  { return ErrNoStore }
+func (none) BeginShutdown()                                      {}
 func (none) Close() error                                        { return nil }
 
 func (none) Header(_ context.Context, name string) (Header, error) {

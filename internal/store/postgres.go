@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -27,10 +29,13 @@ type Claims interface {
 // and no lock that its successor needs.
 type Postgres struct {
 	*database
-	id      string
-	claims  Claims
-	codec   codec
-	backups backups
+	lookUps *caller
+	// stallLimit is how long a copy may go without a record.
+	stallLimit time.Duration
+	id         string
+	claims     Claims
+	codec      codec
+	backups    backups
 }
 
 // PostgresConfig describes a Postgres.
@@ -40,6 +45,8 @@ type PostgresConfig struct {
 	Claims Claims
 	// Scratch is a folder for the temporary files of backups, before the system's.
 	Scratch string
+	// StallLimit ends a backup or copy that makes no progress for this long: by default a minute.
+	StallLimit time.Duration
 }
 
 // OpenPostgres connects to a database, and makes its tables if need be.
@@ -52,8 +59,9 @@ func OpenPostgres(ctx context.Context, config PostgresConfig) (*Postgres, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &Postgres{database: db, claims: config.Claims, codec: codec, backups: backups{scratch: config.Scratch}}
-	err = db.do(ctx, longCall, func(ctx context.Context, pool *pgxpool.Pool) (err error) {
+	p := &Postgres{database: db, lookUps: db.forLookUps(), stallLimit: cmp.Or(config.StallLimit, time.Minute),
+		claims: config.Claims, codec: codec, backups: backups{scratch: config.Scratch}}
+	err = p.lookUps.do(ctx, longCall, func(ctx context.Context, pool *pgxpool.Pool) (err error) {
 		p.id, err = migrate(ctx, pool)
 		return err
 	})
@@ -74,7 +82,7 @@ func (p *Postgres) Worlds(ctx context.Context) (map[string]Header, error) {
 		unreadable   []error
 		name, sealed []byte
 	)
-	err := p.each(ctx, shortCall, `SELECT name, header FROM frametide_worlds`, nil, []any{&name, &sealed}, func() {
+	err := p.lookUps.each(ctx, shortCall, `SELECT name, header FROM frametide_worlds`, nil, []any{&name, &sealed}, func() {
 		if header, err := decodeHeader(string(name), sealed); err == nil {
 			headers[string(name)] = header
 		} else {
@@ -87,7 +95,7 @@ func (p *Postgres) Worlds(ctx context.Context) (map[string]Header, error) {
 // LastOpenedBy lists the worlds that a server opened, and no other has since.
 func (p *Postgres) LastOpenedBy(ctx context.Context, server string) (names []string, err error) {
 	var name []byte
-	err = p.each(ctx, shortCall, `SELECT name FROM frametide_worlds WHERE server = $1 ORDER BY name`, []any{server}, []any{&name}, func() {
+	err = p.lookUps.each(ctx, shortCall, `SELECT name FROM frametide_worlds WHERE server = $1 ORDER BY name`, []any{server}, []any{&name}, func() {
 		names = append(names, string(name))
 	})
 	return names, err
@@ -100,7 +108,7 @@ type worldRow struct {
 }
 
 func (p *Postgres) find(ctx context.Context, name string) (row worldRow, err error) {
-	err = p.one(ctx, shortCall, `SELECT id, epoch, header FROM frametide_worlds WHERE name = $1`, []any{[]byte(name)}, &row.id, &row.epoch, &row.header)
+	err = p.lookUps.one(ctx, shortCall, `SELECT id, epoch, header FROM frametide_worlds WHERE name = $1`, []any{[]byte(name)}, &row.id, &row.epoch, &row.header)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNoWorld
 	}
@@ -117,11 +125,24 @@ func (p *Postgres) Header(ctx context.Context, name string) (Header, error) {
 	return header, inWorld(name, err)
 }
 
-func (p *Postgres) confirm(name string) (server string, err error) {
+// confirm waits for Claims even if its own caller has gone, since a confirmation that came late could
+// undo the release of the claim. Only the cutoff leaves it behind.
+func (p *Postgres) confirm(name string) (string, error) {
 	if p.claims == nil {
 		return "", nil
 	}
-	return p.claims.Confirm(name)
+	if err := context.Cause(p.cutoff); err != nil {
+		return "", err
+	}
+	var server string
+	err := await(p.cutoff, func() (err error) {
+		server, err = p.claims.Confirm(name)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return server, nil
 }
 
 const insertWorld = `INSERT INTO frametide_worlds (name, header) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING id`
@@ -130,7 +151,7 @@ const insertWorld = `INSERT INTO frametide_worlds (name, header) VALUES ($1, $2)
 func (p *Postgres) Create(name string, header Header) error {
 	_, err := p.confirm(name)
 	if err == nil {
-		err = p.one(context.Background(), shortCall, insertWorld, []any{[]byte(name), encodeHeader(name, header)}, new(int64))
+		err = p.forWorld().one(context.Background(), shortCall, insertWorld, []any{[]byte(name), encodeHeader(name, header)}, new(int64))
 	}
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errTaken
@@ -155,7 +176,7 @@ func (p *Postgres) fence(ctx context.Context, name string) (worldRow, error) {
 		if err != nil {
 			return row, err
 		}
-		err = p.one(ctx, shortCall, `UPDATE frametide_worlds SET epoch = epoch + 1, last_commit = 0, server = $3
+		err = p.forWorld().one(ctx, shortCall, `UPDATE frametide_worlds SET epoch = epoch + 1, last_commit = 0, server = $3
 			WHERE id = $1 AND epoch = $2 RETURNING epoch, header`, []any{row.id, row.epoch, server}, &row.epoch, &row.header)
 		if !errors.Is(err, pgx.ErrNoRows) {
 			return row, err
@@ -168,7 +189,7 @@ func (p *Postgres) fence(ctx context.Context, name string) (worldRow, error) {
 // before can no longer use it.
 func (p *Postgres) Open(ctx context.Context, name string) (World, Header, error) {
 	row, err := p.fence(ctx, name)
-	w := &postgresWorld{store: p, name: name, id: row.id, epoch: row.epoch}
+	w := &postgresWorld{store: p, calls: p.forWorld(), reading: make(slots, readsPerWorld), name: name, id: row.id, epoch: row.epoch}
 	if err == nil {
 		w.header, err = decodeHeader(name, row.header)
 	}
@@ -187,7 +208,7 @@ func (p *Postgres) Erase(name string) error {
 	// The fence waits for a commit in flight, whose chunks the deletion would not see.
 	row, err := p.fence(ctx, name)
 	if err == nil {
-		err = p.one(ctx, longCall, `WITH
+		err = p.forWorld().one(ctx, longCall, `WITH
 			erased AS (DELETE FROM frametide_worlds WHERE id = $1 AND epoch = $2 RETURNING id),
 			chunks AS (DELETE FROM frametide_chunks WHERE world = (SELECT id FROM erased))
 			SELECT id FROM erased`, []any{row.id, row.epoch}, new(int64))

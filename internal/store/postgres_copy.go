@@ -3,21 +3,58 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
 // Backup implements [Store]. It needs no claim, and leaves the world's epoch alone.
 func (p *Postgres) Backup(ctx context.Context, name string, w io.Writer) error {
-	return p.backups.write(ctx, p, name, w)
+	return p.backups.write(ctx, p.shutdown, p, name, w)
+}
+
+// transfer is a call that moves a whole world. It may take any time, so long as records keep coming.
+type transfer struct {
+	ctx      context.Context
+	progress func()
+	end      func()
+}
+
+func (p *Postgres) beginTransfer(wanted context.Context) (transfer, error) {
+	ctx, cancel := p.bound(wanted)
+	stall := time.AfterFunc(p.stallLimit, func() { cancel(fmt.Errorf("the copy made no progress for %v", p.stallLimit)) })
+	end := func() {
+		stall.Stop()
+		cancel(nil)
+	}
+	if err := p.worldShare.take(ctx); err != nil {
+		end()
+		return transfer{}, inPostgres(err)
+	}
+	return transfer{ctx, func() { stall.Reset(p.stallLimit) }, func() { end(); p.worldShare.release() }}, nil
+}
+
+// explain replaces the error of an interrupted statement with the reason for the interruption.
+func (t transfer) explain(err error) error {
+	if err != nil && t.ctx.Err() != nil {
+		err = context.Cause(t.ctx)
+	}
+	return inPostgres(err)
 }
 
 func (p *Postgres) export(ctx context.Context, name string, use func(image) error) error {
+	t, err := p.beginTransfer(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	ctx = t.ctx
 	tx, err := p.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
 	if err != nil {
-		return inPostgres(err)
+		return t.explain(err)
 	}
 	defer func() { _ = tx.Rollback(ctx) }() // It has changed nothing.
 	var row worldRow
@@ -25,7 +62,7 @@ func (p *Postgres) export(ctx context.Context, name string, use func(image) erro
 	if errors.Is(err, pgx.ErrNoRows) {
 		return ErrNoWorld
 	} else if err != nil {
-		return inPostgres(err)
+		return t.explain(err)
 	}
 	return use(image{header: row.header, entries: func(yield func(entry, error) bool) {
 		var (
@@ -35,20 +72,27 @@ func (p *Postgres) export(ctx context.Context, name string, use func(image) erro
 		)
 		rows, _ := tx.Query(ctx, `SELECT x, y, z, record FROM frametide_chunks WHERE world = $1 ORDER BY x, y, z`, row.id) // The rows have the error too.
 		_, err := pgx.ForEachRow(rows, []any{&pos.X, &pos.Y, &pos.Z, &sealed}, func() error {
+			t.progress()
 			if !yield(entry{placeOf(pos), sealed}, nil) {
 				return enough
 			}
 			return nil
 		})
 		if err != nil && !errors.Is(err, enough) {
-			yield(entry{}, inPostgres(err))
+			yield(entry{}, t.explain(err))
 		}
 	}})
 }
 
 func (p *Postgres) adopt(ctx context.Context, name string, from image) error {
+	t, err := p.beginTransfer(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	ctx = t.ctx
 	var own error // what is not PostgreSQL's to answer for
-	err := pgx.BeginFunc(ctx, p.pool, func(tx pgx.Tx) error {
+	err = pgx.BeginFunc(ctx, p.pool, func(tx pgx.Tx) error {
 		var id int64
 		if err := tx.QueryRow(ctx, insertWorld, []byte(name), from.header).Scan(&id); err != nil {
 			if errors.Is(err, pgx.ErrNoRows) {
@@ -60,9 +104,11 @@ func (p *Postgres) adopt(ctx context.Context, name string, from image) error {
 		defer stop()
 		_, err := tx.CopyFrom(ctx, pgx.Identifier{"frametide_chunks"}, []string{"world", "x", "y", "z", "record"}, pgx.CopyFromFunc(func() ([]any, error) {
 			e, err, ok := next()
-			if own = err; !ok || err != nil {
+			own = err
+			if !ok || err != nil {
 				return nil, err
 			}
+			t.progress()
 			pos := e.at.pos()
 			return []any{id, pos.X, pos.Y, pos.Z, e.sealed}, nil
 		}))
@@ -71,5 +117,5 @@ func (p *Postgres) adopt(ctx context.Context, name string, from image) error {
 	if own != nil {
 		return own
 	}
-	return inPostgres(err)
+	return t.explain(err)
 }

@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -16,24 +15,17 @@ import (
 )
 
 const (
-	// shortCall bounds a statement on a few rows, and longCall one on a whole world.
-	shortCall = 5 * time.Second
-	longCall  = 2 * time.Minute
-	// respite is how long calls fail at once after one has timed out. Workers would otherwise
-	// wait in turn for a database that hangs, and hold up worlds that have no use for it.
-	respite = 2 * time.Second
-
-	// defaultConnections has room for every saver, and for reads beside them.
 	defaultConnections = 12
+	// lookUpConnections are kept from worlds, so that no backlog of theirs delays a look-up.
+	lookUpConnections = 2
 )
 
-var errClosed = errors.New("the store is closed")
-
-// database is a pool of connections, whose calls are bounded in time.
+// database is a pool of connections.
 type database struct {
-	pool     *pgxpool.Pool
-	closed   atomic.Bool
-	timedOut atomic.Pointer[time.Time]
+	*shutdown
+	pool *pgxpool.Pool
+	// worldShare is the connections that reads, changes and copies may use together.
+	worldShare slots
 }
 
 // IsPostgresURL reports whether text is meant as a database's address, rightly or not. Such a text
@@ -71,7 +63,8 @@ func connect(url string) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := config.ConnConfig
+	c, s := config.ConnConfig, newShutdown()
+	c.DialFunc = s.dialUntilCutoff(c.DialFunc)
 	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, shortCall)
 	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "frametide")
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
@@ -86,68 +79,37 @@ func connect(url string) (*database, error) {
 	if err != nil {
 		return nil, inPostgres(err)
 	}
-	return &database{pool: pool}, nil
+	return &database{s, pool, make(slots, max(config.MaxConns-lookUpConnections, 1))}, nil
 }
 
-// Close waits for the calls in progress.
+// dialUntilCutoff makes connections that close at the cutoff. pgx would wait 15 s for a server that
+// hangs to hear that a statement is cancelled, and closing the pool would wait for that.
+func (s *shutdown) dialUntilCutoff(dial pgconn.DialFunc) pgconn.DialFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		ctx, cancel := s.bound(ctx)
+		defer cancel(nil)
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return connection{conn, context.AfterFunc(s.cutoff, func() { _ = conn.Close() })}, nil
+	}
+}
+
+type connection struct {
+	net.Conn
+	forget func() bool
+}
+
+func (c connection) Close() error {
+	c.forget()
+	return c.Conn.Close()
+}
+
+// Close implements [Store].
 func (d *database) Close() error {
-	d.closed.Store(true)
-	d.pool.Close()
-	return nil
-}
-
-// do makes a call, and makes it again if its connection turns out to be lost. So the call must do
-// no harm if it takes effect twice.
-func (d *database) do(caller context.Context, limit time.Duration, call func(context.Context, *pgxpool.Pool) error) error {
-	if d.closed.Load() {
-		return errClosed
-	}
-	if at := d.timedOut.Load(); at != nil && time.Since(*at) < respite {
-		return inPostgres(errors.New("it did not answer a moment ago"))
-	}
-	ctx, cancel := context.WithTimeout(caller, limit)
-	defer cancel()
-	err := call(ctx, d.pool)
-	if ctx.Err() == nil && lostConnection(err) {
-		d.pool.Reset() // After a restart the other connections are dead too.
-		err = call(ctx, d.pool)
-	}
-	if err != nil && ctx.Err() != nil && caller.Err() == nil {
-		d.timedOut.Store(new(time.Now()))
-		err = fmt.Errorf("it did not answer in %v: %w", limit, err)
-	}
-	return inPostgres(err)
-}
-
-func lostConnection(err error) bool {
-	if _, neverMade := errors.AsType[*pgconn.ConnectError](err); neverMade {
-		return false
-	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.SeverityUnlocalized == "FATAL"
-	}
-	return err != nil && !errors.Is(err, pgx.ErrNoRows) && !errors.Is(err, ErrNewer)
-}
-
-// one scans a statement's row, or fails with pgx.ErrNoRows.
-func (d *database) one(ctx context.Context, limit time.Duration, sql string, args []any, into ...any) error {
-	return d.do(ctx, limit, func(ctx context.Context, pool *pgxpool.Pool) error {
-		return pool.QueryRow(ctx, sql, args...).Scan(into...)
-	})
-}
-
-// each scans a query's rows, and calls visit after each. It may visit a row twice.
-func (d *database) each(ctx context.Context, limit time.Duration, sql string, args, into []any, visit func()) error {
-	return d.do(ctx, limit, func(ctx context.Context, pool *pgxpool.Pool) error {
-		rows, _ := pool.Query(ctx, sql, args...) // The rows have the error too.
-		_, err := pgx.ForEachRow(rows, into, func() error { visit(); return nil })
-		return err
-	})
-}
-
-func inPostgres(err error) error {
-	if err == nil {
+	return d.close(func() error {
+		d.pool.Close()
 		return nil
-	}
-	return fmt.Errorf("PostgreSQL: %w", err)
+	})
 }

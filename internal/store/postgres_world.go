@@ -11,11 +11,17 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// readsPerWorld leaves most connections to other worlds, whatever the backlog of one.
+const readsPerWorld = 3
+
 // postgresWorld is a World in a Postgres, for as long as its epoch is the row's.
 type postgresWorld struct {
 	store     *Postgres
 	name      string
 	id, epoch int64
+	calls     *caller
+	// reading bounds the reads in flight. The others wait here, and not ahead of other worlds.
+	reading slots
 
 	// committing guards the header, and the numbers of the last commits that were sent and confirmed.
 	committing      sync.Mutex
@@ -38,7 +44,7 @@ func (w *postgresWorld) readEdited(ctx context.Context) error {
 		bits  int64
 	)
 	w.edited = map[Pos]uint64{}
-	return w.store.each(ctx, longCall, `SELECT x >> 2, y >> 2, z >> 2, bit_or(1::bigint << ((x & 3) * 16 + (y & 3) * 4 + (z & 3)))
+	return w.calls.each(ctx, longCall, `SELECT x >> 2, y >> 2, z >> 2, bit_or(1::bigint << ((x & 3) * 16 + (y & 3) * 4 + (z & 3)))
 		FROM frametide_chunks WHERE world = $1 GROUP BY 1, 2, 3`,
 		[]any{w.id}, []any{&block.X, &block.Y, &block.Z, &bits}, func() { w.edited[block] = uint64(bits) })
 }
@@ -51,8 +57,8 @@ func (c *columns) add(pos Pos) {
 }
 
 func (w *postgresWorld) Read(ctx context.Context, positions []Pos) ([]Found, error) {
-	if w.store.closed.Load() {
-		return nil, inWorld(w.name, errClosed)
+	if err := w.store.interruption(ctx); err != nil {
+		return nil, inWorld(w.name, err)
 	}
 	var (
 		sought  columns
@@ -71,8 +77,13 @@ func (w *postgresWorld) Read(ctx context.Context, positions []Pos) ([]Found, err
 		return found, nil
 	}
 
+	// The reads ahead of this one end at the cutoff, so this wait does too.
+	if err := w.reading.take(ctx); err != nil {
+		return nil, inWorld(w.name, err)
+	}
+	defer w.reading.release()
 	var records [][]byte
-	err := w.store.one(ctx, shortCall, `SELECT ARRAY(
+	err := w.calls.one(ctx, shortCall, `SELECT ARRAY(
 			SELECT (SELECT record FROM frametide_chunks c WHERE (c.world, c.x, c.y, c.z) = ($1, p.x, p.y, p.z))
 			FROM unnest($3::integer[], $4::integer[], $5::integer[]) WITH ORDINALITY p (x, y, z, n) ORDER BY n)
 		FROM frametide_worlds WHERE id = $1 AND epoch = $2`, []any{w.id, w.epoch, sought.x, sought.y, sought.z}, &records)
@@ -81,7 +92,8 @@ func (w *postgresWorld) Read(ctx context.Context, positions []Pos) ([]Found, err
 	}
 	for n, sealed := range records {
 		if i := indices[n]; sealed != nil {
-			if found[i].Record, err = w.store.codec.decode(positions[i], sealed); err != nil {
+			found[i].Record, err = w.store.codec.decode(positions[i], sealed)
+			if err != nil {
 				found[i].Err = fmt.Errorf("chunk %v: %w", positions[i], err)
 			}
 		}
@@ -106,7 +118,6 @@ const perRecord = 2 * time.Millisecond
 func (w *postgresWorld) Commit(change Change) error {
 	var (
 		places  columns
-		pace    yielder
 		records [][]byte
 		seen    = make(map[Pos]bool, len(change.Records))
 	)
@@ -114,7 +125,9 @@ func (w *postgresWorld) Commit(change Change) error {
 	for _, r := range slices.Backward(change.Records) {
 		if !seen[r.Pos] {
 			seen[r.Pos] = true
-			pace.record()
+			if err := w.store.pace(len(records)); err != nil {
+				return inWorld(w.name, err)
+			}
 			places.add(r.Pos)
 			records = append(records, w.store.codec.encode(r))
 		}
@@ -131,7 +144,7 @@ func (w *postgresWorld) Commit(change Change) error {
 	defer w.committing.Unlock()
 	w.sent++
 	w.header.Revision, w.header.Colors = change.Revision, change.Colors
-	err := w.store.one(context.Background(), shortCall+time.Duration(len(records))*perRecord, commitStatement,
+	err := w.calls.one(context.Background(), shortCall+time.Duration(len(records))*perRecord, commitStatement,
 		[]any{w.id, w.epoch, w.confirmed, w.sent, encodeHeader(w.name, w.header), places.x, places.y, places.z, records}, new(int64))
 	if err == nil {
 		w.confirmed = w.sent
@@ -142,7 +155,8 @@ func (w *postgresWorld) Commit(change Change) error {
 // explain takes the error of a statement that yields no row once the epoch has moved.
 func (w *postgresWorld) explain(err error) error {
 	if errors.Is(err, pgx.ErrNoRows) {
-		if err = ErrFenced; w.store.claims != nil {
+		err = ErrFenced
+		if w.store.claims != nil {
 			w.store.claims.Fenced(w.name)
 		}
 	}

@@ -71,9 +71,15 @@ type Store interface {
 	// Erase removes a world and its chunks, even if its header is damaged.
 	Erase(name string) error
 	// Backup writes the database file of a data folder that holds one world, as of one
-	// moment during the call. However slow w is, it holds up no commit.
+	// moment during the call. However slow w is, it holds up no commit and no Close. Only the caller
+	// can interrupt a Write.
 	Backup(ctx context.Context, name string, w io.Writer) error
-	// Close waits for the calls in progress, and releases the store.
+	// BeginShutdown says that the process is stopping. Calls go on working for ShutdownGrace from
+	// the first such call, and then those in progress and all later ones fail with ErrCutOff. A
+	// change that is cut off is saved whole or not at all. BeginShutdown never blocks.
+	BeginShutdown()
+	// Close begins the shutdown if need be, waits for the calls in progress, and releases the store.
+	// It waits at most a second beyond ShutdownGrace.
 	Close() error
 }
 

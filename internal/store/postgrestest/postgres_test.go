@@ -42,6 +42,9 @@ func TestPostgres(t *testing.T) {
 		"a world is copied both ways":                worldIsCopiedBothWays,
 		"a failed copy leaves nothing":               failedCopyLeavesNothing,
 		"a backup is a data folder":                  backupIsADataFolder,
+		"one world's backlog holds up no other":      backlogHoldsUpNoOtherWorld,
+		"a cancelled read keeps its connection":      cancelledReadKeepsItsConnection,
+		"a frozen server is not waited for":          func(s site) { frozenServerIsNotWaitedFor(s, server) },
 		"a restart fails no later call":              func(s site) { restartFailsNoLaterCall(s, server) },
 	} {
 		t.Run(name, func(t *testing.T) { test(site{t, server.NewSchema(t)}) })
@@ -202,8 +205,11 @@ func hangIsBounded(s site) {
 	_, err := blocker.Exec(s.Context(), `BEGIN; LOCK frametide_worlds`)
 	must(s, err)
 	wantError(s, world.Commit(edit(2)), "did not answer in 5")
-	wantError(s, world.Commit(edit(2)), "did not answer")
+	wantError(s, world.Commit(edit(2)), "did not answer a moment ago")
 	must(s, blocker.Close(s.Context()))
+	// Only the world that timed out has to wait.
+	must(s, p.Create("other", store.Header{}))
+	must(s, open(s, p, "other").Commit(edit(2)))
 	servicetest.Eventually(s, func() error { return world.Commit(edit(3)) })
 	wantRecords(s, open(s, p, "w"), edit(3).Records...)
 }

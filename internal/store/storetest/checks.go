@@ -1,6 +1,9 @@
 package storetest
 
 import (
+	"context"
+	"errors"
+	"io"
 	"math"
 	"strings"
 	"sync"
@@ -182,4 +185,33 @@ func closedStoreFails(f *fixture) {
 		f.Error("a closed store took a commit")
 	}
 	f.wantHeader("w", store.Header{Revision: 1})
+}
+
+func shutdownLetsCallsFinish(f *fixture) {
+	world, record := f.create("w"), Record(store.Pos{}, 2, 3)
+	f.store.BeginShutdown()
+	f.must(world.Commit(store.Change{Revision: 2, Records: []store.Record{record}}))
+	f.wantRecords(world, record)
+	f.restart()
+	f.wantRecords(f.open("w"), record)
+}
+
+func cancelledCallsFail(f *fixture) {
+	record := Record(store.Pos{}, 1, 3)
+	world := f.create("w", record)
+	cancelled, cancel := context.WithCancel(ctx)
+	cancel()
+	_, read := world.Read(cancelled, []store.Pos{{}})
+	_, listed := f.store.Worlds(cancelled)
+	_, found := f.store.Header(cancelled, "w")
+	_, _, opened := f.store.Open(cancelled, "w")
+	for i, err := range []error{read, listed, found, opened, f.store.Backup(cancelled, "w", io.Discard)} {
+		if !errors.Is(err, context.Canceled) {
+			f.Errorf("call %d gave %v", i, err)
+		}
+	}
+	f.wantRecords(world, record)
+	if _, err := f.store.Header(ctx, "other"); !errors.Is(err, store.ErrNoWorld) {
+		f.Errorf("an unknown world gave %v", err)
+	}
 }

@@ -33,6 +33,8 @@ func Run(t *testing.T, newSite func(*testing.T) Site) {
 		"readers see whole commits":          readersSeeWholeCommits,
 		"a damaged record fails alone":       damagedRecordFailsAlone,
 		"a damaged header is named":          damagedHeaderIsNamed,
+		"a shutdown lets calls finish":       shutdownLetsCallsFinish,
+		"a cancelled call reads nothing":     cancelledCallsFail,
 		"a closed store fails":               closedStoreFails,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -120,7 +122,9 @@ func (f *fixture) wantHeader(name string, want store.Header) {
 	f.must(err)
 	listed, err := f.store.Worlds(ctx)
 	f.must(err)
-	for _, got := range []store.Header{opened, listed[name]} {
+	found, err := f.store.Header(ctx, name)
+	f.must(err)
+	for _, got := range []store.Header{opened, listed[name], found} {
 		if !slices.Equal(got.Settings, want.Settings) || !slices.Equal(got.Colors, want.Colors) ||
 			got.Revision != want.Revision || got.TerrainVersion != want.TerrainVersion {
 			f.Errorf("the header of %q is %+v, want %+v", name, got, want)
