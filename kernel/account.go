@@ -31,27 +31,30 @@ func (o *Owner) Account() Account { return o.config.Account }
 // Reserve claims memory from the owner's Account, or returns why the task may not have it. Whatever
 // the task has not released is given back when it ends.
 func (j Job) Reserve(sizeBytes int) *Problem {
-	d := j.running()
-	if d == nil {
-		return nil
+	if d := j.state(); d != nil && sizeBytes > 0 {
+		return d.reserve(j.owner.Account(), sizeBytes)
 	}
-	problem := j.owner.Account().Reserve(sizeBytes)
+	return nil
+}
+
+// Release gives back some of what the task has reserved.
+func (j Job) Release(sizeBytes int) {
+	if d := j.state(); d != nil {
+		d.unreserve(j.owner.Account(), min(sizeBytes, d.reservedBytes))
+	}
+}
+
+func (d *detail) reserve(account Account, sizeBytes int) *Problem {
+	problem := account.Reserve(sizeBytes)
 	if problem == nil {
 		d.reservedBytes += sizeBytes
 	}
 	return problem
 }
 
-// Release gives back some of what the task has reserved.
-func (j Job) Release(sizeBytes int) {
-	if d := j.running(); d != nil {
-		j.owner.releaseReserved(d, min(sizeBytes, d.reservedBytes))
-	}
-}
-
-func (o *Owner) releaseReserved(d *detail, sizeBytes int) {
+func (d *detail) unreserve(account Account, sizeBytes int) {
 	if sizeBytes > 0 {
 		d.reservedBytes -= sizeBytes
-		o.Account().Release(sizeBytes)
+		account.Release(sizeBytes)
 	}
 }

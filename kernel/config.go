@@ -9,8 +9,7 @@ import (
 )
 
 const (
-	maxRate  = 1000
-	maxScale = 100
+	maxRate = 1000
 	// maxStepDelta is the longest step that exact.Time.Steps can divide by.
 	maxStepDelta = 200 * 24 * time.Hour
 )

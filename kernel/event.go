@@ -23,8 +23,11 @@ type Completion struct {
 	ID      uint64
 	Name    string
 	Outcome Outcome
-	// Reason says why the task did not succeed, and Message says it to a person.
-	Reason  Reason
+	// Reason says why the task did not succeed.
+	Reason Reason
+	// resultHeapBytes is the memory of Results. It lies here to fill a gap in the struct.
+	resultHeapBytes int32
+	// Message says Reason to a person.
 	Message string
 	// Index is the place of the task that decided a group's end, if HasIndex.
 	Index    uint32
@@ -90,7 +93,7 @@ func (c *Completion) sizeBytes() int {
 
 func (c *Completion) workToSend() int {
 	if c.Detail != nil || c.holdsDetails {
-		return c.sizeBytes() / reportedBytesPer
+		return c.sizeBytes() / reportedBytesPerWork
 	}
 	return c.sizeBytes() / bytesPerWork
 }
@@ -179,6 +182,8 @@ var reasonNames = [reasonCount]string{
 
 func (r Reason) String() string { return enumName(reasonNames[:], uint8(r)) }
 
+func (r Reason) known() bool { return r < reasonCount && reasonNames[r] != "" }
+
 // stockMessages are constants so that cancelling allocates nothing.
 var stockMessages = [reasonCount]string{
 	ReasonTimeout:       "its timeout passed",
@@ -212,8 +217,13 @@ type Problem struct {
 }
 
 func (p *Problem) completion(path string) Completion {
+	result := failure(p.Reason, p.Message)
 	if where := strings.TrimSuffix(path+p.Field, "."); where != "" {
-		return failure(p.Reason, where+": "+p.Message)
+		result.Message = where + ": " + p.Message
 	}
-	return failure(p.Reason, p.Message)
+	if !p.Reason.known() {
+		result.Reason = ReasonWrongState
+		result.Message += " (given with the unknown reason " + p.Reason.String() + ")"
+	}
+	return result
 }

@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"fmt"
-	"maps"
-)
+import "fmt"
 
 // Leaks lists what a world still holds although none of its owners has a task.
 // Variables with a value, and scopes with a scale, are meant to stay.
@@ -15,48 +12,47 @@ func (w *World) Leaks() []string {
 		}
 	}
 	want("nodes", w.nodes.Live(), 0)
-	want("labels", w.labels.Live(), 0)
-	want("details", w.details.Live(), 0)
-	for i := range w.timelines {
-		want(fmt.Sprint("timers of clock ", Clock(i)), w.timelines[i].wheel.Len(), 0)
-	}
-	want("watched prefixes", len(w.watches.byPrefix)+len(w.watches.lengths), 0)
-	want("reserved tasks", w.reserved, 0)
-	want("held scales", w.scale.held, 0)
-	want("dropped owners", len(w.dropped), 0)
+	want("labels", w.extras.labels.Live(), 0)
+	want("details", w.extras.details.Live(), 0)
+	want("timers", w.clocks.Timers(), 0)
+	want("tasks of trees", w.Tasks(), 0)
+	want("held scales", w.clocks.Scale().Held(), 0)
+	want("dropped owners", len(w.owners.dropped), 0)
 
-	variableBytes := 0
-	for name, v := range w.variables {
-		want("users of "+name, v.users, 0)
-		variableBytes += v.sizeBytes(v.value)
+	variables, variableBytes := 0, 0
+	for v := range w.Variables("") {
+		variables++
+		variableBytes += len(v.Name) + len(v.Value.text)
 	}
-	want("variables", len(w.variables), len(maps.Collect(w.byName.From("", ""))))
-	want("counted variables", w.variableCount, len(w.variables))
-	want("counted bytes of variables", w.variableBytes, variableBytes)
+	stats := w.variables.Stats()
+	want("watched prefixes", stats.Prefixes, 0)
+	want("bytes of unsent changes", stats.ChangeBytes, 0)
+	want("users of variables", stats.Users, 0)
+	want("variables", stats.Known, variables)
+	want("counted variables", stats.Count, variables)
+	want("counted bytes of variables", stats.SizeBytes, variableBytes)
 
 	scopes := 0
-	for _, o := range w.owners {
-		want("live and reserved tasks", o.live+o.reserved, 0)
-		want("ids", o.byID.count+len(o.innerIDs), 0)
-		for _, first := range o.byID.buckets {
-			want("root in an id bucket", int(first), 0)
-		}
-		want("keys", len(o.keys), 0)
-		want("chores", len(o.agenda), 0)
+	for _, o := range w.Owners() {
+		want("live tasks and tasks of trees", o.usage.live+o.usage.treeTasks, 0)
+		want("bytes of trees", o.usage.sizeBytes, 0)
+		want("ids", o.roots.byID.Len()+len(o.roots.innerIDs), 0)
+		want("keys", len(o.roots.keys), 0)
+		want("continuations", len(o.work.agenda), 0)
 		scaled := 0
-		for name, i := range o.scopes {
-			s := &w.scopes.At(i).scale
-			want("held scales of scope "+name, s.held, 0)
-			if !s.normal() {
+		for name, i := range o.scopes.byName {
+			s := w.scopes.at(i).clock.Scale()
+			want("held scales of scope "+name, s.Held(), 0)
+			if !s.Normal() {
 				scaled++
 			} else if name != "" {
 				want("idle scope "+name, 1, 0)
 			}
 		}
-		want("scaled scopes", o.scaledScopes, scaled)
-		scopes += len(o.scopes)
+		want("scaled scopes", o.scopes.scaled, scaled)
+		scopes += len(o.scopes.byName)
 	}
-	want("scopes", w.scopes.Live(), scopes)
+	want("scopes", w.scopes.slab.Live(), scopes)
 	return leaks
 }
 
@@ -66,10 +62,13 @@ func (w *World) Nodes() int { return w.nodes.Live() }
 // FreedPerFrame is how many tasks of dropped owners one frame frees.
 const FreedPerFrame = freedPerFrame
 
-// Crowded counts the waiters, live or not, that a variable lists apart for large owners.
-func (w *World) Crowded(variable string) (count int) {
-	for _, c := range w.variables[variable].crowds {
-		count += c.waiters.length
+// BatchedWaiters counts the waiters, live or not, that a variable lists apart for large owners.
+func (w *World) BatchedWaiters(name string) (count int) {
+	v := w.variables.Use(name)
+	defer w.variables.Release(v)
+	_, batches := v.Waiters().All()
+	for _, batch := range batches {
+		count += batch.Tasks.Len()
 	}
 	return count
 }

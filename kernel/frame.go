@@ -3,233 +3,175 @@ package kernel
 import (
 	"slices"
 
+	"github.com/frametide/frametide/kernel/internal/clock"
 	"github.com/frametide/frametide/kernel/internal/exact"
+	"github.com/frametide/frametide/kernel/internal/node"
+	"github.com/frametide/frametide/kernel/internal/pass"
 )
-
-// turn is what waits for one timing's next run.
-type turn struct {
-	yields queue
-	waits  queue
-	posted []func()
-	polled []func() bool
-}
-
-func (t *turn) empty() bool {
-	return len(t.yields)+len(t.waits)+len(t.posted)+len(t.polled) == 0
-}
-
-// makeDue lists n for the next pass of its kind.
-func (w *World) makeDue(i index, n *node) {
-	q := &w.turns[n.timing].waits
-	switch n.kind {
-	case kindNextTurn, kindHeldRound:
-		q = &w.turns[n.timing].yields
-	case kindTimeout:
-		q = &w.dueTimeouts
-	default:
-	}
-	w.enqueue(q, handle{n.serial, i})
-}
 
 // Post calls f once, at the end of the timing's next yield pass. Like a function
 // given to Poll, f may submit tasks.
-func (w *World) Post(timing Timing, f func()) {
-	t := w.turnAt(timing)
-	t.posted = append(t.posted, f)
-}
+func (w *World) Post(timing Timing, f func()) { w.passes.Post(timing.inFrame(), f) }
 
 // Poll calls f at the end of each of the timing's wait passes, until it returns
 // false. While anything is polled, no frame is idle.
-func (w *World) Poll(timing Timing, f func() (again bool)) {
-	t := w.turnAt(timing)
-	t.polled = append(t.polled, f)
-}
-
-func (w *World) turnAt(timing Timing) *turn {
-	if timing == BetweenFrames || timing >= timingCount {
-		panic("kernel: " + timing.String() + " is not one of the 16 timings")
-	}
-	return &w.turns[timing]
-}
+func (w *World) Poll(timing Timing, f func() (again bool)) { w.passes.Poll(timing.inFrame(), f) }
 
 // RunFrame runs one frame whose delta is this many periods: 1, unless the caller
 // has fallen behind its grid of wall time.
 func (w *World) RunFrame(periods uint64) {
-	w.mustBeAtRest()
+	w.phase.mustBeAtRest()
 	w.runFrame(exact.Period.Times(max(periods, 1)))
 }
 
-func (w *World) mustBeAtRest() {
-	if w.stepping || w.entered || w.timing != BetweenFrames {
-		panic("kernel: frames were asked for during a frame, a step or an event")
-	}
-}
-
 func (w *World) runFrame(delta exact.Time) {
-	w.enter()
-	if w.trace.FrameBegan != nil {
-		w.trace.FrameBegan()
+	w.phase.enter()
+	w.trace.beginFrame()
+	w.budget.Advance(1)
+	w.scopes.applyScales(&w.clocks)
+	fixedSteps := w.clocks.Advance(delta, 1)
+	for id := clock.Scaled; id <= clock.Frames; id++ {
+		if expired := w.clocks.Expire(id); len(expired) > 0 {
+			w.collect(expired)
+		}
 	}
-	w.ledger.nextPeriod(1)
-	fixedSteps := w.advanceClocks(delta, 1)
-	for clock := Scaled; clock < clockCount; clock++ {
-		w.collect(&w.timelines[clock])
-	}
-	w.timing = TimeUpdate
-	if len(w.behind) > 0 {
-		w.catchUpOwners()
-	}
+	w.phase.timing = TimeUpdate
+	w.owners.catchUp(w.clocks.Frame())
 
 	w.runTimings(TimeUpdate, LastInitialization)
-	w.beginPart("drivers")
-	w.pumpDrivers()
-	w.endPart("drivers")
+	w.phase.timing = EarlyUpdate
+	w.trace.beginPart("drivers")
+	w.drivers.pump()
+	w.runPass(pass.Jobs)
+	w.trace.endPart("drivers")
 	w.runTimings(EarlyUpdate, LastEarlyUpdate)
-	for ; fixedSteps > 0 && !w.fixedTurnsEmpty(); fixedSteps-- {
+	for ; fixedSteps > 0 && !fixedTimingsIdle(&w.passes); fixedSteps-- {
 		w.runTimings(FixedUpdate, LastFixedUpdate)
 	}
 	w.runTimings(PreUpdate, LastPostLateUpdate)
 
-	w.timing = LastPostLateUpdate
-	w.runClosingPass("timeouts", &w.dueTimeouts)
-	w.runClosingPass("watches", &w.dueWatches)
-	w.timing = BetweenFrames
-	w.freeDropped()
-	w.ledger.nextPeriod(1)
+	w.phase.timing = LastPostLateUpdate
+	w.runClosingPass("timeouts", pass.Timeouts)
+	w.runClosingPass("watches", pass.Watches)
+	w.phase.timing = BetweenFrames
+	w.owners.freeDropped()
+	w.budget.Advance(1)
 	w.trimIfDue()
-	if w.trace.FrameEnded != nil {
-		w.trace.FrameEnded()
+	w.trace.endFrame()
+	w.phase.exit()
+}
+
+// collect makes due the tasks whose timers have expired.
+func (w *World) collect(expired []index) {
+	for some := range slices.Chunk(expired, node.FetchedTogether) {
+		w.nodes.Prefetch(some)
+		for _, i := range some {
+			n := w.nodes.At(i)
+			n.Timer = 0
+			running{w.scopes.ownerOf(n), i, n}.awaitDeadline()
+		}
 	}
-	w.leave()
 }
 
-func (w *World) runClosingPass(part string, q *queue) {
-	if len(*q) > 0 {
-		w.beginPart(part)
-		w.runPass(q)
-		w.endPart(part)
-	}
-}
-
-// advanceClocks moves the clocks by some frames of equal length, and returns how
-// many fixed steps those hold.
-func (w *World) advanceClocks(delta exact.Time, frames uint64) (fixedSteps uint64) {
-	w.applyScopeScales()
-	scaled, unscaled, wall := &w.timelines[Scaled], &w.timelines[Unscaled], &w.timelines[Real]
-	w.frame += frames
-	w.timelines[frameClock].now = exact.FromTick(w.frame)
-	scaled.now = scaled.now.Add(w.scaledStep(delta).Times(frames))
-	unscaled.now = unscaled.now.Add(delta.Times(frames))
-	wall.now = exact.Max(wall.now, unscaled.now)
-
-	before := w.fixedSteps
-	w.fixedSteps = w.rate.Multiples(scaled.reach(), uint64(w.config.FixedRate))
-	return w.fixedSteps - before
-}
-
-func (w *World) scaledStep(delta exact.Time) exact.Time {
-	return exact.Min(delta, w.maxDelta).Scale(w.scaleValue(&w.scale))
-}
-
-func (w *World) fixedTurnsEmpty() bool {
-	return w.turns[FixedUpdate].empty() && w.turns[LastFixedUpdate].empty()
+func fixedTimingsIdle(passes *pass.Queues) bool {
+	return passes.Idle(uint8(FixedUpdate)) && passes.Idle(uint8(LastFixedUpdate))
 }
 
 func (w *World) runTimings(first, last Timing) {
 	for timing := first; timing <= last; timing++ {
-		if t := &w.turns[timing]; !t.empty() {
-			w.timing = timing
-			w.beginPart(timingNames[timing])
-			w.runTurn(t)
-			w.endPart(timingNames[timing])
+		if !w.passes.Idle(uint8(timing)) {
+			w.phase.timing = timing
+			w.trace.beginPart(timingNames[timing])
+			w.runTiming(uint8(timing))
+			w.trace.endPart(timingNames[timing])
 		}
 	}
 }
 
-// runTurn runs a timing's two passes. Functions added during one wait for the next.
-func (w *World) runTurn(t *turn) {
-	posted := len(t.posted)
-	w.runPass(&t.yields)
-	w.leave()
-	for i := range posted {
-		t.posted[i]()
+// runTiming runs a timing's two passes. Functions added during a pass wait for its next run.
+func (w *World) runTiming(timing uint8) {
+	posted := w.passes.Posted(timing)
+	w.runPass(pass.Yield(timing))
+	if posted > 0 {
+		w.phase.exit()
+		w.passes.RunPosted(timing, posted)
+		w.phase.enter()
 	}
-	w.enter()
-	t.posted = slices.Delete(t.posted, 0, posted)
 
-	polled, kept := len(t.polled), 0
-	if len(w.variables) > 0 {
-		t.waits = w.testConditions(t.waits)
+	polled := w.passes.Polled(timing)
+	if !w.variables.Empty() {
+		testConditions(w, pass.Wait(timing))
 	}
-	w.runPass(&t.waits)
-	w.leave()
-	for i := range polled {
-		if f := t.polled[i]; f() {
-			t.polled[kept] = f
-			kept++
-		}
-	}
-	w.enter()
-	t.polled = slices.Delete(t.polled, kept, polled)
-}
-
-// runPass ends what is in q now, in start order.
-func (w *World) runPass(q *queue) {
-	if len(*q) > 0 {
-		*q, w.sortingSpare = sortByStart(*q, w.sortingSpare)
-		w.runInOrder(q)
+	w.runPass(pass.Wait(timing))
+	if polled > 0 {
+		w.phase.exit()
+		w.passes.RunPolled(timing, polled)
+		w.phase.enter()
 	}
 }
 
-func (w *World) runInOrder(q *queue) {
-	w.pass++
-	w.passing, *q = *q, w.passing[:0]
-	firing := true
-	for place, h := range w.passing {
-		if firing && place%fetchedTogether == 0 && len(w.passing) > fetchedTogether {
-			w.prefetchEnds(w.passing[place:min(place+fetchedTogether, len(w.passing))])
+func (w *World) runClosingPass(part string, id pass.ID) {
+	if !w.passes.Empty(id) {
+		w.trace.beginPart(part)
+		w.runPass(id)
+		w.trace.endPart(part)
+	}
+}
+
+// runPass fires the tasks that are due in a pass. Those of a paused owner go to its backlog.
+func (w *World) runPass(id pass.ID) {
+	if w.passes.Empty(id) {
+		return
+	}
+	due, firing := w.passes.Begin(id), true
+	for place, h := range due {
+		if firing && place%node.FetchedTogether == 0 && len(due) > node.FetchedTogether {
+			w.nodes.PrefetchEnds(due[place:min(place+node.FetchedTogether, len(due))], w.scopes.idTable)
 		}
-		n := w.find(h)
+		n := w.nodes.Find(h)
 		if n == nil {
 			continue
 		}
-		o := w.ownerOf(n)
-		switch firing = o.Ready(); {
-		case o.left:
+		o := w.scopes.ownerOf(n)
+		firing = o.Ready()
+		switch {
+		case o.member.left:
 		case firing:
-			o.fire(h.index, n)
-			o.work(false)
+			running{o, h.Index(), n}.fire()
+			o.work.run(untilPaused)
 		default:
-			o.backlog.push(h)
-			o.fallBehind()
+			o.work.postpone(h)
 		}
 	}
 }
 
-// fire acts on a node whose turn has come.
-func (o *Owner) fire(i index, n *node) {
-	w := o.world
-	o.pass = w.pass
-	o.charge(1)
-	switch n.kind {
-	case kindTimeout:
-		o.fail(n.parent, ReasonTimeout, stockMessages[ReasonTimeout])
-	case kindNextPeriod, kindHeldRound:
-		repeat := n.parent
-		o.discard(i, ReasonParentEnded)
-		o.startRound(repeat, w.node(repeat))
-	case kindWaitUntil:
-		if d := w.detail(n); d.holds || o.test(i, d) {
-			o.succeed(i, d.result.Value)
-		}
-	case kindWaitChanged:
-		o.succeed(i, w.detail(n).variable.value)
-	case kindWatch:
-		o.beginFlush(n)
-	case kindJob:
-		result := w.detail(n).result
-		o.end(i, &result, ReasonParentEnded)
-	default:
-		o.succeed(i, Value{})
+// IdleFrames returns how many of the next frames, up to limit, are certain to do
+// nothing unless the world is called meanwhile. A pacer can sleep through them.
+func (w *World) IdleFrames(limit uint64) uint64 { return w.idleFrames(exact.Period, limit) }
+
+func (w *World) idleFrames(delta exact.Time, limit uint64) uint64 {
+	if w.drivers.busy || w.scopes.anyRescaled() || w.owners.needFrame() ||
+		!w.passes.Empty(pass.Jobs) || !w.passes.Empty(pass.Timeouts) || !w.passes.Empty(pass.Watches) {
+		return 0
 	}
+	for timing := TimeUpdate; timing < timingCount; timing++ {
+		if !w.passes.Idle(uint8(timing)) && !timing.fixed() {
+			return 0
+		}
+	}
+	return w.clocks.IdleFrames(delta, limit, !fixedTimingsIdle(&w.passes))
+}
+
+// SkipFrames passes frames of one period each at no cost. It must not be given
+// more than IdleFrames last returned, or what was due in them is late.
+func (w *World) SkipFrames(frames uint64) {
+	w.phase.mustBeAtRest()
+	w.skipFrames(exact.Period, frames)
+}
+
+func (w *World) skipFrames(delta exact.Time, frames uint64) {
+	w.budget.Advance(2 * frames)
+	w.scopes.applyScales(&w.clocks)
+	w.clocks.Advance(delta, frames)
+	w.trimIfDue()
 }

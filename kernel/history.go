@@ -1,12 +1,6 @@
 package kernel
 
-// sharedResult is what the refs to one root have in common: the wait for its end,
-// and afterwards its result.
-type sharedResult struct {
-	ended   bool
-	result  Completion
-	waiters queue
-}
+import "unsafe"
 
 // history is a ring of an owner's latest ended roots, for refs that come late.
 //
@@ -16,7 +10,8 @@ type history struct {
 	entries   []pastRoot
 	oldest    int
 	count     int
-	sizeBytes int
+	sizeBytes int // of the results in a message, which Limits.HistoryBytes bounds
+	heldBytes int // of memory
 }
 
 type pastRoot struct {
@@ -47,7 +42,9 @@ func (h *history) add(c *Completion, limits *Limits) {
 	if full {
 		if e.rest == nil {
 			e.rest = new(Completion)
+			h.heldBytes += completionBytes
 		}
+		h.heldBytes += c.heapBytes()
 		*e.rest = *c
 	}
 }
@@ -63,6 +60,7 @@ func (h *history) at(n int) *pastRoot {
 func (h *history) evict() {
 	if e := h.at(0); e.full {
 		h.sizeBytes -= e.rest.sizeBytes()
+		h.heldBytes -= e.rest.heapBytes()
 		*e.rest = Completion{}
 	}
 	if h.oldest++; h.oldest == len(h.entries) {
@@ -75,6 +73,7 @@ func (h *history) grow(limit int) {
 	entries := make([]pastRoot, min(2*h.count+8, limit))
 	copied := copy(entries, h.entries[h.oldest:])
 	copy(entries[copied:], h.entries[:h.oldest])
+	h.heldBytes += (len(entries) - len(h.entries)) * int(unsafe.Sizeof(pastRoot{}))
 	h.entries, h.oldest = entries, 0
 }
 
@@ -91,17 +90,4 @@ func (h *history) find(id uint64) *sharedResult {
 		}
 	}
 	return nil
-}
-
-// target returns what a ref to id stands for at this moment, or nil.
-func (o *Owner) target(id uint64) *sharedResult {
-	i := o.rootByID(id)
-	if i == 0 {
-		return o.history.find(id)
-	}
-	l := o.world.labelOf(o.world.node(i))
-	if l.result == nil {
-		l.result = new(sharedResult)
-	}
-	return l.result
 }

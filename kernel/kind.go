@@ -60,22 +60,48 @@ const (
 	kindCount
 )
 
-// kindNames are the names of the fields of TaskSpec, which messages and reports
-// use so that they read the same in every language.
-var kindNames = [kindCount]string{
-	kindDelay: "delay", kindDelayFrames: "delay_frames", kindNextTurn: "next_turn",
-	kindNextFrame: "next_frame", kindAtFrame: "at_frame", kindAtTime: "at_time", kindPromise: "promise",
-	kindWhenAll: "when_all", kindWhenAllSettled: "when_all", kindWhenAny: "when_any",
-	kindSequence: "sequence", kindFallback: "fallback", kindRepeat: "repeat", kindRef: "ref",
-	kindWaitUntil: "wait_until", kindWaitChanged: "wait_changed", kindHold: "hold",
-	kindHoldScale: "set_time_scale", kindWatch: "watch", kindDone: "done", kindFail: "fail",
-	kindCancelID: "cancel", kindCancelScope: "cancel", kindCancelKey: "cancel", kindCancelAll: "cancel",
-	kindResolve: "resolve", kindReject: "resolve", kindGet: "get", kindSet: "set", kindAdd: "add",
-	kindCheck: "check", kindSetScale: "set_time_scale", kindInspect: "inspect",
-	kindStepFrames: "step", kindStepFor: "step", kindStepUntil: "step",
-}
-
 func (k kind) hasDetail() bool { return k >= kindWhenAll && k <= kindJob }
 func (k kind) isAction() bool  { return k >= kindDone && k <= kindInspect }
 func (k kind) isStep() bool    { return k >= kindStepFrames && k <= kindStepUntil }
 func (k kind) hidden() bool    { return k >= kindTimeout }
+
+// behavior is all that the kernel knows about one kind of task. To add a kind, give it a constant
+// in the right group above, and a constructor and a behavior in a kind_*.go file. A kind that has
+// children also needs a case in childEnded.
+//
+// The functions are never given a *Task or a *Completion, which would then escape to the heap.
+type behavior struct {
+	// name is that of the field of TaskSpec, so that messages and reports read the same in every
+	// language.
+	name string
+	// check, if set, examines what is particular to the kind, before any of the tree starts.
+	check func(c *checker, t spec)
+	// begin starts the task, and may end it. It is given the Task's number and operands.
+	begin func(r running, number uint64, args *operands)
+	// fire is called when the task's pass reaches it. If it is nil, the task succeeds.
+	fire func(r running)
+	// release, if set, lets go of what the task holds outside itself, however the task ends.
+	release func(r running)
+	// waitingFor says why the task is still running. Actions need none.
+	waitingFor func(r running) string
+	// holds says that other owners can see what the task holds, so that Drop releases it at once.
+	holds bool
+	// frees says that the task can only end others or look, which an owner may do when it is refused
+	// all else.
+	frees bool
+}
+
+// kinds is filled in by the init functions of the kind_*.go files, since behaviors refer back to it.
+var kinds [kindCount]behavior
+
+// spec is what a behavior's check needs of a Task.
+type spec struct {
+	id, number uint64
+	tasks      int // its children
+	args       *operands
+	kind       kind
+	clock      Clock // its own, or the one that it inherits
+	hasTimeout bool
+}
+
+func (t spec) field() string { return kinds[t.kind].name }

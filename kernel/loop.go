@@ -34,21 +34,10 @@ func (l Loop) Await(ready <-chan struct{}) bool {
 	return true
 }
 
-func (w *World) attachDrivers() {
-	for _, driver := range w.config.Drivers {
-		if tender, ok := driver.(Tender); ok {
-			w.tenders = append(w.tenders, tender)
-			tender.Attach(Loop{w.config.Wake, w.config.Await})
-		}
-	}
-}
-
 // Tend calls the drivers that are Tenders. Call it between frames, after Config.Wake and when an
 // owner has room for bulk again.
 func (w *World) Tend() {
-	w.enter()
-	for _, tender := range w.tenders {
-		tender.Tend()
-	}
-	w.leave()
+	w.phase.enter()
+	w.drivers.tend()
+	w.phase.exit()
 }

@@ -232,7 +232,7 @@ func TestLargeOwnersCancelledWaitersDoNotPileUp(t *testing.T) {
 	for range 5000 {
 		heavy.Submit(kernel.WaitChanged("v").WithKey("again").Replacing().Forget())
 	}
-	if listed := w.Crowded("v"); listed > 3*heavy.LiveTasks() {
+	if listed := w.BatchedWaiters("v"); listed > 3*heavy.LiveTasks() {
 		t.Errorf("%d waiters are listed for %d tasks", listed, heavy.LiveTasks())
 	}
 	runFrames(100)

@@ -1,6 +1,6 @@
 package kernel
 
-import "slices"
+import "github.com/frametide/frametide/kernel/internal/node"
 
 // OwnerConfig describes an owner. Its zero value may do everything and hears
 // nothing.
@@ -21,177 +21,127 @@ type OwnerConfig struct {
 	Permit func(request Request) *Problem
 	// Admit is Config.Admit for this owner's roots alone.
 	Admit func(tasks int) *Problem
-	// Account, if set, is charged for what drivers do for the owner.
+	// Account, if set, is charged for what drivers do for the owner, and for the large results that
+	// its running WhenAlls keep.
 	Account Account
 }
 
 // Owner submits tasks to a world and hears how they end. Ids, keys and scopes are
 // its own; variables and clocks are the world's.
 type Owner struct {
-	world  *World
-	id     uint64
-	config OwnerConfig
-
-	firstRoot index
-	byID      rootTable
-	// innerIDs has the ids taken by tasks below roots: 0 while they are not running.
-	innerIDs     map[uint64]index
-	keys         map[string]index
-	scopes       map[string]index
-	defaultScope index
-	scaledScopes int
-	history      history
-	live         int
-	reserved     int // the tasks of its unfinished trees, started or not
-	// holders are the tasks that hold something outside themselves, which must go
-	// at once when the owner does.
-	holders queue
-	window  windowTurn
-
+	world   *World
+	config  OwnerConfig
+	member  member
+	roots   rootSet
+	scopes  scopeTable
+	history history
+	usage   usage
+	work    workQueue
 	checker checker
-	// Two kinds of root run without a node: a step, and a successor, which waits for
-	// the holder of its key to end.
-	stepTask, successor Task
-
-	agenda []chore
-	// pass is the one in which its agenda began. A pause does not make a new one, or a loop that
-	// never waits could keep the agenda from ever being done.
-	pass uint64
-	// backlog is what came due while the owner was paused.
-	backlog  line
-	caughtUp uint64 // how much has ever been taken from it
-	// awaitedIn is a frame in which it only finishes its agenda, because a request waits for that.
-	// Later work could leave an agenda half done after every frame.
-	awaitedIn uint64
-	// spent is its work in the period in which it last did any.
-	spent  int
-	period uint64
-	paused bool
-	behind bool // it has an agenda or a backlog that a pause put off
-	left   bool
+	window  windowShare
+	// holders are the tasks that hold something outside themselves, which must go at once when the
+	// owner does.
+	holders node.Queue
+	// Two kinds of root run without a node: a step, and a successor, which waits for the holder of
+	// its key to end.
+	step, successor Task
 }
 
 // Join adds an owner.
 func (w *World) Join(config OwnerConfig) *Owner {
-	w.ownerCount++
 	if config.Account == nil {
 		config.Account = unlimited{}
 	}
-	o := &Owner{
-		world:    w,
-		id:       w.ownerCount,
-		config:   config,
-		byID:     rootTable{buckets: make([]index, minBuckets)},
-		innerIDs: map[uint64]index{},
-		keys:     map[string]index{},
-		scopes:   map[string]index{},
-	}
+	o := &Owner{world: w, config: config, roots: newRootSet(&w.nodes)}
+	o.work = workQueue{owner: o, meter: w.budget.NewMeter()}
 	o.checker = checker{owner: o, limits: &w.config.Limits}
-	o.defaultScope = o.newScope("")
-	w.owners = append(w.owners, o)
+	o.scopes.open(o, &w.scopes)
+	w.owners.add(o)
 	return o
 }
 
 // ID counts the world's owners from 1.
-func (o *Owner) ID() uint64 { return o.id }
+func (o *Owner) ID() uint64 { return o.member.id }
+
+// Name is the owner's label.
+func (o *Owner) Name() string { return o.config.Name }
 
 // LiveTasks is how many of the owner's tasks are running, at every level of their
 // trees.
-func (o *Owner) LiveTasks() int { return o.live }
-
-// HeldBytes is about how much memory the kernel holds for the owner: its unfinished trees and its
-// history. What drivers reserve is in its Account instead.
-func (o *Owner) HeldBytes() int {
-	const taskBytes = 129
-	return taskBytes*o.reserved + o.history.sizeBytes
-}
+func (o *Owner) LiveTasks() int { return o.usage.live }
 
 // Submit checks a task and starts it as a root. The root ends exactly once, with a
 // Completion; if it is malformed or has nothing to wait for, that is before Submit
 // returns. Submit does nothing once the owner has left.
 func (o *Owner) Submit(task Task) {
-	if w := o.world; o.behind && !o.left {
-		w.enter()
-		o.catchUp(true)
-		w.leave()
+	if o.work.behind() {
+		o.world.phase.enter()
+		o.work.catchUp(evenIfPaused)
+		o.world.phase.exit()
 	}
 	o.submit(&task)
 }
 
+// Ticket is a request's place in the queue behind an owner's work that was put off.
+type Ticket struct{ backlog uint64 }
+
+// Ticket returns the place of a request that arrives now.
+func (o *Owner) Ticket() Ticket { return o.work.ticket() }
+
+// TrySubmit is Submit for an owner that must not hold up others. It does nothing, and reports
+// false, while the owner is paused or has work to do from before the ticket. So even an owner
+// that can never catch up gets to cancel.
+func (o *Owner) TrySubmit(task Task, ticket Ticket) bool {
+	if !o.member.left && !o.work.makeWayFor(ticket) {
+		return false
+	}
+	o.submit(&task)
+	return true
+}
+
 func (o *Owner) submit(task *Task) {
 	w := o.world
-	if w.stepping && w.timing == BetweenFrames {
-		panic("kernel: Submit called between the frames of a step")
-	}
-	if o.left {
+	w.phase.mustAllowSubmit()
+	if o.member.left {
 		return
 	}
-	w.enter()
-	w.pass++
-	o.pass = w.pass
+	w.phase.enter()
+	w.passes.BeginExtra()
+	o.work.joinPass(w.passes.Number())
 	checked := o.checker.checkRoot(task)
-	o.charge(o.checker.tasks)
+	o.work.charge(o.checker.tree.tasks)
 	switch {
 	case !checked:
-		o.finishUnstarted(task, o.checker.failure)
+		o.reportUnstarted(task, o.checker.failure)
 	case task.kind.isStep():
-		w.leave()
-		o.step(task)
+		w.phase.exit()
+		runStep(o, task)
 		return
-	case task.replace && o.keys[task.key] != 0:
+	case task.replace && o.roots.withKey(task.key) != 0:
 		o.successor = *task
-		o.push(chore{kind: choreStartSuccessor})
-		o.cancel(o.keys[task.key], ReasonReplaced)
+		o.work.push(continuation{run: startSuccessor})
+		o.task(o.roots.withKey(task.key)).cancel(ReasonReplaced)
 	default:
-		o.startRoot(task)
+		startRoot(o, task)
 	}
-	o.work(false)
-	w.leave()
+	o.work.run(untilPaused)
+	w.phase.exit()
 }
 
-func (o *Owner) reserve(tasks int) {
-	o.reserved += tasks
-	o.world.reserved += tasks
-}
+// Pause puts off the owner's work, even in the middle of a cascade, while other
+// owners go on. Nothing is lost: after Resume the work is done in order, at the
+// start of the next frame. Submit does it too, paused or not.
+func (o *Owner) Pause() { o.work.setPaused(true) }
 
-// finishUnstarted ends a root that has no node.
-func (o *Owner) finishUnstarted(t *Task, result Completion) {
-	result.ID = t.id
-	if len(t.name) <= o.world.config.Limits.NameBytes {
-		result.Name = t.name
-	}
-	o.reportRoot(&result, t.forget)
-}
+// Resume ends a Pause.
+func (o *Owner) Resume() { o.work.setPaused(false) }
 
-func (o *Owner) reportRoot(result *Completion, forget bool) {
-	if !forget || result.Outcome == Failed {
-		o.report(result)
-	}
-	if result.ID != 0 && !o.left {
-		o.history.add(result, &o.world.config.Limits)
-	}
-}
+// Ready reports whether the owner is not paused, by Pause or for overload, and has no work
+// that was put off.
+func (o *Owner) Ready() bool { return !o.work.behind() && !o.work.halted() }
 
-func (o *Owner) report(result *Completion) {
-	w := o.world
-	if result.Outcome != Succeeded || result.resultBytes > 0 || result.Value.text != "" || result.Detail != nil {
-		o.charge(result.workToSend())
-	}
-	w.reported = *result
-	o.emit(&w.reported)
-}
-
-func (o *Owner) reportProgress(progress Progress) {
-	w := o.world
-	w.progress = progress
-	o.emit(&w.progress)
-}
-
-func (o *Owner) emit(body any) {
-	if o.config.OnEvent != nil {
-		o.config.OnEvent(Event{Frame: o.world.frame, Timing: o.world.timing, Body: body})
-	}
-}
+// WaitingFor says why the owner's work is put off, or is "" if the owner is [Owner.Ready].
+func (o *Owner) WaitingFor() string { return o.work.waitingFor() }
 
 // Leave cancels the owner's tasks with ReasonOwnerLeft, reports them, and removes
 // the owner. No task reacts to another's end.
@@ -203,69 +153,85 @@ func (o *Owner) Leave() { o.depart(ReasonOwnerLeft) }
 func (o *Owner) Drop() {
 	w := o.world
 	o.config.OnEvent = nil
-	if o.left || w.config.Manual || o.live <= freedPerFrame {
+	if o.member.left || w.config.Manual || o.usage.live <= freedPerFrame {
 		o.Leave()
 		return
 	}
-	w.enter()
-	defer w.leave()
+	w.phase.enter()
+	defer w.phase.exit()
 	o.withdraw()
 	for _, h := range o.holders {
-		if n := w.find(h); n != nil {
-			w.release(h.index, n)
+		if n := w.nodes.Find(h); n != nil {
+			running{o, h.Index(), n}.release()
 		}
 	}
-	w.dropped = append(w.dropped, o)
+	w.owners.freeLater(o)
 }
 
 func (o *Owner) depart(reason Reason) {
-	if o.left {
+	if o.member.left {
 		return
 	}
-	w := o.world
-	w.enter()
-	defer w.leave()
+	o.world.phase.enter()
+	defer o.world.phase.exit()
 	o.withdraw()
-	for o.firstRoot != 0 {
-		o.discard(o.firstRoot, reason)
+	for o.roots.oldest() != 0 {
+		o.task(o.roots.oldest()).discard(reason)
 	}
-	o.reportUnstarted(reason)
-	o.freeScopes()
+	for _, t := range []*Task{&o.step, &o.successor} {
+		if t.kind != kindNone {
+			o.reportUnstarted(t, cancellation(reason))
+			*t = Task{}
+		}
+	}
+	o.scopes.close()
 }
 
 // withdraw makes sure that nothing more of the owner's runs.
 func (o *Owner) withdraw() {
-	w := o.world
-	o.left = true
-	o.agenda, o.backlog, o.history = nil, line{}, history{}
-	isThis := func(other *Owner) bool { return other == o }
-	w.owners = slices.DeleteFunc(w.owners, isThis)
-	w.behind = slices.DeleteFunc(w.behind, isThis)
+	o.world.owners.remove(o)
+	o.work.abandon()
+	o.history = history{}
 }
 
-// reportUnstarted ends the roots that were accepted but have no node.
-func (o *Owner) reportUnstarted(reason Reason) {
-	for _, t := range []*Task{&o.stepTask, &o.successor} {
-		if t.kind != kindNone {
-			o.finishUnstarted(t, cancellation(reason))
-			*t = Task{}
-		}
+// task returns the owner's running task at i.
+func (o *Owner) task(i index) running { return running{o, i, o.world.nodes.At(i)} }
+
+// eventBodies are reused for every event, so that sending one allocates nothing.
+type eventBodies struct {
+	completion Completion
+	progress   Progress
+}
+
+// reportUnstarted ends a root that has no node.
+func (o *Owner) reportUnstarted(t *Task, result Completion) {
+	result.ID = t.id
+	if len(t.name) <= o.world.config.Limits.NameBytes {
+		result.Name = t.name
+	}
+	o.reportRoot(&result, t.forget)
+}
+
+func (o *Owner) reportRoot(result *Completion, forget bool) {
+	if !forget || result.Outcome == Failed {
+		o.report(result)
+	}
+	if result.ID != 0 && !o.member.left {
+		o.history.add(result, &o.world.config.Limits)
 	}
 }
 
-// freedPerFrame keeps the freeing of dropped owners to about half a millisecond.
-const freedPerFrame = 8192
+func (o *Owner) report(result *Completion) {
+	if result.Outcome != Succeeded || result.resultBytes > 0 || result.Value.text != "" || result.Detail != nil {
+		o.work.charge(result.workToSend())
+	}
+	body := &o.world.bodies.completion
+	*body = *result
+	o.emit(body)
+}
 
-func (w *World) freeDropped() {
-	for budget := freedPerFrame; budget > 0 && len(w.dropped) > 0; {
-		o := w.dropped[0]
-		if o.firstRoot == 0 {
-			o.freeScopes()
-			w.dropped = slices.Delete(w.dropped, 0, 1)
-			continue
-		}
-		budget -= o.live
-		o.discard(o.firstRoot, ReasonOwnerLeft)
-		budget += o.live
+func (o *Owner) emit(body any) {
+	if o.config.OnEvent != nil {
+		o.config.OnEvent(Event{Frame: o.world.clocks.Frame(), Timing: o.world.phase.timing, Body: body})
 	}
 }

@@ -1,84 +1,72 @@
 package kernel
 
-import "iter"
+import "github.com/frametide/frametide/kernel/internal/node"
 
-// Sample says which of an owner's tasks [Owner.Running] yields.
-type Sample struct {
-	// NewestFirst orders the roots. Children always come oldest first.
-	NewestFirst bool
-	// Children is the most to yield of any one task's.
-	Children int
+// running is a task that has started and not ended. It is what the code of each kind works with. It
+// is passed by value, and is not valid once the task has ended: keep a handle instead.
+type running struct {
+	owner *Owner
+	index index
+	*node.Node
 }
 
-// RunningTask is one line of an owner's task trees.
-type RunningTask struct {
-	TaskInfo
-	// Depth is 0 for a root.
-	Depth int
-	// WaitingFor says why it is still running.
-	WaitingFor string
-	// MoreSiblings says that the sample leaves out the children that follow it.
-	MoreSiblings bool
-}
+func (r running) world() *World       { return r.owner.world }
+func (r running) kind() kind          { return kind(r.Kind) }
+func (r running) handle() node.Handle { return r.Handle(r.index) }
+func (r running) detail() *detail     { return r.owner.world.extras.details.At(r.Detail) }
+func (r running) parent() running     { return r.owner.task(r.Parent()) }
+func (r running) root() running       { return r.owner.task(r.world().nodes.Root(r.index)) }
 
-// Running yields the owner's tasks, each before its children. It costs only what it yields,
-// however many there are. The world must not be changed meanwhile.
-func (o *Owner) Running(sample Sample) iter.Seq[RunningTask] {
-	return func(yield func(RunningTask) bool) {
-		w := o.world
-		if o.firstRoot == 0 {
-			return
-		}
-		i, last := o.firstRoot, w.node(o.firstRoot).siblings.prev
-		if sample.NewestFirst {
-			i, last = last, i
-		}
-		for w.yieldTree(i, RunningTask{}, sample.Children, yield) && i != last {
-			if around := w.node(i).siblings; sample.NewestFirst {
-				i = around.prev
-			} else {
-				i = around.next
-			}
-		}
+func (r running) name() string {
+	switch {
+	case r.Parent() != 0:
+		return r.parent().detail().children[r.Place].name
+	case r.Label != 0:
+		return r.world().extras.labels.At(r.Label).name
+	default:
+		return ""
 	}
 }
 
-func (w *World) yieldTree(i index, t RunningTask, children int, yield func(RunningTask) bool) bool {
-	t.TaskInfo, t.WaitingFor = w.taskInfo(w.node(i)), w.waitingFor(i)
-	if !yield(t) {
-		return false
-	}
-	child := w.nextTask(w.node(i).firstChild)
-	for left := children; left > 0 && child != 0; left-- {
-		next := w.nextTask(w.node(child).siblings.next)
-		if !w.yieldTree(child, RunningTask{Depth: t.Depth + 1, MoreSiblings: left == 1 && next != 0}, children, yield) {
-			return false
-		}
-		child = next
-	}
-	return true
+// then calls resume once all that is pushed later has been done, unless the task has ended by then.
+func (r running) then(resume func(running)) {
+	r.owner.work.push(continuation{resume: resume, task: r.handle()})
 }
 
-// nextTask returns the first node from i on that is not hidden, or 0.
-func (w *World) nextTask(i index) index {
-	for i != 0 && w.node(i).kind.hidden() {
-		i = w.node(i).siblings.next
-	}
-	return i
+// thenSucceed is then for an action that ends once its effects are done.
+func (r running) thenSucceed(value Value) {
+	r.owner.work.push(continuation{run: succeedIfRunning, task: r.handle(), value: value})
 }
 
-// Variables yields the variables whose names have a prefix, in order of name. The world must
-// not be changed meanwhile.
-func (w *World) Variables(prefix string) iter.Seq[Variable] {
-	return func(yield func(Variable) bool) {
-		for name, found := range w.byName.From(prefix, prefix) {
-			if !yield(Variable{name, found.value}) {
-				return
-			}
-		}
+func succeedIfRunning(o *Owner, c continuation) {
+	if n := o.world.nodes.Find(c.task); n != nil {
+		running{o, c.task.Index(), n}.succeed(c.value)
 	}
 }
 
-// Owners returns the world's owners, oldest first. The slice is the world's own, and is good
-// until one joins or leaves.
-func (w *World) Owners() []*Owner { return w.owners }
+// keep counts memory as the owner's until the task, which must have a detail, ends.
+func (r running) keep(sizeBytes int) {
+	r.detail().heldBytes += sizeBytes
+	r.owner.usage.sizeBytes += sizeBytes
+}
+
+// reportProgress sends a Progress if the task has an id, or is a root that is not forgotten.
+func (r running) reportProgress(progress Progress) {
+	if r.ID != 0 || r.Parent() == 0 && !r.Forget {
+		body := &r.world().bodies.progress
+		*body = progress
+		body.ID = r.ID
+		r.owner.emit(body)
+	}
+}
+
+// fire acts on a task that its pass has reached.
+func (r running) fire() {
+	r.owner.work.joinPass(r.world().passes.Number())
+	r.owner.work.charge(1)
+	if fire := kinds[r.Kind].fire; fire != nil {
+		fire(r)
+	} else {
+		r.succeed(Value{})
+	}
+}

@@ -40,6 +40,14 @@ var timingNames = [timingCount]string{
 
 func (t Timing) String() string { return enumName(timingNames[:], uint8(t)) }
 
+// inFrame returns t as package pass numbers it, and panics unless frames run t.
+func (t Timing) inFrame() uint8 {
+	if t == BetweenFrames || t >= timingCount {
+		panic("kernel: " + t.String() + " is not one of the 16 timings")
+	}
+	return uint8(t)
+}
+
 func (t Timing) fixed() bool { return t == FixedUpdate || t == LastFixedUpdate }
 
 // Clock is what measures a delay, a period or a timeout.
@@ -54,10 +62,6 @@ const (
 	// Real is wall time from the instant a task starts. In a manual world it is
 	// the same as Unscaled.
 	Real
-
-	// frameClock counts frames, so that waits for frames are deadlines too.
-	frameClock
-	clockCount
 )
 
 var clockNames = [...]string{Scaled: "scaled", Unscaled: "unscaled", Real: "real"}

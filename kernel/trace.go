@@ -14,9 +14,6 @@ type Trace struct {
 	TaskEnded   func(task TaskInfo, outcome Outcome, reason Reason)
 }
 
-// SetTrace replaces the world's Trace. Call it between frames.
-func (w *World) SetTrace(trace Trace) { w.trace = trace }
-
 // TaskInfo says which task a Trace or [Owner.Running] speaks of.
 type TaskInfo struct {
 	Owner *Owner
@@ -30,39 +27,53 @@ type TaskInfo struct {
 	StartedFrame uint64
 }
 
-// Name is the owner's label.
-func (o *Owner) Name() string { return o.config.Name }
-
-func (w *World) taskInfo(n *node) TaskInfo {
-	s := w.scopes.At(n.scope)
+func (r running) info() TaskInfo {
 	info := TaskInfo{
-		Owner: s.owner, Serial: n.serial, ID: n.id, Name: w.nameOf(n), Scope: s.name,
-		Kind: w.kindOf(n), StartedFrame: n.startFrame,
+		Owner: r.owner, Serial: r.Serial(), ID: r.ID, Name: r.name(), Scope: r.world().scopes.at(r.Scope).name,
+		Kind: kinds[r.Kind].name, StartedFrame: r.StartFrame,
 	}
-	if n.parent != 0 {
-		info.Parent = w.node(n.parent).serial
+	if r.kind() == kindJob {
+		info.Kind = r.detail().operands.request.Kind()
+	}
+	if r.Parent() != 0 {
+		info.Parent = r.parent().Serial()
 	}
 	return info
 }
 
-// These two keep a TaskInfo off the stack of their callers.
+// tracer calls the functions of a Trace.
+type tracer Trace
+
+// The callers of these two test for nil themselves, and keep a TaskInfo off their stack.
 
 //go:noinline
-func (w *World) traceStart(n *node) { w.trace.TaskStarted(w.taskInfo(n)) }
+func (t *tracer) startTask(r running) { t.TaskStarted(r.info()) }
 
 //go:noinline
-func (w *World) traceEnd(n *node, result *Completion) {
-	w.trace.TaskEnded(w.taskInfo(n), result.Outcome, result.Reason)
+func (t *tracer) endTask(r running, result *Completion) {
+	t.TaskEnded(r.info(), result.Outcome, result.Reason)
 }
 
-func (w *World) beginPart(part string) {
-	if w.trace.PartBegan != nil {
-		w.trace.PartBegan(part)
+func (t *tracer) beginFrame() {
+	if t.FrameBegan != nil {
+		t.FrameBegan()
 	}
 }
 
-func (w *World) endPart(part string) {
-	if w.trace.PartEnded != nil {
-		w.trace.PartEnded(part)
+func (t *tracer) endFrame() {
+	if t.FrameEnded != nil {
+		t.FrameEnded()
+	}
+}
+
+func (t *tracer) beginPart(part string) {
+	if t.PartBegan != nil {
+		t.PartBegan(part)
+	}
+}
+
+func (t *tracer) endPart(part string) {
+	if t.PartEnded != nil {
+		t.PartEnded(part)
 	}
 }

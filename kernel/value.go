@@ -1,6 +1,9 @@
 package kernel
 
-import "strconv"
+import (
+	"math"
+	"strconv"
+)
 
 // ValueKind says which of its four kinds a Value is.
 type ValueKind uint8
@@ -75,6 +78,8 @@ func (v Value) String() string {
 		return "no value"
 	}
 }
+
+func (v Value) finite() bool { return !math.IsNaN(v.number) && !math.IsInf(v.number, 0) }
 
 func (v Value) truthy() bool { return v.number != 0 || v.text != "" }
 

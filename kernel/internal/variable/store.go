@@ -1,0 +1,200 @@
+// Package variable keeps a world's variables, the tasks that wait for them to change, and what
+// each watch has yet to send.
+package variable
+
+import (
+	"errors"
+	"iter"
+
+	"github.com/frametide/frametide/kernel/internal/node"
+	"github.com/frametide/frametide/kernel/internal/sorted"
+	"github.com/frametide/frametide/kernel/internal/spare"
+)
+
+// Value has the fields of a kernel.Value. The zero Value is no value.
+type Value struct {
+	Kind   uint8
+	Number float64
+	Text   string
+}
+
+func (v Value) exists() bool { return v.Kind != 0 }
+
+// Variable exists while it has a value or a task uses it.
+type Variable struct {
+	name    string
+	value   Value
+	writes  uint64
+	users   int
+	waiters Waiters
+}
+
+// Value is what the variable holds.
+func (v *Variable) Value() Value { return v.value }
+
+// Writes counts the writes, so that a hold can tell whether its own was the last.
+func (v *Variable) Writes() uint64 { return v.writes }
+
+// Waiters are the tasks that wait for the next change.
+func (v *Variable) Waiters() *Waiters { return &v.waiters }
+
+func (v *Variable) sizeBytes(value Value) int {
+	if !value.exists() {
+		return 0
+	}
+	return len(v.name) + len(value.Text)
+}
+
+// The errors of a write that would pass a limit.
+var (
+	ErrTooMany      = errors.New("the world has too many variables")
+	ErrTooManyBytes = errors.New("the world's variables have too many bytes")
+)
+
+// Config describes a Store.
+type Config struct {
+	Nodes *node.Pool
+	// MaxCount and MaxBytes bound the variables that have a value.
+	MaxCount, MaxBytes int
+	// WatchDue is called with the task of a watch that was up to date, and has a change to send.
+	WatchDue func(task node.Handle)
+}
+
+// Store is the variables of one world.
+type Store struct {
+	config    Config
+	byName    map[string]*Variable
+	peak      int                     // the most that byName has held
+	inOrder   sorted.Index[*Variable] // those that have a value
+	count     int                     // of those
+	sizeBytes int
+	// free lets a flag come and go without allocating.
+	free []*Variable
+
+	watched prefixTree
+	// changeBytes is the memory of all changes that watches have yet to send.
+	changeBytes int
+}
+
+// NewStore returns a store without variables.
+func NewStore(config Config) Store { return Store{config: config, byName: map[string]*Variable{}} }
+
+// Empty reports whether no variable has a value or a user.
+func (s *Store) Empty() bool { return len(s.byName) == 0 }
+
+// Read returns a variable's value.
+func (s *Store) Read(name string) Value {
+	if v := s.byName[name]; v != nil {
+		return v.value
+	}
+	return Value{}
+}
+
+// All yields the variables whose names have a prefix, in order of name.
+func (s *Store) All(prefix string) iter.Seq2[string, *Variable] {
+	return s.inOrder.From(prefix, prefix)
+}
+
+// Use keeps a variable in existence until Release.
+func (s *Store) Use(name string) *Variable {
+	v := s.byName[name]
+	if v == nil {
+		v = s.create(name)
+	}
+	v.users++
+	return v
+}
+
+func (s *Store) create(name string) *Variable {
+	var v *Variable
+	if last := len(s.free) - 1; last >= 0 {
+		v, s.free[last] = s.free[last], nil
+		s.free = s.free[:last]
+	} else {
+		v = new(Variable)
+	}
+	v.name = name
+	s.byName[name] = v
+	s.peak = max(s.peak, len(s.byName))
+	return v
+}
+
+// Release ends one Use.
+func (s *Store) Release(v *Variable) {
+	v.users--
+	if v.users > 0 || v.value.exists() {
+		return
+	}
+	delete(s.byName, v.name)
+	if len(s.free) < spare.Kept {
+		v.waiters.Clear()
+		*v = Variable{waiters: v.waiters}
+		s.free = append(s.free, v)
+	}
+}
+
+// Write gives a variable that is in use a value. It returns whether the value changed, and how many
+// watched prefixes were told so. Removing a value never fails. The caller wakes the waiters.
+func (s *Store) Write(v *Variable, value Value) (changed bool, prefixes int, err error) {
+	growth := v.sizeBytes(value) - v.sizeBytes(v.value)
+	switch {
+	case !v.value.exists() && value.exists() && s.count >= s.config.MaxCount:
+		return false, 0, ErrTooMany
+	case growth > 0 && s.sizeBytes+growth > s.config.MaxBytes:
+		return false, 0, ErrTooManyBytes
+	}
+	v.writes++
+	if value == v.value {
+		return false, 0, nil
+	}
+	if !v.value.exists() {
+		s.count++
+		s.inOrder.Add(v.name, v)
+	} else if !value.exists() {
+		s.count--
+		s.inOrder.Remove(v.name)
+	}
+	s.sizeBytes += growth
+	for at := &s.watched; at != nil; at = at.toward(v.name) {
+		if at.group != nil {
+			s.record(at.group, v, value)
+			prefixes++
+		}
+	}
+	v.value = value
+	return true, prefixes, nil
+}
+
+// Trim refits the table of variables once it is nearly empty.
+func (s *Store) Trim() {
+	if s.peak > 2*spare.Kept && len(s.byName) <= spare.Kept {
+		s.byName, s.peak = spare.Map(s.byName), len(s.byName)
+	}
+}
+
+// Shrink sheds the tasks that have ended from all long lists. It costs a step for each variable and
+// each watched prefix.
+func (s *Store) Shrink() {
+	for _, v := range s.byName {
+		v.waiters.shrink(s.config.Nodes)
+	}
+	s.watched.each(func(g *group) { s.config.Nodes.Shrink(&g.upToDate) })
+}
+
+// Stats is what a store holds.
+type Stats struct {
+	// Known counts the variables that have a value or a user, and Count those that have a value.
+	Known, Count, SizeBytes int
+	Users                   int
+	Prefixes, ChangeBytes   int
+}
+
+// Stats counts what the store holds, at a step for each variable and each watched prefix.
+func (s *Store) Stats() Stats {
+	stats := Stats{Known: len(s.byName), Count: s.count, SizeBytes: s.sizeBytes, ChangeBytes: s.changeBytes}
+	for _, v := range s.byName {
+		stats.Users += v.users
+	}
+	s.watched.each(func(*group) { stats.Prefixes++ })
+	return stats
+}

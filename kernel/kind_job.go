@@ -1,0 +1,78 @@
+package kernel
+
+import "fmt"
+
+// Drive is a task that a driver carries out. The driver must be among those of
+// the world's Config.
+func Drive(driver Driver, request Request) Task {
+	return Task{kind: kindJob, operands: &operands{driver: driver, request: request}}
+}
+
+func init() {
+	kinds[kindJob] = behavior{
+		holds: true, check: checkJob, begin: beginJob, waitingFor: describeJob,
+		fire: func(r running) {
+			result := r.detail().result
+			r.end(&result, ReasonParentEnded)
+		},
+		release: func(r running) { r.detail().operands.driver.Cancel(jobOf(r)) },
+	}
+}
+
+func checkJob(c *checker, t spec) {
+	driver, request := t.args.driver, t.args.request
+	if request == nil || !c.owner.world.drivers.has(driver) {
+		c.refuse(ReasonInvalid, "", "the task needs a request, and a driver that is in this world's Config.Drivers")
+		return
+	}
+	switch needs := request.NeedsID(); {
+	case needs == IDAlways && t.id == 0:
+		c.refuse(ReasonInvalid, request.Kind(), "needs an id, by which other tasks name it")
+	case needs == IDBelowRoot:
+		c.delivers(t, request.Kind())
+	}
+	if sized, ok := request.(interface{ SizeBytes() int }); ok {
+		c.tree.sizeBytes += max(sized.SizeBytes(), 0)
+	}
+	if permit := c.owner.config.Permit; permit != nil {
+		c.note(permit(request))
+	}
+	c.note(checkRequest(driver, c.owner, request))
+}
+
+// checkRequest calls a driver's Check. Since Check changes nothing, the world can outlive its panic.
+func checkRequest(driver Driver, o *Owner, request Request) (problem *Problem) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			problem = driverFault(request, fmt.Sprint("panicked in Check: ", cause))
+		}
+	}()
+	return driver.Check(o, request)
+}
+
+// driverFault is why a job fails when its driver has broken a rule.
+func driverFault(request Request, what string) *Problem {
+	return &Problem{ReasonWrongState, request.Kind(), "its driver " + what}
+}
+
+func beginJob(r running, _ uint64, args *operands) {
+	r.owner.work.charge(jobWork)
+	r.world().drivers.busy = true
+	problem := args.driver.Start(jobOf(r), args.request)
+	if problem != nil {
+		r.refuse(problem)
+	}
+}
+
+func describeJob(r running) (text string) {
+	d := r.detail()
+	if d.released {
+		return "the next " + EarlyUpdate.String()
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			text = fmt.Sprint("its driver, which panicked in WaitingFor: ", cause)
+		}
+	}()
+	return d.operands.driver.WaitingFor(jobOf(r))
+}

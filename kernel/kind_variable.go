@@ -1,0 +1,156 @@
+package kernel
+
+import (
+	"errors"
+	"iter"
+	"math"
+
+	"github.com/frametide/frametide/kernel/internal/variable"
+)
+
+// Get results in a variable's value.
+func Get(variable string) Task { return withText(kindGet, variable, Value{}) }
+
+// Set writes a variable. The zero Value removes it.
+func Set(variable string, value Value) Task { return withText(kindSet, variable, value) }
+
+// Add adds to a number variable, and results in the sum.
+func Add(variable string, amount float64) Task { return withText(kindAdd, variable, Number(amount)) }
+
+// Check succeeds at once if a condition holds, and otherwise fails at once.
+func Check(condition Condition) Task {
+	return Task{kind: kindCheck, operands: &operands{condition: condition}}
+}
+
+// Hold writes a variable and runs until it is cancelled. It then removes the
+// variable, unless that has been written since.
+func Hold(variable string, value Value) Task { return withText(kindHold, variable, value) }
+
+func init() {
+	kinds[kindGet] = behavior{
+		name: "get", frees: true,
+		check: func(c *checker, t spec) { c.variable("", "get", t.args.text) },
+		begin: func(r running, _ uint64, args *operands) { r.succeed(read(r.world(), args.text)) },
+	}
+	kinds[kindSet] = behavior{
+		name: "set", check: checkWrite,
+		begin: func(r running, _ uint64, args *operands) { r.settle(Value{}, write(r.owner, args.text, args.value)) },
+	}
+	kinds[kindAdd] = behavior{name: "add", check: checkAdd, begin: add}
+	kinds[kindCheck] = behavior{name: "check", check: checkCondition, begin: beginCheck}
+	kinds[kindHold] = behavior{
+		name: "hold", holds: true, check: checkWrite, begin: beginHold, release: releaseHold,
+		waitingFor: func(r running) string { return "a cancel; it holds " + quote(r.detail().operands.text) },
+	}
+}
+
+// Variables yields the variables whose names have a prefix, in order of name. The world must
+// not be changed meanwhile.
+func (w *World) Variables(prefix string) iter.Seq[Variable] {
+	return func(yield func(Variable) bool) {
+		for name, v := range w.variables.All(prefix) {
+			if !yield(Variable{name, valueOf(v.Value())}) {
+				return
+			}
+		}
+	}
+}
+
+func valueOf(v variable.Value) Value { return Value{ValueKind(v.Kind), v.Number, v.Text} }
+
+func (v Value) stored() variable.Value {
+	return variable.Value{Kind: uint8(v.kind), Number: v.number, Text: v.text}
+}
+
+func read(w *World, name string) Value { return valueOf(w.variables.Read(name)) }
+
+func write(o *Owner, name string, value Value) *Problem {
+	variables := &o.world.variables
+	v := variables.Use(name)
+	prefixes, problem := assign(o.world, v, value)
+	variables.Release(v)
+	o.work.charge(writeWork + prefixes + len(value.text)/comparedBytesPerWork)
+	return problem
+}
+
+// assign writes a variable and wakes its waiters. It returns how many watched prefixes it told.
+func assign(w *World, v *variable.Variable, value Value) (prefixes int, problem *Problem) {
+	changed, prefixes, err := w.variables.Write(v, value.stored())
+	if err != nil {
+		limit, name := w.config.Limits.VariableBytes, "max-variable-bytes"
+		if errors.Is(err, variable.ErrTooMany) {
+			limit, name = w.config.Limits.Variables, "max-variables"
+		}
+		return 0, &Problem{Reason: ReasonLimit, Message: overLimit(err.Error(), limit, name)}
+	}
+	if changed {
+		wakeWaiters(w, v.Waiters())
+	}
+	return prefixes, nil
+}
+
+func checkWrite(c *checker, t spec) {
+	c.variable(t.field(), "variable", t.args.text)
+	c.value(t.field(), "value", t.args.value)
+}
+
+func checkAdd(c *checker, t spec) {
+	c.variable(t.field(), "variable", t.args.text)
+	c.value(t.field(), "amount", t.args.value)
+}
+
+func checkCondition(c *checker, t spec) {
+	condition := &t.args.condition
+	c.variable(t.field(), "variable", condition.variable)
+	c.value(t.field(), testFields[condition.test], condition.operand)
+}
+
+func add(r running, _ uint64, args *operands) {
+	old := read(r.world(), args.text)
+	sum := Number(old.number + args.value.number)
+	var problem *Problem
+	switch {
+	case old.kind != NoValue && old.kind != NumberValue:
+		problem = &Problem{ReasonWrongState, "add.variable", quote(args.text) + " has " + old.String() + ", which is not a number"}
+	case math.IsInf(sum.number, 0):
+		problem = &Problem{ReasonWrongState, "add.amount", "the sum with " + old.String() + " would not be finite"}
+	default:
+		problem = write(r.owner, args.text, sum)
+	}
+	r.settle(sum, problem)
+}
+
+func beginCheck(r running, _ uint64, args *operands) {
+	r.owner.work.charge(args.condition.work())
+	if value := read(r.world(), args.condition.variable); !args.condition.holds(value) {
+		r.fail(ReasonCondition, "expected "+args.condition.describe(value))
+		return
+	}
+	r.succeed(Value{})
+}
+
+func beginHold(r running, _ uint64, args *operands) {
+	problem := write(r.owner, args.text, args.value)
+	if problem != nil {
+		r.refuse(problem)
+		return
+	}
+	r.detail().written = useVariable(r, args.text).Writes()
+}
+
+func releaseHold(r running) {
+	if d := r.detail(); d.variable.Writes() == d.written {
+		_, _ = assign(r.world(), d.variable, Value{}) // A removal passes no limit.
+	}
+	releaseVariable(r)
+}
+
+// useVariable keeps a variable in existence for a task, whose kind must call releaseVariable.
+func useVariable(r running, name string) *variable.Variable {
+	v := r.world().variables.Use(name)
+	r.detail().variable = v
+	r.keep(variableBytes)
+	return v
+}
+
+func releaseVariable(r running) { r.world().variables.Release(r.detail().variable) }

@@ -1,0 +1,187 @@
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/frametide/frametide/kernel/internal/backlog"
+	"github.com/frametide/frametide/kernel/internal/budget"
+	"github.com/frametide/frametide/kernel/internal/node"
+	"github.com/frametide/frametide/kernel/internal/roster"
+	"github.com/frametide/frametide/kernel/internal/spare"
+)
+
+// Work is counted in the units of package budget. Checking, starting, firing or removing one task
+// costs one unit, and so does a continuation.
+const (
+	jobWork   = 16
+	writeWork = 3 // of a variable, besides a unit for each watched prefix that it has
+
+	// The bytes that one unit pays for.
+	bytesPerWork         = 32
+	reportedBytesPerWork = 4 // a report's bytes are dearer: each is formatted
+	comparedBytesPerWork = 2048
+)
+
+// continuation is one step of a cascade, to be done later. It has either resume or run.
+type continuation struct {
+	// resume is called with task, unless task has ended by then.
+	resume func(running)
+	// run is called whatever has become of task.
+	run  func(*Owner, continuation)
+	task node.Handle
+
+	// The arguments of run.
+	value  Value
+	spared node.Handle // the root that a cancel is part of
+	state  any         // a pointer, so that setting it allocates nothing
+}
+
+// pausing says whether work stops when its owner is paused.
+type pausing bool
+
+const (
+	untilPaused  pausing = false
+	evenIfPaused pausing = true
+)
+
+// workQueue is what an owner has yet to do, and decides when the owner may do it.
+//
+// One task's end can cause another's, a million deep. So whatever an end causes beyond its own
+// tree's depth is pushed on the agenda, a stack, and done from there. The owner can be paused
+// between any two continuations. Tasks that come due meanwhile wait in the backlog, and the agenda
+// always comes first.
+//
+// A cascade never crosses owners: refs, ids and keys are an owner's own, and a write to a variable
+// only makes other tasks due later.
+type workQueue struct {
+	owner   *Owner
+	meter   budget.Meter
+	agenda  []continuation
+	backlog backlog.Backlog
+	// pass is the number of the pass in which the agenda began. A pause does not change it, or a loop
+	// that never waits could keep the agenda from ever being done.
+	pass   uint64
+	paused bool
+	// seat is taken, among the world's owners that are behind, while a pause has put work off.
+	seat roster.Seat
+}
+
+func (q *workQueue) charge(units int)      { q.meter.Charge(units) }
+func (q *workQueue) push(c continuation)   { q.agenda = append(q.agenda, c) }
+func (q *workQueue) joinPass(pass uint64)  { q.pass = pass }
+func (q *workQueue) setPaused(paused bool) { q.paused = paused }
+func (q *workQueue) behind() bool          { return q.seat.Taken() }
+func (q *workQueue) halted() bool          { return q.paused || q.meter.OverShare() }
+func (q *workQueue) ticket() Ticket        { return Ticket{q.backlog.End()} }
+func (q *workQueue) shrink()               { q.agenda = spare.Slice(q.agenda) }
+
+func (q *workQueue) waitingFor() string {
+	switch {
+	case q.paused:
+		return "paused"
+	case q.meter.OverShare():
+		return "over its share of the frame budget"
+	case q.behind():
+		return "catching up"
+	default:
+		return ""
+	}
+}
+
+// pushForNextFrame adds a continuation from outside the owner's own cascade.
+func (q *workQueue) pushForNextFrame(c continuation) {
+	q.push(c)
+	q.fallBehind()
+}
+
+// postpone keeps a task that came due while the owner was not ready.
+func (q *workQueue) postpone(task node.Handle) {
+	q.backlog.Push(task)
+	q.fallBehind()
+}
+
+func (q *workQueue) fallBehind() { q.owner.world.owners.behind.Add(q.owner, &q.seat) }
+
+// abandon forgets all work.
+func (q *workQueue) abandon() {
+	q.agenda = nil
+	q.caughtUp()
+}
+
+func (q *workQueue) caughtUp() {
+	q.backlog.Clear()
+	q.owner.world.owners.behind.Remove(&q.seat)
+}
+
+// run does the agenda.
+func (q *workQueue) run(mode pausing) {
+	if len(q.agenda) > 0 {
+		q.runAgenda(mode)
+	}
+}
+
+func (q *workQueue) runAgenda(mode pausing) {
+	o := q.owner
+	for len(q.agenda) > 0 {
+		if mode == untilPaused && q.halted() {
+			q.fallBehind()
+			return
+		}
+		top := &q.agenda[len(q.agenda)-1]
+		c := *top
+		*top = continuation{}
+		q.agenda = q.agenda[:len(q.agenda)-1]
+		q.charge(1)
+		if c.run != nil {
+			c.run(o, c)
+		} else if n := o.world.nodes.Find(c.task); n != nil {
+			c.resume(running{o, c.task.Index(), n})
+		}
+	}
+}
+
+// catchUp does what a pause put off, in order.
+func (q *workQueue) catchUp(mode pausing) {
+	w := q.owner.world
+	w.passes.BeginExtra()
+	q.run(mode)
+	if mode == untilPaused && q.backlog.HeldIn(w.clocks.Frame()) {
+		return
+	}
+	for q.backlog.Len() > 0 && (mode == evenIfPaused || !q.halted()) {
+		h := q.backlog.Pop()
+		if n := w.nodes.Find(h); n != nil {
+			running{q.owner, h.Index(), n}.fire()
+			q.run(mode)
+		}
+	}
+	if len(q.agenda) == 0 && q.backlog.Len() == 0 {
+		q.caughtUp()
+	}
+}
+
+// makeWayFor does what it can of the agenda, and reports whether the request with this ticket may
+// be submitted now.
+func (q *workQueue) makeWayFor(ticket Ticket) bool {
+	w := q.owner.world
+	hadAgenda := len(q.agenda) > 0
+	if q.behind() && !q.halted() {
+		w.phase.enter()
+		q.run(untilPaused)
+		w.phase.exit()
+	}
+	reached := q.backlog.Reached(ticket.backlog)
+	if reached && len(q.agenda) == 0 && !q.halted() {
+		return true
+	}
+	if reached && hadAgenda {
+		// Otherwise later work could leave a cascade half done after every frame.
+		q.backlog.HoldIn(w.clocks.Frame() + 1)
+	}
+	return false
+}
+
+// heldBytes is the memory of the work that waits.
+func (q *workQueue) heldBytes() int {
+	return len(q.agenda)*int(unsafe.Sizeof(continuation{})) + q.backlog.Len()*int(unsafe.Sizeof(node.Handle{}))
+}
