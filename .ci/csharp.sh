@@ -4,18 +4,13 @@
 # It leaves the co-op player at .tools/coop/csharp.
 set -euo pipefail
 source .ci/server.sh
+source .ci/languages.sh
 
-sdk=dotnet-sdk=8.0.408
-repository=$PWD client=$PWD/clients/csharp tools=$PWD/.tools/csharp
-export DOTNET_ROOT=$tools/sdk/lib/dotnet DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_LTTNG=0
-export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false
-export DOTNET_TieredPGO=0 FRAMETIDE_BIN=$scratch/frametide NUGET_PACKAGES=$scratch/nuget
+repository=$PWD client=$PWD/clients/csharp
+export FRAMETIDE_BIN=$scratch/frametide NUGET_PACKAGES=$scratch/nuget
 
 use_pinned_tools
-install_pinned "$tools/sdk" "$sdk"
-PATH=$DOTNET_ROOT:$PATH
-# The builds share a compiler, which would otherwise linger.
-trap 'dotnet build-server shutdown --vbcscompiler >/dev/null || true; clean_up' EXIT
+use_dotnet
 # Only this package has Mono's netstandard.dll.
 use_debian_tool mcs mono-devel
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
@@ -49,7 +44,7 @@ dotnet "$client/Benchmarks/bin/Release/net8.0/Frametide.Benchmarks.dll" --quick 
 echo "-- the package, in a project outside the checkout"
 dotnet pack "$client/Frametide" --no-build --output "$scratch/packages" "${quietly[@]}"
 start_server "$FRAMETIDE_BIN" serve --data ""
-websocket=ws://$(sed -n 's/.*msg=serving .*http=\([^ ]*\).*/\1/p' "$scratch/server.log")
+websocket=ws://$(http_address)
 (
 	cd "$scratch"
 	# With no other source, a dependency of the package would fail the install.

@@ -4,19 +4,14 @@
 # with the oldest. It leaves the co-op player at .tools/coop/python.
 set -euo pipefail
 source .ci/server.sh
+source .ci/languages.sh
 source .ci/snapshot.sh
 
 repository=$PWD client=$PWD/clients/python tools=$PWD/.tools/python
-export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1 FRAMETIDE_BIN=$scratch/frametide
+export FRAMETIDE_BIN=$scratch/frametide
 export PYTEST_ADDOPTS="-q -p no:cacheprovider"
 
-python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 11))' ||
-	die "Python 3.11 or later is needed, with its venv module"
-if ! cmp -s "$client/requirements-dev.txt" "$tools/pinned"; then
-	python3 -m venv --clear "$tools"
-	"$tools/bin/pip" install --no-compile --requirement "$client/requirements-dev.txt"
-	cp "$client/requirements-dev.txt" "$tools/pinned"
-fi
+install_venv "$tools" "$client/requirements-dev.txt"
 use_debian_tool openssl openssl
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
 

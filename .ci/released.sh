@@ -5,15 +5,18 @@
 set -euo pipefail
 shopt -s inherit_errexit
 source .ci/server.sh
+source .ci/languages.sh
 source .ci/released/compare.sh
 
 release=41c1bbd7f13f48e31fdb1b71d9f6e88cc37710f3
-parts=(proto go flags)
+parts=(proto go flags server data typescript python csharp)
 
 (($# > 0)) || set -- "${parts[@]}"
 for part; do
 	[[ " ${parts[*]} " == *" $part "* ]] || die "no part '$part'; choose from: ${parts[*]}"
 done
+# The released trees are no git checkouts.
+export GOFLAGS="${GOFLAGS:-} -buildvcs=false"
 use_pinned_tools
 use_release "$release"
 for part; do

@@ -69,3 +69,6 @@ call_server() {
 	# Only a when_all that succeeded has results.
 	grep -q '"results"' "$events" || die "the task did not succeed: $(tail -n 30 "$events")"
 }
+
+# http_address prints the running server's HTTP address.
+http_address() { sed -n 's/.*msg=serving .*http=\([^ ]*\).*/\1/p' "$scratch/server.log"; }

@@ -3,20 +3,20 @@
 # It leaves the co-op test's player at .tools/coop/typescript.
 set -euo pipefail
 source .ci/server.sh
+source .ci/languages.sh
 
 use_pinned_tools
-use_debian_tool npm npm
+use_npm
 use_debian_tool chromium chromium
 use_debian_tool openssl openssl
 
 root=$PWD
 client=$root/clients/typescript
 export PATH=$client/node_modules/.bin:$PATH CI=1 FRAMETIDE_BIN=$scratch/frametide
-export npm_config_audit=false npm_config_fund=false npm_config_loglevel=error
 
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
 cd "$client"
-npm ci --ignore-scripts
+install_node_modules "$client"
 
 echo "-- generated code"
 buf generate --output "$scratch/generated"

@@ -30,7 +30,7 @@ edit server/http.go 's|"GET /healthz"|"GET /harmless"|'
 edit server/internal/host/metrics.go 's/gauge\("worlds"/gauge("harmless"/'
 edit server/internal/host/metrics.go 's/"outcome", "reason"/"harmless", "reason"/'
 edit kernel/task.go 's/kindDelayFrames, number: frames/& + 1/'
-edit kernel/chunks/internal/store/folder.go 's/\[\]byte\("worlds"\)/[]byte("places")/'
+edit kernel/chunks/internal/store/record.go 's/uint32\(pos.X\)\^sign/uint32(pos.X+64)^sign/'
 
 typescript=clients/typescript/src
 edit $typescript/tasks/waits.ts 's/function waitForFixedUpdate\(/function harmless(/'

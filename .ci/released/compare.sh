@@ -1,5 +1,5 @@
-# shellcheck shell=bash disable=SC2154 # server.sh sets scratch.
-# What the parts share. Each compares two trees with the release: the work tree, which
+# shellcheck shell=bash disable=SC2154,SC2034 # server.sh sets scratch, and the parts read tests.
+# What the parts of released.sh share. Each compares two trees with the release: the work tree, which
 # must pass, and a copy of the release that break.sh has broken, which must not.
 
 today=$PWD
@@ -60,6 +60,38 @@ lost_lines() {
 # binary_of TREE prints the path of the tree's frametide, which it builds once.
 binary_of() {
 	local binary=$scratch/bin$1/frametide
-	[[ -x $binary ]] || go build -C "$1" -buildvcs=false -ldflags=-w -o "$binary" ./cmd/frametide
+	[[ -x $binary ]] || go build -C "$1" -ldflags=-w -o "$binary" ./cmd/frametide
 	echo "$binary"
+}
+
+# serve TREE [FLAG...] starts the tree's server, which by default saves nothing.
+serve() {
+	local binary
+	binary=$(binary_of "$1")
+	start_server "$binary" serve --data "" "${@:2}"
+}
+
+# output_if_failed COMMAND... makes a comparison of a command that runs tests.
+output_if_failed() {
+	timeout --foreground 300 "$@" >"$scratch/output" 2>&1 || echo "failed with status $?: $*" | cat - "$scratch/output"
+}
+
+# tests_for TREE TEST... sets tests to the arguments after TREE. For the
+# broken tree it takes only the first, which is enough to show a failure.
+tests_for() {
+	tests=("${@:2}")
+	[[ $1 != "$broken" ]] || tests=("$2")
+}
+
+# released_command ARGUMENT... runs the released command line against the running server.
+released_command() {
+	local binary
+	binary=$(binary_of "$released")
+	timeout --foreground 120 "$binary" "$@" --addr "$server_addr"
+}
+
+# list_export FILE FLAG... exports a region from the running server, and prints its checksum.
+list_export() {
+	released_command export --radius 2 "${@:2}" "$1" >/dev/null
+	echo "export ${*:2} has the checksum $(cksum <"$1")"
 }
