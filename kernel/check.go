@@ -63,8 +63,10 @@ func (c *checker) checkRoot(t *Task) bool {
 	c.task(t, Scaled)
 
 	o := c.owner
-	c.name("", "scope", t.scope)
-	c.name("", "key", t.key)
+	if t.scope != "" || t.key != "" {
+		c.name("", "scope", t.scope)
+		c.name("", "key", t.key)
+	}
 	switch {
 	case t.replace && t.key == "":
 		c.refuse(ReasonInvalid, "replace", "needs a key, which says what to replace")
@@ -141,7 +143,9 @@ func (c *checker) common(t *Task) {
 	if t.hasTimeout {
 		c.duration("timeout", t.timeout)
 	}
-	c.name("", "name", t.name)
+	if t.name != "" {
+		c.name("", "name", t.name)
+	}
 	if len(c.path) > 0 {
 		c.rootOnly("scope", t.scope != "")
 		c.rootOnly("key", t.key != "")

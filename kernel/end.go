@@ -69,7 +69,7 @@ func (r running) remove(result *Completion, childReason Reason) {
 	}
 	if r.kind().hidden() {
 		o.usage.sizeBytes -= nodeBytes
-		w.nodes.Detach(r.index)
+		w.nodes.Detach(r.index, r.Node)
 		w.nodes.Free(r.index)
 		return
 	}
@@ -81,7 +81,10 @@ func (r running) remove(result *Completion, childReason Reason) {
 			result.Revision = d.result.Revision
 		}
 	}
-	result.ID, result.Name = r.ID, r.name()
+	result.ID, result.Name = r.ID, ""
+	if r.Named {
+		result.Name = r.name()
+	}
 	if w.trace.TaskEnded != nil {
 		w.trace.endTask(r, result)
 	}
@@ -91,7 +94,7 @@ func (r running) remove(result *Completion, childReason Reason) {
 		removeRoot(r)
 		o.reportRoot(result, r.Forget)
 	} else {
-		w.nodes.Detach(r.index)
+		w.nodes.Detach(r.index, r.Node)
 		if r.ID != 0 {
 			o.roots.setInnerID(r.ID, 0)
 			o.report(result)
@@ -114,7 +117,7 @@ func removeRoot(r running) {
 		w.extras.labels.Free(r.Label)
 	}
 	o.roots.remove(r, key)
-	w.nodes.Remove(&w.scopes.at(r.Scope).roots, r.index, node.InScope)
+	w.nodes.Remove(&w.scopes.at(r.Scope).roots, r.index, r.Node, node.InScope)
 	o.scopes.freeIfUnused(r.Scope)
 	if r.Detail == 0 {
 		w.owners.countTree(o, -1)

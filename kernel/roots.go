@@ -42,7 +42,7 @@ func (s *rootSet) idTaken(id uint64) bool {
 }
 
 func (s *rootSet) add(root running, key string) {
-	root.world().nodes.Append(&s.list, root.index, node.Siblings)
+	root.world().nodes.Append(&s.list, root.index, root.Node, node.Siblings)
 	if root.ID != 0 {
 		s.byID.Add(root.index, root.Node)
 	}
@@ -52,7 +52,7 @@ func (s *rootSet) add(root running, key string) {
 }
 
 func (s *rootSet) remove(root running, key string) {
-	root.world().nodes.Remove(&s.list, root.index, node.Siblings)
+	root.world().nodes.Remove(&s.list, root.index, root.Node, node.Siblings)
 	if root.ID != 0 {
 		s.byID.Remove(root.index, root.Node)
 	}

@@ -19,12 +19,12 @@ func (r running) root() running       { return r.owner.task(r.world().nodes.Root
 
 func (r running) name() string {
 	switch {
+	case !r.Named:
+		return ""
 	case r.Parent() != 0:
 		return r.parent().detail().children[r.Place].name
-	case r.Label != 0:
-		return r.world().extras.labels.At(r.Label).name
 	default:
-		return ""
+		return r.world().extras.labels.At(r.Label).name
 	}
 }
 

@@ -9,8 +9,9 @@ func startRoot(o *Owner, t *Task) {
 	r := running{o, i, n}
 	n.Kind, n.ID, n.Forget, n.StartFrame = uint8(t.kind), t.id, t.forget, w.clocks.Frame()
 	n.Timing, n.Clock = uint8(inherit(t.timing, Update)), uint8(inherit(t.clock, Scaled))
+	n.Named = t.name != ""
 	n.Scope = o.scopes.get(t.scope)
-	w.nodes.Append(&w.scopes.at(n.Scope).roots, i, node.InScope)
+	w.nodes.Append(&w.scopes.at(n.Scope).roots, i, n, node.InScope)
 	o.roots.add(r, t.key)
 	if t.name != "" || t.key != "" {
 		l := w.extras.labelOf(n)
@@ -44,7 +45,7 @@ func startSuccessor(o *Owner, _ continuation) {
 func (r running) startChild(place uint32) {
 	t := &r.detail().children[place]
 	child := r.addChild(t.kind)
-	child.ID, child.Place = t.id, place
+	child.ID, child.Place, child.Named = t.id, place, t.name != ""
 	child.Timing, child.Clock = uint8(inherit(t.timing, Timing(r.Timing))), uint8(inherit(t.clock, Clock(r.Clock)))
 	if t.id != 0 {
 		r.owner.roots.setInnerID(t.id, child.index)
@@ -57,7 +58,7 @@ func (r running) startChild(place uint32) {
 
 func (r running) addChild(k kind) running {
 	w := r.world()
-	i, n := w.nodes.NewChild(r.index)
+	i, n := w.nodes.NewChild(r.index, r.Node)
 	n.Kind, n.StartFrame = uint8(k), w.clocks.Frame()
 	if k.hidden() {
 		r.owner.usage.sizeBytes += nodeBytes

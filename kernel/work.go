@@ -128,14 +128,14 @@ func (q *workQueue) runAgenda(mode pausing) {
 			return
 		}
 		top := &q.agenda[len(q.agenda)-1]
-		c := *top
-		*top = continuation{}
 		q.agenda = q.agenda[:len(q.agenda)-1]
 		q.charge(1)
-		if c.run != nil {
+		if top.run != nil {
+			c := *top
+			*top = continuation{} // Its arguments must not outlive it.
 			c.run(o, c)
-		} else if n := o.world.nodes.Find(c.task); n != nil {
-			c.resume(running{o, c.task.Index(), n})
+		} else if n := o.world.nodes.Find(top.task); n != nil {
+			top.resume(running{o, top.task.Index(), n})
 		}
 	}
 }

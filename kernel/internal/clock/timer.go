@@ -52,7 +52,12 @@ func (s *Set) remaining(n *node.Node, own *Local) exact.Time {
 }
 
 // Reached reports whether n's clock has reached n's deadline.
-func (s *Set) Reached(n *node.Node, own *Local) bool { return s.remaining(n, own) == exact.Time{} }
+func (s *Set) Reached(n *node.Node, own *Local) bool {
+	if own == nil {
+		return !s.timeline(n.Clock).reach().Before(n.Deadline)
+	}
+	return s.remaining(n, own) == exact.Time{}
+}
 
 // StartTimer makes Expire return n, the node at i, no later than in the first later frame that has
 // reached n's deadline.

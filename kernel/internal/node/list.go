@@ -36,22 +36,22 @@ func (n *Node) Next(c Chain) Index { return n.links[c].next }
 // Prev returns the node before n. Before the first node comes the last.
 func (n *Node) Prev(c Chain) Index { return n.links[c].prev }
 
-// Append adds a node at the end of a list.
-func (p *Pool) Append(l *List, i Index, c Chain) {
+// Append adds n, the node at i, at the end of a list.
+func (p *Pool) Append(l *List, i Index, n *Node, c Chain) {
+	own := &n.links[c]
 	if l.first == 0 {
-		l.first = i
-		p.At(i).links[c] = links{prev: i}
+		l.first, *own = i, links{prev: i}
 		return
 	}
 	head := &p.At(l.first).links[c]
-	p.At(i).links[c] = links{prev: head.prev}
+	*own = links{prev: head.prev}
 	p.At(head.prev).links[c].next = i
 	head.prev = i
 }
 
-// Remove takes a node out of the list that holds it.
-func (p *Pool) Remove(l *List, i Index, c Chain) {
-	own := p.At(i).links[c]
+// Remove takes n, the node at i, out of the list that holds it.
+func (p *Pool) Remove(l *List, i Index, n *Node, c Chain) {
+	own := n.links[c]
 	if l.first == i {
 		l.first = own.next
 	} else {

@@ -32,7 +32,7 @@ type Node struct {
 	Place    uint32 // among the tasks of its parent
 
 	Kind, Timing, Clock uint8
-	Forget              bool
+	Forget, Named       bool
 }
 
 // Serial is unique in the pool, and rises in start order.
@@ -71,17 +71,17 @@ func (p *Pool) New() (Index, *Node) {
 	return i, n
 }
 
-// NewChild adds a node after a parent's other children. It inherits the scope, timing and clock.
-func (p *Pool) NewChild(parent Index) (Index, *Node) {
-	above := p.At(parent)
+// NewChild adds a node after the other children of above, the node at parent. It inherits the
+// scope, timing and clock.
+func (p *Pool) NewChild(parent Index, above *Node) (Index, *Node) {
 	i, n := p.New()
 	n.parent, n.Scope, n.Timing, n.Clock = parent, above.Scope, above.Timing, above.Clock
-	p.Append(&above.children, i, Siblings)
+	p.Append(&above.children, i, n, Siblings)
 	return i, n
 }
 
-// Detach takes a node that is not a root out of its parent's children.
-func (p *Pool) Detach(i Index) { p.Remove(&p.At(p.At(i).parent).children, i, Siblings) }
+// Detach takes n, the node at i, out of its parent's children.
+func (p *Pool) Detach(i Index, n *Node) { p.Remove(&p.At(n.parent).children, i, n, Siblings) }
 
 // Free returns a node that is in no list to the pool.
 func (p *Pool) Free(i Index) { p.slab.Free(i) }
