@@ -34,7 +34,7 @@ func TestHeldBytesIsNearTheRealHeap(t *testing.T) {
 		count uint64
 		task  func(id uint64) k.Task
 	}{
-		"delays": {20_000, func(id uint64) k.Task { return hour.WithID(id) }},
+		"delays": {20_000, hour.WithID},
 		"labels and timeouts": {5000, func(id uint64) k.Task {
 			return hour.WithName(filler(id, 100)).WithKey(filler(id, 100)).InScope(filler(id, 100)).WithTimeout(time.Hour)
 		}},

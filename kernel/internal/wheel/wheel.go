@@ -11,8 +11,8 @@
 //	12     2^60            all of uint64
 //
 // So a level reaches across two slots of the one above it. That overlap is what
-// lets the next slot of a level be moved down a little at a time before its turn
-// comes, where a plain wheel would stop to move all of it at once.
+// lets the next slot of a level be moved down a little at a time before time reaches
+// it, where a plain wheel would stop to move all of it at once.
 package wheel
 
 import (
@@ -167,7 +167,7 @@ func (w *Wheel) take(level, index uint, count int, due []uint32) []uint32 {
 }
 
 // prepare moves down a share of a level's next slot, sized so that at this pace
-// the slot is empty when its turn comes.
+// the slot is empty when time reaches it.
 func (w *Wheel) prepare(level uint, elapsed uint64) {
 	next := w.now>>(level*levelBits) + 1
 	index := uint(next % slotCount)
