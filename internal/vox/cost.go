@@ -18,7 +18,7 @@ func MemoryToRead(data []byte) int {
 		case "XYZI":
 			sum += modelBytes + copied
 		case "nTRN", "nSHP":
-			sum += nodeBytes + 4*len(content) // A frame whose number is malformed makes an error value.
+			sum += nodeBytes + 5*len(content) // A frame whose number is malformed makes an error value.
 		case "nGRP":
 			sum += nodeBytes + 2*copied
 		case "LAYR":

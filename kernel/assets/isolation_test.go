@@ -89,7 +89,7 @@ func TestARefusedBufferFailsOnlyItsLoad(t *testing.T) {
 func TestAHungDiskHoldsABoundedNumberOfReads(t *testing.T) {
 	withFolder(t, false, func(f *fixture) {
 		file := f.write("file", pieceBytes)
-		mend, before := f.hang(), runtime.NumGoroutine()
+		mend := f.hang()
 		restart := func(owner *kernel.Owner) {
 			for range 20 {
 				owner.Submit(f.driver.Load("file", 0).WithID(1))
@@ -107,7 +107,8 @@ func TestAHungDiskHoldsABoundedNumberOfReads(t *testing.T) {
 			owner.Leave()
 		}
 		f.want("reads of all owners", f.account.waiting.Load(), int64(8))
-		f.want("at most a goroutine for each", runtime.NumGoroutine()-before <= 8, true)
+		stacks := make([]byte, 1<<20)
+		f.want("goroutines in a read", bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte("assets.File.read(")), 8)
 		l := f.load("file", 0)
 		mend()
 		l.delivers(file, 0)
