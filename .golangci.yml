@@ -150,6 +150,26 @@ linters:
             - pkg: github.com/frametide/frametide/
               desc: the server builds on the kernel and the contract alone
 
+        no-transport:
+          list-mode: lax
+          files:
+            - ${base-path}/server/internal/world/**
+            - ${base-path}/server/internal/session/**
+            - ${base-path}/server/internal/registry/**
+            - ${base-path}/server/internal/capacity/**
+            - "!$test"
+          deny:
+            - pkg: google.golang.org/grpc
+              desc: worlds, sessions and the registry know no transport
+            - pkg: net/http
+              desc: worlds, sessions and the registry know no transport
+            - pkg: github.com/frametide/frametide/server/internal/cluster
+              desc: a cluster is reached only through registry.Placement
+            - pkg: github.com/frametide/frametide/kernel/chunks
+              desc: a driver is reached only through world.Driver
+            - pkg: github.com/frametide/frametide/kernel/assets
+              desc: a driver is reached only through world.Driver
+
         clients:
           list-mode: lax
           files:

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc/tap"
 
 	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/cluster"
+	"github.com/frametide/frametide/server/internal/cluster/forward"
 	"github.com/frametide/frametide/server/internal/ending"
-	"github.com/frametide/frametide/server/internal/host"
+	"github.com/frametide/frametide/server/internal/session"
 )
 
 // The defaults of a [ClusterConfig].
@@ -64,11 +64,11 @@ func (s *Server) newMember(c *ClusterConfig) (*cluster.Member, error) {
 			CAFile: c.EtcdCAFile, CertFile: c.EtcdCertFile, KeyFile: c.EtcdKeyFile, User: c.EtcdUser, Password: c.EtcdPassword,
 		},
 		Address: c.Advertise, HTTPAddress: c.AdvertiseHTTP, PeerAddress: c.AdvertisePeer,
-		Lease: cmp.Or(c.Lease, DefaultLease), MaxWorlds: s.limits.Worlds, Logger: s.logger,
+		Lease: cmp.Or(c.Lease, DefaultLease), MaxWorlds: s.env.Limits.Worlds, Logger: s.env.Logger,
 	}
-	if s.certificates.Enabled() {
+	if s.security.certificates.Enabled() {
 		config.Certificate = func() *tls.Certificate {
-			current, _ := s.certificates.Config("h2").GetConfigForClient(nil) // It cannot fail.
+			current, _ := s.security.certificates.Config("h2").GetConfigForClient(nil) // It cannot fail.
 			return &current.Certificates[0]
 		}
 	}
@@ -88,42 +88,18 @@ func checkAdvertised(flag, address string) error {
 // tapPeersToo admits a call from another server in the role that it names. That server has checked
 // the client's token and counted the call, and it ends the call if the token is revoked.
 func (s *Server) tapPeersToo(ctx context.Context, info *tap.Info) (context.Context, error) {
-	if s.member == nil {
-		return s.tap(ctx, info)
+	ctx, member := session.WithIdentity(ctx), s.backend.member
+	if member == nil {
+		return s.security.tap(ctx, info)
 	}
 	role := access.Player
-	switch s.member.Identify(ctx) {
+	switch member.Identify(ctx) {
 	case cluster.Client:
-		return s.tap(ctx, info)
+		return s.security.tap(ctx, info)
 	case cluster.Stray:
 		return ctx, ending.Cluster.Errorf("the server that was called is no longer at this address; try again")
 	case cluster.PeerForAdmin:
 		role = access.Admin
 	}
-	return context.WithValue(host.AsForwarded(ctx), callerKey{}, caller{grant: &access.Grant{Role: role}}), nil
-}
-
-// lacksLease reports whether this is a cluster's server that can run no world just now.
-func (s *Server) lacksLease() bool {
-	if s.member == nil {
-		return false
-	}
-	_, err := s.member.Term()
-	return err != nil
-}
-
-func (s *Server) registerClusterMetrics(metrics *prometheus.Registry) {
-	if s.member == nil {
-		return
-	}
-	metrics.MustRegister(
-		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "frametide_lease_held", Help: "1 while the server has its lease in etcd."}, func() float64 {
-			if s.lacksLease() {
-				return 0
-			}
-			return 1
-		}),
-		prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "frametide_leases_lost_total", Help: "Times that it lost its lease, and stopped its worlds."},
-			func() float64 { return float64(s.member.LeasesLost()) }),
-	)
+	return context.WithValue(forward.Mark(ctx), callerKey{}, access.Caller{Grant: &access.Grant{Role: role}}), nil
 }

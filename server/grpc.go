@@ -6,6 +6,7 @@ import (
 	"math"
 	"net"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
-	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
@@ -25,60 +25,62 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/access"
+	"github.com/frametide/frametide/server/internal/cluster/forward"
 	"github.com/frametide/frametide/server/internal/ending"
-	"github.com/frametide/frametide/server/internal/host"
+	"github.com/frametide/frametide/server/internal/rpc"
+	"github.com/frametide/frametide/server/internal/session"
+	"github.com/frametide/frametide/server/internal/transport"
 )
 
-// A silent peer is pinged after pingAfter and dropped pingTimeout later. Together they
-// cancel a dead client's tasks within 15 s, and let a live one stall for well over 3 s.
 const (
-	pingAfter   = 5 * time.Second
-	pingTimeout = 8 * time.Second
 	// By default grpc-go drops a client that pings more often than every five minutes.
 	minClientPing = 5 * time.Second
 	// Pings begin after the handshake, which gets as long as a ping does.
-	handshakeTimeout = pingAfter + pingTimeout
+	handshakeTimeout = transport.PingAfter + transport.PingTimeout
 )
 
 // oversizeFactor is how far past max-request-bytes a request is still read, to be refused.
 const oversizeFactor = 4
 
-func (s *Server) newGRPCServer(metrics *prometheus.Registry) *grpc.Server {
-	calls := grpcprom.NewServerMetrics()
-	metrics.MustRegister(calls)
-	logger := logging.LoggerFunc(func(ctx context.Context, level logging.Level, message string, fields ...any) {
-		s.logger.Log(ctx, slog.Level(level), message, fields...)
-	})
-	logged := []logging.Option{logging.WithLogOnEvents(logging.FinishCall), logging.WithLevels(logLevel), logging.WithDisableLoggingFields(
-		logging.SystemTag[0], logging.ComponentFieldKey, logging.ServiceFieldKey, logging.MethodTypeFieldKey)}
+func (s *Server) newGRPCServer(host session.Host) *grpc.Server {
+	calls, inForce := grpcprom.NewServerMetrics(), s.env.Limits
+	s.env.Metrics.Registry.MustRegister(calls)
+	logger := logging.LoggerFunc(s.logCall)
+	logged := []logging.Option{
+		logging.WithLogOnEvents(logging.FinishCall),
+		logging.WithLevels(func(code codes.Code) logging.Level { return logging.Level(transport.LogLevel(code)) }),
+		logging.WithErrorFields(func(err error) logging.Fields { return logging.Fields{finalStatusKey, err} }),
+		logging.WithDisableLoggingFields(logging.SystemTag[0], logging.ComponentFieldKey, logging.ServiceFieldKey, logging.MethodTypeFieldKey),
+	}
 	// Health checks and reflection would drown the rest.
 	ours := selector.MatchFunc(func(_ context.Context, call interceptors.CallMeta) bool {
 		return strings.HasPrefix(call.Service, "frametide.")
 	})
 	recovered := recovery.WithRecoveryHandler(func(cause any) error {
-		s.logger.Error("call failed", "panic", cause, "stack", string(debug.Stack()))
+		s.env.Logger.Error("call failed", "panic", cause, "stack", string(debug.Stack()))
 		return ending.Internal.Errorf("the call failed; the server's log has the cause")
 	})
 
-	transport := insecure.NewCredentials()
-	if s.certificates.Enabled() {
-		transport = credentials.NewTLS(s.certificates.Config("h2"))
+	secrecy := insecure.NewCredentials()
+	if s.security.certificates.Enabled() {
+		secrecy = credentials.NewTLS(s.security.certificates.Config("h2"))
 	}
-	limiter := sessionLimiter{s.gate}
-	// A forwarded Run has had its turn at the server that the client called.
-	direct := selector.MatchFunc(func(ctx context.Context, _ interceptors.CallMeta) bool { return !host.IsForwarded(ctx) })
+	limiter := sessionLimiter{s.security.gate}
+	// A forwarded Run was counted by the server that the client called.
+	direct := selector.MatchFunc(func(ctx context.Context, _ interceptors.CallMeta) bool { return !forward.IsMarked(ctx) })
 
 	server := grpc.NewServer(
-		grpc.Creds(transport),
+		grpc.Creds(transport.WatchGRPC(secrecy)),
 		grpc.InTapHandle(s.tapPeersToo),
 		// A client queues calls past this in silence, so it is above the limit that tap names.
-		grpc.MaxConcurrentStreams(uint32(s.limits.AddressCalls+2*strangerCallsPerAddress)),
+		grpc.MaxConcurrentStreams(uint32(inForce.AddressCalls+2*access.StrangerCallsPerAddress)),
 		grpc.MaxHeaderListSize(mostHeaderBytes),
-		grpc.ForceServerCodecV2(newCodec()),
+		rpc.Codec(),
 		// grpc-go's refusal names no limit and has no details, so it is only a backstop.
-		grpc.MaxRecvMsgSize(max(s.limits.RequestBytes, oversizeFactor*min(s.limits.RequestBytes, math.MaxInt32/oversizeFactor))),
+		grpc.MaxRecvMsgSize(max(inForce.RequestBytes, oversizeFactor*min(inForce.RequestBytes, math.MaxInt32/oversizeFactor))),
 		grpc.ConnectionTimeout(handshakeTimeout),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: transport.PingAfter, Timeout: transport.PingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.ChainUnaryInterceptor(
 			calls.UnaryServerInterceptor(),
@@ -95,9 +97,7 @@ func (s *Server) newGRPCServer(metrics *prometheus.Registry) *grpc.Server {
 			limiter.stream(),
 		),
 	)
-	server.RegisterService(kernelService(s.registry), nil)
-	pb.RegisterWorldServiceServer(server, host.Admin{Registry: s.registry})
-	pb.RegisterInspectorServiceServer(server, host.NewTracer(s.registry))
+	rpc.Register(server, host)
 	for service := range server.GetServiceInfo() {
 		s.health.SetServingStatus(service, healthpb.HealthCheckResponse_SERVING)
 	}
@@ -105,6 +105,23 @@ func (s *Server) newGRPCServer(metrics *prometheus.Registry) *grpc.Server {
 	reflection.Register(server)
 	calls.InitializeMetrics(server)
 	return server
+}
+
+// finalStatusKey carries a call's error from the middleware to logCall, which has its context.
+const finalStatusKey = "final"
+
+// logCall writes the line of a call that has finished. A session's says who it was, and how it ended.
+func (s *Server) logCall(ctx context.Context, level logging.Level, message string, fields ...any) {
+	var final error
+	if i := slices.Index(fields, any(finalStatusKey)); i >= 0 {
+		final, _ = fields[i+1].(error)
+		fields = slices.Delete(fields, i, i+2)
+	}
+	who := session.LogFields(ctx)
+	if method, _ := grpc.Method(ctx); method == pb.KernelService_Session_FullMethodName {
+		who = append(who, "ended", transport.LossOf(ctx).HowEnded(final))
+	}
+	s.env.Logger.Log(ctx, slog.Level(level), message, append(who, fields...)...)
 }
 
 // cuttingListener closes its new connections when cutoff ends. Even Stop does not close one
@@ -122,16 +139,4 @@ func (l cuttingListener) Accept() (net.Conn, error) {
 		time.AfterFunc(handshakeTimeout, func() { forget() })
 	}
 	return conn, err
-}
-
-// logLevel keeps errors for the server's own faults: most codes here are a task's outcome.
-func logLevel(code codes.Code) logging.Level {
-	switch code {
-	case codes.Internal, codes.Unknown, codes.DataLoss:
-		return logging.LevelError
-	case codes.ResourceExhausted:
-		return logging.LevelWarn
-	default:
-		return logging.LevelInfo
-	}
 }

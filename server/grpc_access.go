@@ -32,18 +32,18 @@ func opensSession(method string) bool {
 
 type callerKey struct{}
 
-func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
+func callerOf(ctx context.Context) access.Caller { return ctx.Value(callerKey{}).(access.Caller) }
 
 // tap counts a call as soon as its headers arrive. An interceptor would be too late: gRPC
 // waits for a unary call's request, and buffers it, before it runs any.
-func (s *Server) tap(ctx context.Context, _ *tap.Info) (context.Context, error) {
+func (s *security) tap(ctx context.Context, _ *tap.Info) (context.Context, error) {
 	var remote string
 	if p, ok := peer.FromContext(ctx); ok {
 		remote = p.Addr.String()
 	}
 	token, _ := auth.AuthFromMD(ctx, "bearer") // Any other header counts as none.
-	c := s.identify(remote, strings.TrimSpace(token))
-	release, err := s.takeSlot(c)
+	c := s.gate.Caller(remote, strings.TrimSpace(token))
+	release, err := s.gate.TakeSlot(c)
 	if err != nil {
 		return ctx, err
 	}
@@ -53,7 +53,7 @@ func (s *Server) tap(ctx context.Context, _ *tap.Info) (context.Context, error) 
 
 func authorize(ctx context.Context) (context.Context, error) {
 	method, _ := grpc.Method(ctx)
-	return callerOf(ctx).actAs(ctx, roleFor(method))
+	return callerOf(ctx).ActAs(ctx, roleFor(method))
 }
 
 // sessionLimiter is the middleware's rate limiter, for calls that open a session.
@@ -63,7 +63,7 @@ func (l sessionLimiter) Limit(ctx context.Context) error {
 	if method, _ := grpc.Method(ctx); !opensSession(method) {
 		return nil
 	}
-	return l.gate.AwaitTurn(ctx, callerOf(ctx).address)
+	return l.gate.AwaitRate(ctx, callerOf(ctx).Address)
 }
 
 // The middleware's refusal has no ErrorInfo, so unary and stream put the ending in its place.

@@ -9,33 +9,39 @@ import (
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 )
 
-const healthPeriod = time.Second
+// everySecond calls f until ctx ends.
+func everySecond(ctx context.Context, f func()) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			f()
+		}
+	}
+}
 
 // followLoops makes health NOT_SERVING for as long as stalled names a world, until ctx ends. A
 // process that answers but runs no frames is of no use to its clients. Nor is a cluster's server
 // that has lost its lease.
 func (s *Server) followLoops(ctx context.Context, stalled func() []string) {
-	ticker := time.NewTicker(healthPeriod)
-	defer ticker.Stop()
-	for healthy, serving := true, true; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	healthy, serving := true, true
+	everySecond(ctx, func() {
 		switch worlds := stalled(); {
 		case healthy && len(worlds) > 0:
-			s.logger.Error("not serving, since worlds run no frames", "count", len(worlds), "world", worlds[0])
+			s.env.Logger.Error("not serving, since worlds run no frames", "count", len(worlds), "world", worlds[0])
 			healthy = false
 		case !healthy && len(worlds) == 0:
-			s.logger.Info("every world runs frames again")
+			s.env.Logger.Info("every world runs frames again")
 			healthy = true
 		}
-		if now := healthy && !s.lacksLease(); now != serving {
+		if now := healthy && s.backend.registry.Check() == nil; now != serving {
 			serving = now
 			s.setHealth(ctx, serving)
 		}
-	}
+	})
 }
 
 // setHealth covers every service. It does nothing once a shutdown has begun.

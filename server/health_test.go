@@ -22,7 +22,7 @@ func TestHealthFollowsTheLoopsUntilAShutdown(t *testing.T) {
 		want := func(worlds []string, serving bool) {
 			t.Helper()
 			stalled.Store(worlds)
-			time.Sleep(healthPeriod)
+			time.Sleep(time.Second)
 			synctest.Wait()
 			page := httptest.NewRecorder()
 			if s.serveHealth(page, httptest.NewRequest(http.MethodGet, "/healthz", nil)); (page.Code == http.StatusOK) != serving {

@@ -6,33 +6,28 @@ import (
 	"net/http/pprof"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/inspector"
+	"github.com/frametide/frametide/server/internal/session"
 )
 
-func (s *Server) newHTTPServer(metrics *prometheus.Registry) *http.Server {
-	metrics.MustRegister(
-		s.registry.Metrics(),
-		collectors.NewGoCollector(),
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	)
+func (s *Server) newHTTPServer(host session.Host) *http.Server {
+	guard := &s.security
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", s.forRole(access.Player, promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
-	routes.Handle("/debug/pprof/", s.forAdmins(profiles()))
+	routes.Handle("GET /metrics", guard.forRole(access.Player, promhttp.HandlerFor(s.env.Metrics.Registry, promhttp.HandlerOpts{})))
+	routes.Handle("/debug/pprof/", guard.forAdmins(profiles()))
 	routes.HandleFunc("GET /healthz", s.serveHealth)
-	routes.HandleFunc("GET /v1/session", s.serveWebSocket)
-	inspector.Mount(routes, s.registry, s.forAdmins)
+	routes.Handle("GET /v1/session", s.sockets)
+	inspector.Mount(routes, host, guard.forAdmins)
 	return &http.Server{
-		Handler:        s.checkHost(routes),
+		Handler:        guard.checkHost(routes),
 		BaseContext:    markLoopback,
 		MaxHeaderBytes: mostHeaderBytes,
 		ReadTimeout:    10 * time.Second,
 		IdleTimeout:    2 * time.Minute,
-		ErrorLog:       slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+		ErrorLog:       slog.NewLogLogger(s.env.Logger.Handler(), slog.LevelWarn),
 	}
 }
 

@@ -18,25 +18,17 @@ import (
 
 // forAdmins guards a handler with an admin's token, sent as "Authorization: Bearer TOKEN". The
 // request's context ends if the token is revoked.
-func (s *Server) forAdmins(next http.Handler) http.Handler { return s.forRole(access.Admin, next) }
+func (s *security) forAdmins(next http.Handler) http.Handler { return s.forRole(access.Admin, next) }
 
-func (s *Server) forRole(least access.Role, next http.Handler) http.Handler {
+func (s *security) forRole(least access.Role, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, err := s.identify(r.RemoteAddr, bearerToken(r)).actAs(r.Context(), least)
+		ctx, err := s.gate.Caller(r.RemoteAddr, access.BearerToken(r)).ActAs(r.Context(), least)
 		if err != nil {
 			refuse(w, err)
 			return
 		}
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
-}
-
-func bearerToken(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
 }
 
 // refuse answers an HTTP request with an ending.
@@ -48,8 +40,6 @@ func refuse(w http.ResponseWriter, err error) {
 		code = http.StatusUnauthorized
 	case codes.ResourceExhausted:
 		code = http.StatusTooManyRequests
-	case codes.Unavailable:
-		code = http.StatusServiceUnavailable
 	}
 	http.Error(w, status.Convert(err).Message(), code)
 }
@@ -64,7 +54,7 @@ func markLoopback(listener net.Listener) context.Context {
 
 // checkHost keeps out a web page whose own name has been made to resolve to 127.0.0.1, which a
 // browser would let read the answers.
-func (s *Server) checkHost(next http.Handler) http.Handler {
+func (s *security) checkHost(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := hostName(r.Host)
 		if r.Context().Value(onLoopbackKey{}) == true && name != "" && !credential.IsLoopback(name) && !s.hosts.has(name) {

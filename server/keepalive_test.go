@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/keepalive"
 
+	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
 )
 
@@ -178,4 +181,24 @@ func TestAConnectionThatNeverSpeaksIsClosed(t *testing.T) {
 			f.Errorf("it ended after %v with %v", waited, err)
 		}
 	})
+}
+
+func TestTheLogSaysThatASilentPeerTimedOut(t *testing.T) {
+	var log sharedText
+	withServer(t, server.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}, func(f *fixture) {
+		conn, l := f.dialOverLink()
+		f.joinOver(conn, &pb.Hello{ClientName: "call"})
+		p, socket := f.joinSocket(&pb.Hello{ClientName: "socket"}, protoSocket)
+		l.stall()
+		socket.link.stall()
+		time.Sleep(15 * time.Second)
+		l.resume()
+		socket.link.resume()
+		p.disconnect()
+	})
+	for _, want := range []string{"owner=1 client=call ended=timeout", "owner=2 client=socket ended=timeout"} {
+		if !strings.Contains(log.text.String(), want) {
+			t.Errorf("no %q in the log:\n%s", want, &log.text)
+		}
+	}
 }

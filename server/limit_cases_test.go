@@ -140,7 +140,7 @@ var limitCases = map[string]limitCase{
 	}},
 	"max-memory-bytes": {within: memoryRoomMiB / 3, past: 2 * memoryRoomMiB, config: roomInMemory, try: func(f *fixture, size int) string {
 		p := f.join(nil)
-		p.holdMiB(size)
+		p.keepMiB(size, false)
 		p.submit(specf(`id: %d next_frame {}`, lastID))
 		return p.failure(pb.Reason_REASON_LIMIT)
 	}},

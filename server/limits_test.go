@@ -148,11 +148,14 @@ func TestAFullServerRefusesNewWorkButNeverACancel(t *testing.T) {
 	})
 	withServer(t, roomInMemory(t, 0), func(f *fixture) {
 		p := f.join(nil)
-		p.holdMiB(2 * memoryRoomMiB)
+		p.keepMiB(2*memoryRoomMiB, false)
 		p.submit(spec(`id: 1 next_frame {}`))
 		p.wantEnd(1, pb.Reason_REASON_LIMIT)
 		f.wantEnding(f.refusal(nil), codes.ResourceExhausted, "LIMIT", "max-memory-bytes")
+		_, err := f.worlds.CreateWorld(f.Context(), &pb.CreateWorldRequest{})
+		f.wantEnding(err, codes.ResourceExhausted, "LIMIT", "max-memory-bytes")
 
+		p.submit(series(0, 2*memoryRoomMiB*16, func(n uint64) *pb.TaskSpec { return specf(`forget: true set {variable: "%d"}`, n) })...)
 		p.submit(spec(`id: 2 cancel {all {}}`))
 		p.wantSuccess(2)
 		time.Sleep(5 * time.Second)
@@ -169,15 +172,19 @@ func roomInMemory(*testing.T, int) server.Config {
 	return limited("max-memory-bytes", usage.HeapBytes()+memoryRoomMiB<<20)
 }
 
-// holdMiB has the server keep that much, and gives it the time to notice. No time passes before, so
-// none of it is refused.
-func (p *peer) holdMiB(count int) {
+// keepMiB has the server keep that much, in variables that are held or else set, and gives it the time to
+// notice. No time passes before, so only what is charged to the owner can be refused.
+func (p *peer) keepMiB(count int, held bool) {
 	p.Helper()
 	const pieceBytes, piecesPerRequest = 64 << 10, 8
 	value := &pb.Value{Kind: &pb.Value_Data{Data: make([]byte, pieceBytes)}}
 	for first := 0; first < count<<20/pieceBytes; first += piecesPerRequest {
 		p.submit(series(uint64(first), piecesPerRequest, func(n uint64) *pb.TaskSpec {
-			return &pb.TaskSpec{Forget: true, Kind: &pb.TaskSpec_Hold{Hold: &pb.SetVariable{Variable: fmt.Sprint(n), Value: value}}}
+			write := &pb.SetVariable{Variable: fmt.Sprint(n), Value: value}
+			if held {
+				return &pb.TaskSpec{Forget: true, Kind: &pb.TaskSpec_Hold{Hold: write}}
+			}
+			return &pb.TaskSpec{Forget: true, Kind: &pb.TaskSpec_Set{Set: write}}
 		})...)
 	}
 	time.Sleep(5 * time.Second)

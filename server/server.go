@@ -15,16 +15,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 
-	"github.com/frametide/frametide/kernel/assets"
-	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/server/internal/access"
-	"github.com/frametide/frametide/server/internal/cluster"
-	"github.com/frametide/frametide/server/internal/host"
 	"github.com/frametide/frametide/server/internal/limits"
+	"github.com/frametide/frametide/server/internal/logs"
+	"github.com/frametide/frametide/server/internal/metrics"
+	"github.com/frametide/frametide/server/internal/session"
+	"github.com/frametide/frametide/server/internal/transport/websocket"
+	"github.com/frametide/frametide/server/internal/world"
 )
 
 // Config describes a server. Its zero value works: it saves nothing, logs nothing, and
@@ -38,7 +38,8 @@ type Config struct {
 	Cluster *ClusterConfig
 	// AssetDir is the folder that load_asset and load_scene read. Without it they fail.
 	AssetDir string
-	Logger   *slog.Logger
+	// Logger is called from one goroutine, and never waited for: lines that it cannot take are dropped.
+	Logger *slog.Logger
 	// AdminTokenFile and PlayerTokenFile have one bearer token a line. With neither, everyone
 	// is an admin.
 	AdminTokenFile, PlayerTokenFile string
@@ -73,25 +74,14 @@ func Limits() []Limit {
 
 // Server is a set of worlds and the services that reach them.
 type Server struct {
-	insecure bool
-	logger   *slog.Logger
-	chunks   *chunks.Engine
-	assets   *assets.Folder
-	registry *host.Registry
-	member   *cluster.Member // nil outside a cluster
+	env      *world.Environment
+	log      *logs.Queue
+	security security
+	backend  backend
 	health   *health.Server
 	grpc     *grpc.Server
 	http     *http.Server
-	limits   *limits.Limits
-
-	tokens       access.Tokens
-	certificates access.Certificates
-	reloading    sync.Mutex
-	gate         *access.Gate
-	// calls counts those with a valid token, and strangers the rest.
-	calls, strangers access.Slots
-	hosts, origins   allowed
-	sockets          openSockets
+	sockets  *websocket.Handler
 
 	// cutoff ends when a shutdown stops waiting for clients.
 	cutoff       context.Context
@@ -107,49 +97,35 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{
-		insecure: config.Insecure, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), health: health.NewServer(), limits: inForce,
-	}
-	if err := s.configureAccess(config); err != nil {
+	s := &Server{log: logs.NewQueue(cmp.Or(config.Logger, slog.New(slog.DiscardHandler)).Handler()), health: health.NewServer()}
+	s.env = &world.Environment{Limits: inForce, Logger: s.log.Logger(), Metrics: metrics.New()}
+	s.backend.env = s.env
+	if err := s.open(config); err != nil {
+		s.backend.member.Leave()
+		err = errors.Join(err, s.backend.close())
+		s.log.Close()
 		return nil, err
 	}
-	if config.AssetDir != "" {
-		if s.assets, err = assets.OpenFolder(config.AssetDir); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.openWorlds(config); err != nil {
-		s.member.Leave()
-		return nil, errors.Join(err, s.assets.Close())
-	}
 	s.cutoff, s.cut = context.WithCancel(context.Background())
-	metrics := prometheus.NewRegistry()
-	s.registerClusterMetrics(metrics)
-	s.grpc = s.newGRPCServer(metrics)
-	s.http = s.newHTTPServer(metrics)
-	go s.followLoops(s.cutoff, s.registry.Stalled)
+	host := session.Host{Env: s.env, Worlds: s.backend.registry}
+	s.sockets = &websocket.Handler{Host: host, Gate: s.security.gate, AllowsOrigin: s.security.origins.has, Cutoff: s.cutoff}
+	s.grpc, s.http = s.newGRPCServer(host), s.newHTTPServer(host)
+	s.addMetrics()
+	go s.followLoops(s.cutoff, s.backend.registry.Stalled)
+	go (&pressureLog{logger: s.env.Logger, memory: s.env.Capacity.Memory, engine: s.backend.engine}).follow(s.cutoff)
 	return s, nil
 }
 
-func (s *Server) openWorlds(config Config) (err error) {
-	engine := chunks.EngineConfig{DataDir: config.DataDir, Limits: s.limits.Chunks, Logger: s.logger}
-	if config.Cluster != nil {
-		if s.member, err = s.newMember(config.Cluster); err != nil {
-			return err
-		}
-		engine.Postgres, engine.Claims = config.Cluster.Postgres, s.member
-	}
-	if s.chunks, err = chunks.NewEngine(engine); err != nil {
+func (s *Server) open(config Config) (err error) {
+	if err := s.security.load(config, s.env.Limits); err != nil {
 		return err
 	}
-	s.registry, err = host.NewRegistry(host.Config{
-		Limits: s.limits, Logger: s.logger, Chunks: s.chunks, Assets: s.assets, Cluster: s.member,
-		Persistent: config.DataDir != "" || config.Cluster != nil,
-	})
-	if err != nil {
-		return errors.Join(err, s.chunks.Close())
+	if config.Cluster != nil {
+		if s.backend.member, err = s.newMember(config.Cluster); err != nil {
+			return err
+		}
 	}
-	return nil
+	return s.backend.open(config)
 }
 
 // Serve answers gRPC on one listener and, unless that is nil, HTTP on the other. It closes
@@ -165,18 +141,18 @@ func (s *Server) Serve(grpcListener, httpListener net.Listener) error {
 		}
 	}()
 	for _, listener := range listeners {
-		if err := s.checkExposure(listener); err != nil {
+		if err := s.security.checkExposure(listener, s.env.Logger); err != nil {
 			return err
 		}
 	}
-	s.logger.Info("serving", addresses...)
+	s.env.Logger.Info("serving", addresses...)
 
 	stopped := make(chan error, len(listeners))
 	go func() { stopped <- s.grpc.Serve(cuttingListener{s.limitConnections(grpcListener), s.cutoff}) }()
 	if httpListener != nil {
 		limited := s.limitConnections(httpListener)
-		if s.certificates.Enabled() {
-			limited = tls.NewListener(limited, s.certificates.Config("http/1.1"))
+		if s.security.certificates.Enabled() {
+			limited = tls.NewListener(limited, s.security.certificates.Config("http/1.1"))
 		}
 		go func() { stopped <- s.http.Serve(limited) }()
 	}
@@ -188,6 +164,10 @@ func (s *Server) Serve(grpcListener, httpListener net.Listener) error {
 	return nil
 }
 
+func (s *Server) limitConnections(listener net.Listener) net.Listener {
+	return access.LimitListener(listener, s.env.Limits.Connections, s.env.Logger)
+}
+
 // farewell is how long clients get to read their last events.
 const farewell = 3 * time.Second
 
@@ -196,8 +176,7 @@ const farewell = 3 * time.Second
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdownOnce.Do(func() {
 		s.health.Shutdown()
-		unsaved := s.registry.Close()
-		s.member.Leave() // Only now, with every world saved, may another server open them.
+		unsaved := s.backend.stopWorlds()
 
 		ctx, cancel := context.WithTimeout(ctx, farewell)
 		defer cancel()
@@ -210,10 +189,11 @@ func (s *Server) Shutdown(ctx context.Context) error {
 		if s.http.Shutdown(ctx) != nil {
 			_ = s.http.Close() // Its error would be about the listener, which is closed.
 		}
-		s.sockets.closeAndWait()
+		s.sockets.Close()
 		s.cut()
-		s.shutdownErr = errors.Join(unsaved, s.chunks.Close(), s.assets.Close())
-		s.logger.Info("stopped")
+		s.shutdownErr = errors.Join(unsaved, s.backend.close())
+		s.env.Logger.Info("stopped")
+		s.log.Close()
 	})
 	return s.shutdownErr
 }

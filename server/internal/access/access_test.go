@@ -5,7 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
+	"os"
+	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -68,7 +72,7 @@ func TestSessionsAreSlowedToTheRateOrRefused(t *testing.T) {
 		g, start := newGate(t), time.Now()
 		admitted := func(address Address) (count int) {
 			for range 20 {
-				if g.AwaitTurn(t.Context(), address) == nil {
+				if g.AwaitRate(t.Context(), address) == nil {
 					count++
 				}
 			}
@@ -87,7 +91,7 @@ func TestSessionsAreSlowedToTheRateOrRefused(t *testing.T) {
 func TestAGateRemembersABoundedNumberOfAddresses(t *testing.T) {
 	g := newGate(t)
 	for i := range 3 * generationPeers {
-		if err := g.AwaitTurn(t.Context(), AddressOf(fmt.Sprintf("10.0.%d.%d:1", i>>8, i&255))); err != nil {
+		if err := g.AwaitRate(t.Context(), AddressOf(fmt.Sprintf("10.0.%d.%d:1", i>>8, i&255))); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -115,8 +119,8 @@ func TestAListenerClosesConnectionsPastItsLimit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	complaints := make(chan net.Addr, 1000)
-	listener, accepted := LimitListener(inner, 4, func(from net.Addr) { complaints <- from }), make(chan net.Conn, 4)
+	complaints := make(lines, 1000)
+	listener, accepted := LimitListener(inner, 4, slog.New(slog.NewTextHandler(complaints, nil))), make(chan net.Conn, 4)
 	defer listener.Close()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -181,4 +185,30 @@ func TestAReloadRevokesWhatTheFilesNoLongerGrant(t *testing.T) {
 		reload("stays\nrises", "falls", false, map[string]Role{"stays": Admin, "rises": Admin, "falls": Player})
 		reload("", "# nobody", false, nil)
 	})
+}
+
+type lines chan string
+
+func (l lines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+type starvedListener struct{ net.Listener }
+
+func (starvedListener) Accept() (net.Conn, error) {
+	return nil, &net.OpError{Op: "accept", Err: os.NewSyscallError("accept4", syscall.EMFILE)}
+}
+
+func TestALackOfFileDescriptorsIsLoggedOnceASecond(t *testing.T) {
+	complaints := make(lines, 10)
+	listener := LimitListener(starvedListener{}, 4, slog.New(slog.NewTextHandler(complaints, nil)))
+	for range 5 {
+		if _, err := listener.Accept(); !errors.Is(err, syscall.EMFILE) {
+			t.Fatalf("got %v", err)
+		}
+	}
+	if len(complaints) != 1 || !strings.Contains(<-complaints, "lack of file descriptors") {
+		t.Error("it was not logged exactly once")
+	}
 }

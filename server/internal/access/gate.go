@@ -30,7 +30,7 @@ func AddressOf(hostPort string) Address {
 const (
 	// burstSeconds is how much of a rate an address may save up.
 	burstSeconds = 5
-	// mostWait is how long a session waits for its turn. A loop that goes past the rate is
+	// mostWait is how long a session waits to be within the rate. A loop that goes past the rate is
 	// thus slowed to it, and only a crowd is refused.
 	mostWait = 100 * time.Millisecond
 	// generationPeers is half of the most addresses that a Gate remembers.
@@ -49,6 +49,8 @@ type peer struct {
 type Gate struct {
 	tokens *Tokens
 	limits *limits.Limits
+	// calls counts those with a valid token, and strangers the rest.
+	calls, strangers Slots
 
 	mu sync.Mutex
 	// When recent is full it replaces older, whose addresses start afresh. A flood of
@@ -58,7 +60,11 @@ type Gate struct {
 
 // NewGate returns a Gate for tokens that have been loaded.
 func NewGate(tokens *Tokens, inForce *limits.Limits) *Gate {
-	return &Gate{tokens: tokens, limits: inForce, recent: map[Address]*peer{}}
+	return &Gate{
+		tokens: tokens, limits: inForce, recent: map[Address]*peer{},
+		calls:     Slots{PerAddress: inForce.AddressCalls, Total: inForce.Sessions + inForce.AddressCalls},
+		strangers: Slots{PerAddress: StrangerCallsPerAddress, Total: strangerCalls},
+	}
 }
 
 // peer finds or makes an address's record. The caller holds mu.
@@ -109,15 +115,15 @@ func (g *Gate) Identify(address Address, token string) (*Grant, error) {
 	return grant, nil
 }
 
-// AwaitTurn counts a new session against its address's rate, and fails with [Gate.TooFast] if
-// its turn is too far off.
-func (g *Gate) AwaitTurn(ctx context.Context, address Address) error {
+// AwaitRate counts a new session against its address's rate, and fails with [Gate.TooFast] if
+// it would have to wait too long.
+func (g *Gate) AwaitRate(ctx context.Context, address Address) error {
 	g.mu.Lock()
 	now := time.Now()
-	turn := g.peer(address).sessions.ReserveN(now, 1)
-	wait := turn.DelayFrom(now)
+	reservation := g.peer(address).sessions.ReserveN(now, 1)
+	wait := reservation.DelayFrom(now)
 	if wait > mostWait {
-		turn.CancelAt(now)
+		reservation.CancelAt(now)
 	}
 	g.mu.Unlock()
 	if wait > mostWait {

@@ -1,8 +1,12 @@
 package access
 
 import (
+	"context"
+	"errors"
+	"log/slog"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -42,10 +46,11 @@ func (s *Slots) Release(address Address) {
 }
 
 // LimitListener returns a listener that has at most so many TCP connections open, and half of
-// them from one address. It closes any others, and calls refused at most once a second.
-func LimitListener(listener net.Listener, most int, refused func(net.Addr)) net.Listener {
+// them from one address. It closes any others. It logs that, and a lack of file descriptors, at most
+// once a second.
+func LimitListener(listener net.Listener, most int, logger *slog.Logger) net.Listener {
 	return &limitedListener{
-		Listener: listener, refused: refused, open: map[*net.TCPConn]Address{},
+		Listener: listener, logger: logger, open: map[*net.TCPConn]Address{},
 		slots: Slots{PerAddress: (most + 1) / 2, Total: most},
 	}
 }
@@ -54,7 +59,7 @@ func LimitListener(listener net.Listener, most int, refused func(net.Addr)) net.
 // does not hear of their closing, and looks for closed ones when it runs out of slots.
 type limitedListener struct {
 	net.Listener
-	refused       func(net.Addr)
+	logger        *slog.Logger
 	slots         Slots
 	open          map[*net.TCPConn]Address
 	nextSweep     time.Time
@@ -64,6 +69,9 @@ type limitedListener struct {
 func (l *limitedListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
+		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+			l.complain(slog.LevelError, "cannot accept connections for lack of file descriptors; raise the process's limit on open files", "error", err)
+		}
 		tcp, ok := conn.(*net.TCPConn)
 		if !ok {
 			return conn, err
@@ -73,11 +81,15 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 			l.open[tcp] = address
 			return conn, nil
 		}
-		if now := time.Now(); now.After(l.nextComplaint) {
-			l.nextComplaint = now.Add(time.Second)
-			l.refused(conn.RemoteAddr())
-		}
+		l.complain(slog.LevelWarn, "refusing connections past max-connections, of which one address may have half", "peer.address", conn.RemoteAddr().String())
 		_ = conn.Close()
+	}
+}
+
+func (l *limitedListener) complain(level slog.Level, message string, fields ...any) {
+	if now := time.Now(); now.After(l.nextComplaint) {
+		l.nextComplaint = now.Add(time.Second)
+		l.logger.Log(context.Background(), level, message, fields...)
 	}
 }
 

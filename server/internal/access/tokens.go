@@ -14,16 +14,6 @@ import (
 	"github.com/frametide/frametide/server/internal/ending"
 )
 
-// Role is what a caller may do. Each may do all that a lower one may.
-type Role int
-
-// The roles.
-const (
-	Anyone Role = iota
-	Player
-	Admin
-)
-
 // digest stands for a token, so that comparing takes the same time whatever its length.
 type digest [sha256.Size]byte
 

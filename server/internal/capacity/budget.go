@@ -14,7 +14,7 @@ const (
 	// busyShare is how much of its processors' time the loops are allowed. Frames queue behind
 	// one another long before all of it is taken.
 	busyShare = 0.7
-	// wakeTime is the cost of a turn that its loop cannot see.
+	// wakeTime is the cost of waking a loop, which the loop cannot see.
 	wakeTime    = 5 * time.Microsecond
 	adjustEvery = 50 * time.Millisecond
 )
@@ -46,7 +46,7 @@ func (b *Budget) PerFrame(rate int) int {
 // Exhausted reports whether shrinking the budget further cannot help.
 func (b *Budget) Exhausted() bool { return b.units.Load() == leastBudget }
 
-// Spend counts one turn of a loop. It never waits.
+// Spend counts the time for which a loop was awake. It never waits.
 func (b *Budget) Spend(took time.Duration, now time.Time) {
 	b.busy.Add(int64(took + wakeTime))
 	if !b.mu.TryLock() {

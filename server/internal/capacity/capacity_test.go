@@ -2,7 +2,6 @@ package capacity
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -83,26 +82,4 @@ func TestHeavyWorkWaitsForALaneUntilItsContextEnds(t *testing.T) {
 			}
 		})
 	})
-}
-
-func TestMemoryCountsWhatIsHeldAndNotGarbage(t *testing.T) {
-	const limit = 32 << 20
-	m, now := NewMemory(limit), time.Now()
-	defer m.Close()
-	full := func() bool {
-		now = now.Add(time.Hour)
-		m.Look(now)
-		m.collectors.Wait()
-		return m.Full()
-	}
-	if full() {
-		t.Error("full at the start")
-	}
-	held := make([]byte, limit)
-	if !full() {
-		t.Error("not full with the limit held")
-	}
-	if runtime.KeepAlive(held); full() {
-		t.Error("still full after letting go")
-	}
 }

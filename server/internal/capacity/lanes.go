@@ -10,7 +10,7 @@ const slice = 2 * time.Millisecond
 
 // Lanes lets only so much run flat out at once of what has no frame budget: manual worlds, and
 // the decoding of large requests. With every processor taken, a real-time frame would wait 10 ms
-// for each goroutine in line before it.
+// for each goroutine that is queued before it.
 type Lanes chan struct{}
 
 // NewLanes makes count lanes.
@@ -44,7 +44,7 @@ func (r *Runner) Begin(ctx context.Context) {
 	r.heavy = false
 }
 
-// Yield goes to the back of the line if the slice is used up.
+// Yield goes to the back of the queue if the slice is used up.
 func (r *Runner) Yield(ctx context.Context) {
 	if time.Since(r.since) >= slice {
 		r.heavy = true

@@ -1,84 +1,102 @@
-// Package capacity shares out what all the worlds of a process draw on: memory and processors.
 package capacity
 
 import (
-	"runtime"
-	"runtime/metrics"
-	"sync"
+	"fmt"
 	"sync/atomic"
 	"time"
 )
 
-// Memory says whether the process holds more than it should. It asks the runtime instead of
-// adding up estimates, so nothing that a client can grow is left out.
-type Memory struct {
-	limitBytes uint64
-	full       atomic.Bool
-
-	mu         sync.Mutex
-	samples    []metrics.Sample
-	nextLook   time.Time
-	nextGC     time.Time
-	collecting bool
-	closed     bool
-	collectors sync.WaitGroup
+// Cache is memory that can be had back, so that it never causes a refusal.
+type Cache interface {
+	Bytes() int
+	// SetRoom says how much the cache may keep. It must not block.
+	SetRoom(sizeBytes int)
 }
 
+// Memory holds the process to its limit. What is in use is the sum of two parts:
+//
+//   - what accounts have reserved, which is known before it is allocated;
+//   - whatever else the runtime found at its last collection, but for the cache. That comes late,
+//     but leaves out nothing that a client can grow.
+//
+// As use grows, first the cache shrinks, then owners that hold much are refused, and last everyone.
+type Memory struct {
+	limitBytes int64
+	cache      Cache
+	heap       *heap
+	accounts   accounts
+
+	reservedBytes, otherBytes atomic.Int64
+	refusals                  atomic.Uint64
+	// overdraft has an element while a request that there was no room for is in memory.
+	overdraft chan struct{}
+}
+
+// Shares of the limit, in 256ths.
 const (
-	lookEvery = 50 * time.Millisecond
-	// Forced collections take at most a tenth of the time, and come at most once a second.
-	gcRestFactor = 10
-	leastGCRest  = time.Second
+	// The cache has what others leave of cacheShare, and leastCacheShare in any case.
+	cacheShare, leastCacheShare = 192, 8
+	// Past heavyShare, memory goes only to owners that stay within lightShare.
+	heavyShare, lightShare = 224, 1
 )
 
 // NewMemory makes a Memory. Close it after its last use.
-func NewMemory(limitBytes int) *Memory {
-	return &Memory{limitBytes: uint64(limitBytes), samples: []metrics.Sample{
-		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"},
-	}}
+func NewMemory(limitBytes int, cache Cache) *Memory {
+	m := &Memory{limitBytes: int64(limitBytes), cache: cache, overdraft: make(chan struct{}, 1)}
+	m.heap = newHeap(m.share(heavyShare), m.known, m.setOther)
+	m.sizeCache()
+	return m
 }
 
-// Full is the answer of the last Look. It costs one load.
-func (m *Memory) Full() bool { return m.full.Load() }
+func (m *Memory) share(parts int64) int64 { return m.limitBytes / 256 * parts }
 
-// Look brings Full up to date, unless that was done a moment ago. It never waits.
-func (m *Memory) Look(now time.Time) {
-	if !m.mu.TryLock() {
-		return
-	}
-	defer m.mu.Unlock()
-	if now.Before(m.nextLook) {
-		return
-	}
-	m.nextLook = now.Add(lookEvery)
-	// Only a collection tells garbage from what is held, whichever way that has moved.
-	if m.measure() && !m.collecting && !m.closed && !now.Before(m.nextGC) {
-		m.collecting = true
-		m.collectors.Go(m.collect)
-	}
+func (m *Memory) known() (reservedBytes, cacheBytes int64) {
+	return m.reservedBytes.Load(), int64(m.cache.Bytes())
 }
 
-// measure sets full, and reports whether the heap is over the limit with its garbage.
-func (m *Memory) measure() (mayBeFull bool) {
-	metrics.Read(m.samples)
-	live, objects, stacks := m.samples[0].Value.Uint64(), m.samples[1].Value.Uint64(), m.samples[2].Value.Uint64()
-	m.full.Store(live+stacks > m.limitBytes)
-	return max(live, objects)+stacks > m.limitBytes
+func (m *Memory) setOther(sizeBytes int64) {
+	m.otherBytes.Store(sizeBytes)
+	m.sizeCache()
 }
 
-func (m *Memory) collect() {
-	began := time.Now()
-	runtime.GC()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.measure()
-	m.collecting, m.nextGC = false, time.Now().Add(max(gcRestFactor*time.Since(began), leastGCRest))
+func (m *Memory) sizeCache() {
+	m.cache.SetRoom(int(max(m.share(cacheShare)-m.usedBytes(), m.share(leastCacheShare))))
+}
+
+func (m *Memory) usedBytes() int64 { return m.reservedBytes.Load() + m.otherBytes.Load() }
+
+// Look measures the process again, unless that was done a moment ago. It never waits.
+func (m *Memory) Look(now time.Time) { m.heap.look(now) }
+
+// Short reports whether owners that hold much are being refused.
+func (m *Memory) Short() bool { return m.usedBytes() > m.share(heavyShare) }
+
+// Full reports whether everyone is.
+func (m *Memory) Full() bool { return m.usedBytes() > m.limitBytes }
+
+// FullMessage words the refusal of anything while memory is Full.
+func (m *Memory) FullMessage() string {
+	return fmt.Sprintf("the server holds too much memory; the limit is %d (max-memory-bytes)", m.limitBytes)
+}
+
+// fits reports whether an owner that holds some memory may have more.
+func (m *Memory) fits(heldBytes, moreBytes int64) bool {
+	used := m.usedBytes() + moreBytes
+	return used <= m.share(heavyShare) || used <= m.limitBytes && heldBytes+moreBytes <= m.share(lightShare)
+}
+
+// MemoryStats is how a Memory is doing.
+type MemoryStats struct {
+	// UsedBytes includes ReservedBytes, and not the cache.
+	LimitBytes, UsedBytes, ReservedBytes int64
+	// Refusals counts the times that an owner was refused memory.
+	Refusals uint64
+}
+
+// Stats returns the present figures.
+func (m *Memory) Stats() MemoryStats {
+	return MemoryStats{m.limitBytes, m.usedBytes(), m.reservedBytes.Load(), m.refusals.Load()}
 }
 
 // Close waits for a collection that is under way.
-func (m *Memory) Close() {
-	m.mu.Lock()
-	m.closed = true
-	m.mu.Unlock()
-	m.collectors.Wait()
-}
+func (m *Memory) Close() { m.heap.close() }

@@ -11,9 +11,9 @@ import (
 // The endings of a cluster.
 var (
 	// WorldElsewhere is made by [Redirect].
-	WorldElsewhere = Ending{codes.Unavailable, "WORLD_ELSEWHERE"}
+	WorldElsewhere = define(codes.Unavailable, "WORLD_ELSEWHERE")
 	// Cluster says that the server has lost its lease or its claim, or cannot reach etcd or a peer.
-	Cluster = Ending{codes.Unavailable, "CLUSTER"}
+	Cluster = define(codes.Unavailable, "CLUSTER")
 )
 
 // Is reports whether err is this ending.

@@ -5,6 +5,8 @@ package ending
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
@@ -19,27 +21,41 @@ type Ending struct {
 	reason string
 }
 
+// reasons has the reason of each ending.
+var reasons []string
+
+func define(code codes.Code, reason string) Ending {
+	reasons = append(reasons, reason)
+	return Ending{code, reason}
+}
+
+// PlainReasons are what ReasonOf gives for the usual statuses that are no ending.
+var PlainReasons = []string{"OK", "CANCELED", "DEADLINEEXCEEDED", "UNAVAILABLE", "RESOURCEEXHAUSTED", "UNKNOWN"}
+
+// Reasons lists every ending's reason.
+func Reasons() []string { return slices.Clone(reasons) }
+
 // The endings.
 var (
-	BadRequest      = Ending{codes.InvalidArgument, "BAD_REQUEST"}
-	Unauthenticated = Ending{codes.Unauthenticated, "UNAUTHENTICATED"}
-	TokenRevoked    = Ending{codes.Unauthenticated, "TOKEN_REVOKED"}
-	Denied          = Ending{codes.PermissionDenied, "DENIED"}
-	UnknownWorld    = Ending{codes.NotFound, "UNKNOWN_WORLD"}
-	UnknownOwner    = Ending{codes.NotFound, "UNKNOWN_OWNER"}
-	WorldExists     = Ending{codes.AlreadyExists, "WORLD_EXISTS"}
-	OtherConfig     = Ending{codes.FailedPrecondition, "OTHER_CONFIG"}
-	WrongState      = Ending{codes.FailedPrecondition, "WRONG_STATE"}
-	OverLimit       = Ending{codes.ResourceExhausted, "LIMIT"}
-	RateLimited     = Ending{codes.ResourceExhausted, "RATE_LIMITED"}
-	SlowReader      = Ending{codes.ResourceExhausted, "SLOW_READER"}
-	Kicked          = Ending{codes.Aborted, "KICKED"}
-	WorldDeleted    = Ending{codes.Unavailable, "WORLD_DELETED"}
-	Shutdown        = Ending{codes.Unavailable, "SHUTDOWN"}
-	StorageFailed   = Ending{codes.Unavailable, "STORAGE"}
-	StorageDamaged  = Ending{codes.DataLoss, "STORAGE"}
-	WorldFailed     = Ending{codes.Internal, "WORLD_FAILED"}
-	Internal        = Ending{codes.Internal, "INTERNAL"}
+	BadRequest      = define(codes.InvalidArgument, "BAD_REQUEST")
+	Unauthenticated = define(codes.Unauthenticated, "UNAUTHENTICATED")
+	TokenRevoked    = define(codes.Unauthenticated, "TOKEN_REVOKED")
+	Denied          = define(codes.PermissionDenied, "DENIED")
+	UnknownWorld    = define(codes.NotFound, "UNKNOWN_WORLD")
+	UnknownOwner    = define(codes.NotFound, "UNKNOWN_OWNER")
+	WorldExists     = define(codes.AlreadyExists, "WORLD_EXISTS")
+	OtherConfig     = define(codes.FailedPrecondition, "OTHER_CONFIG")
+	WrongState      = define(codes.FailedPrecondition, "WRONG_STATE")
+	OverLimit       = define(codes.ResourceExhausted, "LIMIT")
+	RateLimited     = define(codes.ResourceExhausted, "RATE_LIMITED")
+	SlowReader      = define(codes.ResourceExhausted, "SLOW_READER")
+	Kicked          = define(codes.Aborted, "KICKED")
+	WorldDeleted    = define(codes.Unavailable, "WORLD_DELETED")
+	Shutdown        = define(codes.Unavailable, "SHUTDOWN")
+	StorageFailed   = define(codes.Unavailable, "STORAGE")
+	StorageDamaged  = define(codes.DataLoss, "STORAGE")
+	WorldFailed     = define(codes.Internal, "WORLD_FAILED")
+	Internal        = define(codes.Internal, "INTERNAL")
 )
 
 // Errorf returns the ending as a status error.
@@ -53,8 +69,25 @@ func (e Ending) Errorf(format string, args ...any) error {
 
 // OfContext is the status of a call whose context has ended: its cause, if that is an ending.
 func OfContext(ctx context.Context) error {
-	if cause := context.Cause(ctx); errorinfo.Of(cause) != nil {
+	if cause := context.Cause(ctx); IsAny(cause) {
 		return cause
 	}
 	return status.FromContextError(ctx.Err()).Err()
 }
+
+// ShuttingDown is the ending of whatever a shutdown cuts short.
+func ShuttingDown() error { return Shutdown.Errorf("the server is shutting down") }
+
+// IsAny reports whether err is one of the endings, and not a transport's own error.
+func IsAny(err error) bool { return errorinfo.Of(err) != nil }
+
+// ReasonOf returns the reason of an ending, or else the name of the error's code in capitals.
+func ReasonOf(err error) string {
+	if info := errorinfo.Of(err); info != nil {
+		return info.GetReason()
+	}
+	return strings.ToUpper(status.Code(err).String())
+}
+
+// MessageOf returns an error's message without its code.
+func MessageOf(err error) string { return status.Convert(err).Message() }

@@ -2,7 +2,6 @@ package ending
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -15,17 +14,17 @@ func TestTheManualAndTheGoClientNameEveryReason(t *testing.T) {
 		}
 		return string(text)
 	}
-	endings := regexp.MustCompile(`Ending\{codes\.\w+, "(\w+)"\}`).FindAllStringSubmatch(read("ending.go")+read("cluster.go"), -1)
+	endings := Reasons()
 	if len(endings) == 0 {
 		t.Fatal("found no endings")
 	}
 	manual, client := read("../../../docs/api.md"), read("../../../clients/go/errors.go")
 	for _, found := range endings {
-		if !strings.Contains(manual, "`"+found[1]+"`") {
-			t.Errorf("docs/api.md lacks %s", found[1])
+		if !strings.Contains(manual, "`"+found+"`") {
+			t.Errorf("docs/api.md lacks %s", found)
 		}
-		if !strings.Contains(client, `EndReason = "`+found[1]+`"`) {
-			t.Errorf("the Go client has no error for %s", found[1])
+		if !strings.Contains(client, `EndReason = "`+found+`"`) {
+			t.Errorf("the Go client has no error for %s", found)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
-	"github.com/frametide/frametide/server/internal/host"
+	"github.com/frametide/frametide/server/internal/rpc"
 )
 
 // The controls do what a client's own calls would, under the same rules and limits.
@@ -38,7 +38,7 @@ func (s service) run(ctx context.Context, world string, task *pb.TaskSpec) (noth
 	task.Name = "inspector"
 	request, err := proto.Marshal(&pb.RunRequest{World: world, Task: task})
 	if err == nil {
-		_, err = s.registry.Run(ctx, request)
+		_, err = rpc.Kernel{Host: s.host}.Run(ctx, request)
 	}
 	return nothing{}, err
 }
@@ -52,6 +52,6 @@ func (s service) disconnect(ctx context.Context, r disconnectRequest) (nothing, 
 	if _, err := s.find(r.World); err != nil {
 		return nothing{}, err
 	}
-	_, err := host.Admin{Registry: s.registry}.DisconnectOwner(ctx, &pb.DisconnectOwnerRequest{World: r.World, OwnerId: r.Owner})
+	_, err := s.admin.DisconnectOwner(ctx, &pb.DisconnectOwnerRequest{World: r.World, OwnerId: r.Owner})
 	return nothing{}, err
 }

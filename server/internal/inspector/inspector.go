@@ -15,7 +15,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/frametide/frametide/server/internal/ending"
-	"github.com/frametide/frametide/server/internal/host"
+	"github.com/frametide/frametide/server/internal/rpc"
+	"github.com/frametide/frametide/server/internal/session"
+	"github.com/frametide/frametide/server/internal/world"
 )
 
 //go:embed page
@@ -37,15 +39,18 @@ const (
 	callTimeout = 10 * time.Second
 )
 
-type service struct{ registry *host.Registry }
+type service struct {
+	host  session.Host
+	admin *rpc.Worlds
+}
 
 // Mount serves the page at /, to anyone, and its calls to those that forAdmins lets through.
-func Mount(routes *http.ServeMux, registry *host.Registry, forAdmins func(http.Handler) http.Handler) {
+func Mount(routes *http.ServeMux, host session.Host, forAdmins func(http.Handler) http.Handler) {
 	routes.Handle("GET /{$}", guarded(http.HandlerFunc(serveFile)))
 	routes.Handle("GET /inspector/{file}", guarded(http.HandlerFunc(serveFile)))
 	// Every call is a POST, even one that only reads, so that this check covers it.
 	sameOrigin := http.NewCrossOriginProtection()
-	s := service{registry}
+	s := service{host, rpc.NewWorlds(host)}
 	for name, handler := range map[string]http.Handler{
 		"worlds": call(s.worlds), "world": call(s.world), "map": call(s.chunkMap),
 		"time-scale": call(s.setTimeScale), "step": call(s.step), "disconnect": call(s.disconnect),
@@ -124,10 +129,10 @@ func fail(w http.ResponseWriter, s *status.Status) {
 	http.Error(w, message, code)
 }
 
-func (s service) find(world string) (host.Lookout, error) {
-	lookout, found := s.registry.Lookout(world)
-	if !found {
-		return lookout, ending.UnknownWorld.Errorf("no world named %.64q is running on this server", world)
+func (s service) find(name string) (*world.World, error) {
+	w := s.host.Worlds.Running(name)
+	if w == nil {
+		return nil, ending.UnknownWorld.Errorf("no world named %.64q is running on this server", name)
 	}
-	return lookout, nil
+	return w, nil
 }

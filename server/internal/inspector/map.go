@@ -6,7 +6,7 @@ import (
 
 	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/server/internal/ending"
-	"github.com/frametide/frametide/server/internal/host"
+	"github.com/frametide/frametide/server/internal/world"
 )
 
 const (
@@ -61,11 +61,11 @@ func (s service) chunkMap(ctx context.Context, r mapRequest) (chunkMap, error) {
 	if w := r.Window; w != nil && (w.Side < 1 || max(w.X, w.Z, w.Side) > farthest || min(w.X, w.Z) < -farthest) {
 		return m, ending.BadRequest.Errorf("window is %+v; it must have a side of 1 or more, and no number beyond %d", *w, int64(farthest))
 	}
-	lookout, err := s.find(r.World)
+	w, err := s.find(r.World)
 	if err != nil {
 		return m, err
 	}
-	cores, err := m.survey(ctx, lookout)
+	cores, err := m.survey(ctx, w)
 	if err != nil {
 		return m, err
 	}
@@ -77,8 +77,8 @@ func (s service) chunkMap(ctx context.Context, r mapRequest) (chunkMap, error) {
 }
 
 // survey copies the cache's books over several looks, so that none is long.
-func (m *chunkMap) survey(ctx context.Context, lookout host.Lookout) (cores [][]chunks.CachedCore, err error) {
-	var driver *chunks.Driver
+func (m *chunkMap) survey(ctx context.Context, w *world.World) (cores [][]chunks.CachedCore, err error) {
+	driver, _ := world.DriverOf[*chunks.Driver](w)
 	next, stop := iter.Pull(func(yield func([]chunks.CachedCore) bool) {
 		batch := make([]chunks.CachedCore, 0, coresPerLook)
 		for core := range driver.CachedCores() {
@@ -93,11 +93,10 @@ func (m *chunkMap) survey(ctx context.Context, lookout host.Lookout) (cores [][]
 		yield(batch)
 	})
 	defer stop()
-	for range mostLooks {
+	for look := range mostLooks {
 		var batch []chunks.CachedCore
-		if err := lookout.Look(ctx, func(sight host.Sight) {
-			if driver == nil {
-				driver = sight.Chunks
+		if err := w.Look(ctx, func(world.Sight) {
+			if look == 0 {
 				m.listViews(driver)
 			}
 			batch, _ = next()

@@ -6,8 +6,8 @@ import (
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks"
-	"github.com/frametide/frametide/server/internal/host"
 	"github.com/frametide/frametide/server/internal/recent"
+	"github.com/frametide/frametide/server/internal/world"
 )
 
 const (
@@ -80,16 +80,16 @@ type variable struct {
 }
 
 func (s service) world(ctx context.Context, r worldRequest) (state worldState, err error) {
-	lookout, err := s.find(r.World)
+	w, err := s.find(r.World)
 	if err != nil {
 		return state, err
 	}
-	err = lookout.Look(ctx, func(sight host.Sight) { state = stateOf(sight, &r) })
+	err = w.Look(ctx, func(sight world.Sight) { state = stateOf(sight, &r) })
 	return state, err
 }
 
 // stateOf runs on the world's loop. Its cost grows with the number of owners, and nothing else.
-func stateOf(sight host.Sight, r *worldRequest) worldState {
+func stateOf(sight world.Sight, r *worldRequest) worldState {
 	summary := sight.Kernel.Summary()
 	state := worldState{
 		Manual: sight.Config.Manual, Persistent: sight.Config.Persistent, FrameRate: sight.Config.FrameRate,

@@ -6,24 +6,24 @@ import (
 	"time"
 
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/server/internal/host"
 	"github.com/frametide/frametide/server/internal/recent"
+	"github.com/frametide/frametide/server/internal/world"
 )
 
 // sightOf returns a world whose nth owner, from 1, has tasksOf(n) tasks.
-func sightOf(t testing.TB, owners int, tasksOf func(n int) int) host.Sight {
-	world, err := kernel.New(kernel.Config{})
+func sightOf(t testing.TB, owners int, tasksOf func(n int) int) world.Sight {
+	k, err := kernel.New(kernel.Config{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for n := 1; n <= owners; n++ {
-		owner := world.Join(kernel.OwnerConfig{Name: fmt.Sprint("Player-", n)})
+		owner := k.Join(kernel.OwnerConfig{Name: fmt.Sprint("Player-", n)})
 		owner.Submit(kernel.Set(fmt.Sprint("v", n), kernel.Number(1)))
 		for range tasksOf(n) {
 			owner.Submit(kernel.Delay(time.Hour))
 		}
 	}
-	return host.Sight{Kernel: world, Frames: recent.NewFrames(), Failures: &recent.Failures{}}
+	return world.Sight{Kernel: k, Frames: recent.NewFrames(), Failures: &recent.Failures{}}
 }
 
 func askingForAll(owners int) *worldRequest {
@@ -57,7 +57,7 @@ func TestAStateIsBoundedAndHidesNoBusyOwner(t *testing.T) {
 func BenchmarkLook(b *testing.B) {
 	const rounds = 1000
 	few, many := sightOf(b, mostOwners, func(int) int { return 20 }), sightOf(b, mostOwners, func(int) int { return 20_000 })
-	microseconds := func(sight host.Sight, r *worldRequest) float64 {
+	microseconds := func(sight world.Sight, r *worldRequest) float64 {
 		began := time.Now()
 		for range rounds {
 			stateOf(sight, r)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
-	"github.com/frametide/frametide/server/internal/host"
 )
 
 type worldList struct {
@@ -34,13 +33,13 @@ type listedServer struct {
 }
 
 func (s service) worlds(ctx context.Context, _ nothing) (worldList, error) {
-	listed, err := host.Admin{Registry: s.registry}.ListWorlds(ctx, &pb.ListWorldsRequest{})
+	listed, err := s.admin.ListWorlds(ctx, &pb.ListWorldsRequest{})
 	if err != nil {
 		return worldList{}, err
 	}
 	list := worldList{Worlds: []listedWorld{}, Servers: []listedServer{}, Warnings: append([]string{}, listed.GetWarnings()...)}
 	for _, w := range listed.GetWorlds() {
-		_, here := s.registry.Lookout(w.GetWorld())
+		here := s.host.Worlds.Running(w.GetWorld()) != nil
 		list.Worlds = append(list.Worlds, listedWorld{
 			Name: w.GetWorld(), Here: here, Answered: w.GetNow() != nil, Address: w.GetAddress(), HTTPAddress: w.GetHttpAddress(),
 			Manual: w.GetConfig().GetManual(), FrameRate: w.GetConfig().GetFrameRate(), Owners: w.GetOwnerCount(), Tasks: w.GetLiveTasks(),

@@ -154,3 +154,23 @@ func (r *Recorder) Job(j chunks.WorkerJob) {
 		began: j.Began.Sub(r.began), loaded: j.Loaded.Sub(r.began), ended: j.Ended.Sub(r.began),
 	}, nil)
 }
+
+// ListRunning records some of the tasks that are running. It gives owners equal shares, so that one with many tasks hides no other.
+func (r *Recorder) ListRunning(world *kernel.World) {
+	const mostTasks = 1000
+	owners, left := world.Owners(), mostTasks
+	for i, owner := range owners {
+		share := min(max(left/(len(owners)-i), 1), left)
+		if share == 0 {
+			return
+		}
+		for task := range owner.Running(kernel.Sample{Children: share}) {
+			r.Running(task.TaskInfo)
+			left--
+			share--
+			if share == 0 {
+				break
+			}
+		}
+	}
+}

@@ -8,9 +8,12 @@ import (
 
 func appendRawVarint(b []byte, v uint64) []byte { return binary.AppendUvarint(b, v) }
 
-// appendTag takes a field number below 16, which is all that events have.
+// appendTag takes a field number up to 255, whose tag has at most two bytes.
 func appendTag(b []byte, number byte, kind protowire.Type) []byte {
-	return append(b, number<<3|byte(kind))
+	if number < 16 {
+		return append(b, number<<3|byte(kind))
+	}
+	return append(b, 0x80|number<<3|byte(kind), number>>4)
 }
 
 // appendVarint leaves out a zero, as proto3 does.
@@ -47,7 +50,7 @@ func appendText(b []byte, number byte, text string) []byte {
 
 // open begins a message field, leaving one byte for a length that seal fills in.
 func open(b []byte, number byte) (_ []byte, start int) {
-	b = append(b, number<<3|byte(protowire.BytesType), 0)
+	b = append(appendTag(b, number, protowire.BytesType), 0)
 	return b, len(b)
 }
 

@@ -116,7 +116,7 @@ func TestEveryFieldOfATaskIsHandled(t *testing.T) {
 
 // firstMessage is the message with which a task ends at once, if it does.
 func firstMessage(t *testing.T, d *Decoder, task kernel.Task) (message string) {
-	world, err := kernel.New(kernel.Config{Drivers: []kernel.Driver{d.Chunks, d.Assets}})
+	world, err := kernel.New(kernel.Config{Drivers: []kernel.Driver{d.Codecs[0].(ChunkCodec).Driver, d.Codecs[1].(AssetCodec).Driver}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,7 +28,7 @@ func newDecoder(t testing.TB) *Decoder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Decoder{Limits: limits.Default(), Chunks: driver, Assets: assets.NewDriver(assets.Config{Manual: true})}
+	return &Decoder{Limits: limits.Default(), Codecs: []Codec{ChunkCodec{Driver: driver}, AssetCodec{assets.NewDriver(assets.Config{Manual: true})}}}
 }
 
 // checkDirect holds the direct decoder to the general path, and reports whether it took
@@ -93,12 +93,16 @@ func checkRequest(t *testing.T, d *Decoder, encoded []byte) {
 	}
 
 	// Whatever the tasks are, the events that they cause must be fit to send.
-	world, err := kernel.New(kernel.Config{Drivers: []kernel.Driver{d.Chunks}})
+	world, err := kernel.New(kernel.Config{Drivers: []kernel.Driver{d.Codecs[0].(ChunkCodec).Driver}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var response []byte
-	owner := world.Join(kernel.OwnerConfig{OnEvent: func(event kernel.Event) { response, _ = new(Encoder).AppendEvent(response, event) }})
+	owner := world.Join(kernel.OwnerConfig{OnEvent: func(event kernel.Event) {
+		if response, _, err = testEncoder.AppendEvent(response, event); err != nil {
+			t.Fatal(err)
+		}
+	}})
 	for _, task := range tasks {
 		owner.Submit(task)
 	}

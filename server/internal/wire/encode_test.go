@@ -1,9 +1,12 @@
 package wire
 
 import (
+	"bytes"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -65,13 +68,14 @@ func (g generator) taskReportsPair(depth int) (ours []kernel.TaskReport, theirs 
 	return ours, theirs
 }
 
-var testEncoder = Encoder{World: "w", Config: WorldConfig{Seed: 4}}
+var testEncoder = Encoder{World: "w", Config: WorldConfig{Seed: 4}, Codecs: []Codec{ChunkCodec{}, AssetCodec{}}}
 
 func (g generator) reportPair() (*kernel.Report, *pb.Report) {
 	r := &kernel.Report{OwnerCount: 1, LiveTasks: 2, PooledTasks: 3, Truncated: true, Owners: []kernel.OwnerReport{{ID: 4, Name: "o", LiveTasks: 5}}}
 	want := &pb.Report{
-		World: "w", Config: testEncoder.Config.Proto(), OwnerCount: 1, LiveTasks: 2, PooledTasks: 3, Truncated: true,
-		Owners: []*pb.OwnerReport{{OwnerId: 4, ClientName: "o", LiveTasks: 5}},
+		WorkerTime: &durationpb.Duration{},
+		World:      "w", Config: testEncoder.Config.Proto(), OwnerCount: 1, LiveTasks: 2, PooledTasks: 3, Truncated: true,
+		Owners: []*pb.OwnerReport{{OwnerId: 4, ClientName: "o", WorkerTime: &durationpb.Duration{}, LiveTasks: 5}},
 	}
 	r.Now, want.Now = g.nowPair()
 	r.Variables, want.Variables = g.variablesPair()
@@ -142,13 +146,13 @@ func checkResponse(t *testing.T, seed uint64) *pb.SessionResponse {
 	var b []byte
 	if g.IntN(4) == 0 {
 		want.Welcome = &pb.Welcome{World: g.text(), Limits: map[string]uint64{"a": g.number()}}
-		b = AppendWelcome(b, want.GetWelcome())
+		b, _ = AppendWelcome(b, want.GetWelcome())
 	}
 	for range g.IntN(5) {
 		event, wantEvent := g.eventPair()
 		want.Events = append(want.Events, wantEvent)
 		var bulk bool
-		if b, bulk = testEncoder.AppendEvent(b, event); bulk != (wantEvent.GetChunk() != nil) {
+		if b, bulk, _ = testEncoder.AppendEvent(b, event); bulk != (wantEvent.GetChunk() != nil) {
 			t.Fatalf("seed %d: bulk is %v for a %T", seed, bulk, event.Body)
 		}
 	}
@@ -178,7 +182,34 @@ func FuzzEncoder(f *testing.F) {
 
 func TestACompletionIsEncodedWithoutAllocating(t *testing.T) {
 	b, event := make([]byte, 0, 1024), kernel.Event{Frame: 9, Body: &kernel.Completion{ID: 1, Name: "n", Value: kernel.Number(1)}}
-	if allocations := testing.AllocsPerRun(10, func() { b, _ = testEncoder.AppendEvent(b[:0], event) }); allocations > 0 {
+	if allocations := testing.AllocsPerRun(10, func() { b, _, _ = testEncoder.AppendEvent(b[:0], event) }); allocations > 0 {
 		t.Errorf("it took %v allocations", allocations)
+	}
+}
+
+func TestEveryFieldNumberHasTheLibrarysTag(t *testing.T) {
+	for number := 1; number <= 255; number++ {
+		want := protowire.AppendTag(nil, protowire.Number(number), protowire.BytesType)
+		opened, _ := open(nil, byte(number))
+		if got := appendTag(nil, byte(number), protowire.BytesType); !bytes.Equal(got, want) || !bytes.Equal(opened, append(want, 0)) {
+			t.Fatalf("field %d has the tag %x and opens with %x, want %x", number, got, opened, want)
+		}
+	}
+}
+
+type strangeDetail struct{}
+
+func (strangeDetail) SizeBytes() int { return 0 }
+
+func TestWhatNoCodecKnowsIsAnErrorAndAddsNothing(t *testing.T) {
+	for want, body := range map[string]any{
+		"event of type string":              "strange",
+		"result of type wire.strangeDetail": &kernel.Completion{Results: []kernel.Completion{{Detail: strangeDetail{}}}},
+		"UTF-8":                             &kernel.Completion{Detail: &kernel.Report{Owners: []kernel.OwnerReport{{Name: "\xff"}}}},
+	} {
+		b, _, err := testEncoder.AppendEvent([]byte("before"), kernel.Event{Frame: 1, Body: body})
+		if string(b) != "before" || err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %q and %v, want an error with %q", b, err, want)
+		}
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/assets"
-	"github.com/frametide/frametide/kernel/chunks"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -26,44 +24,55 @@ const (
 type Encoder struct {
 	World  string
 	Config WorldConfig
+	Codecs []Codec
+	// Usage, if set, returns what the world and some of its owners use now, for an inspect.
+	Usage func(owners []kernel.OwnerReport) Usage
 }
 
-// AppendEvent adds an event to the bytes of a SessionResponse, and reports whether it
-// is bulk.
-func (e *Encoder) AppendEvent(b []byte, event kernel.Event) (_ []byte, bulk bool) {
-	if data, ok := event.Body.(*assets.Data); ok {
-		return appendAssetEvent(b, event, data), true
-	}
+// AppendEvent adds an event to the bytes of a SessionResponse or a RunResponse, and reports whether
+// it is bulk. If no codec knows a part of the event, it adds nothing and fails.
+func (e *Encoder) AppendEvent(b []byte, event kernel.Event) (_ []byte, bulk bool, err error) {
+	before := len(b)
 	b, outer := open(b, responseEvents)
 	b = appendStamp(b, event)
 	var inner int
 	switch body := event.Body.(type) {
 	case *kernel.Completion:
 		b, inner = open(b, 3)
-		b = e.appendCompletion(b, body)
+		if b, err = e.AppendCompletion(b, body); err != nil {
+			return b[:before], false, err
+		}
 	case *kernel.Progress:
 		b, inner = open(b, 4)
 		b = appendVarint(b, 1, body.ID)
 		b = appendVarint(b, 2, body.Done)
 		b = appendVarint(b, 3, body.Total)
 		b = appendVarint(b, 4, body.Generation)
-	case *chunks.Chunk:
-		b, inner = open(b, 5)
-		b, bulk = appendChunk(b, body), true
 	case *kernel.Changes:
 		b, inner = open(b, 7)
 		b = appendChanges(b, body)
 	default:
-		panic(fmt.Sprintf("wire: no encoding for the event %T", body))
+		b, err = e.appendBulk(b[:before], event)
+		return b, err == nil, err
 	}
-	return seal(seal(b, inner), outer), bulk
+	return seal(seal(b, inner), outer), false, nil
+}
+
+func (e *Encoder) appendBulk(b []byte, event kernel.Event) ([]byte, error) {
+	for _, codec := range e.Codecs {
+		if longer, known := codec.AppendBulk(b, event); known {
+			return longer, nil
+		}
+	}
+	return b, fmt.Errorf("the contract has no message for an event of type %T", event.Body)
 }
 
 func appendStamp(b []byte, event kernel.Event) []byte {
 	return appendVarint(appendVarint(b, 1, event.Frame), 2, uint64(event.Timing))
 }
 
-func (e *Encoder) appendCompletion(b []byte, c *kernel.Completion) []byte {
+// AppendCompletion adds the fields of a Completion.
+func (e *Encoder) AppendCompletion(b []byte, c *kernel.Completion) (_ []byte, err error) {
 	b = appendVarint(b, 1, c.ID)
 	b = appendText(b, 2, c.Name)
 	b = appendVarint(b, 3, uint64(c.Outcome))
@@ -76,18 +85,32 @@ func (e *Encoder) appendCompletion(b []byte, c *kernel.Completion) []byte {
 	for i := range c.Results {
 		var at int
 		b, at = open(b, 8)
-		b = seal(e.appendCompletion(b, &c.Results[i]), at)
+		if b, err = e.AppendCompletion(b, &c.Results[i]); err != nil {
+			return b, err
+		}
+		b = seal(b, at)
 	}
 	b = appendVarint(b, 9, c.Revision)
-	switch detail := c.Detail.(type) {
-	case *kernel.Report:
-		b = appendMessage(b, 10, e.Report(detail))
-	case chunks.Materials:
-		b = appendMaterials(b, 11, detail)
-	case chunks.Damaged:
-		b = appendFlag(b, 12, true)
+	if c.Detail != nil {
+		return e.appendDetail(b, c.Detail)
 	}
-	return b
+	return b, nil
+}
+
+func (e *Encoder) appendDetail(b []byte, detail kernel.Detail) ([]byte, error) {
+	if report, ok := detail.(*kernel.Report); ok {
+		var usage Usage
+		if e.Usage != nil {
+			usage = e.Usage(report.Owners)
+		}
+		return appendMessage(b, 10, e.Report(report, usage))
+	}
+	for _, codec := range e.Codecs {
+		if longer, known := codec.AppendDetail(b, detail); known {
+			return longer, nil
+		}
+	}
+	return b, fmt.Errorf("the contract has no field for a result of type %T", detail)
 }
 
 func appendChanges(b []byte, c *kernel.Changes) []byte {
@@ -122,25 +145,28 @@ func appendDouble(b []byte, number byte, v float64) []byte {
 	return protowire.AppendFixed64(appendTag(b, number, protowire.Fixed64Type), math.Float64bits(v))
 }
 
-func appendMessage(b []byte, number byte, m proto.Message) []byte {
-	b, at := open(b, number)
-	b, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend(b, m)
+// appendMessage fails on text that is not UTF-8.
+func appendMessage(b []byte, number byte, m proto.Message) ([]byte, error) {
+	longer, at := open(b, number)
+	longer, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend(longer, m)
 	if err != nil {
-		// Only text that is not UTF-8 fails, and all text was checked on its way in.
-		panic(err)
+		return b, err
 	}
-	return seal(b, at)
+	return seal(longer, at), nil
 }
 
 // AppendWelcome adds a Welcome to the bytes of a SessionResponse.
-func AppendWelcome(b []byte, welcome *pb.Welcome) []byte {
+func AppendWelcome(b []byte, welcome *pb.Welcome) ([]byte, error) {
 	return appendMessage(b, responseWelcome, welcome)
 }
 
 // FinishResponse adds the fields that every SessionResponse has.
 func FinishResponse(b []byte, sequence uint64, now kernel.Now) []byte {
-	b = appendVarint(b, responseSequence, sequence)
-	b, at := open(b, responseNow)
+	return appendNow(appendVarint(b, responseSequence, sequence), responseNow, now)
+}
+
+func appendNow(b []byte, number byte, now kernel.Now) []byte {
+	b, at := open(b, number)
 	b = appendVarint(b, 1, now.Frame)
 	b = appendTime(appendTime(b, 2, now.Scaled), 3, now.Unscaled)
 	if now.TimeScale != 0 {

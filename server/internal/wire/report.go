@@ -1,15 +1,31 @@
 package wire
 
 import (
+	"time"
+
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/chunks"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
+// Usage is what a world uses of all that worlds share, which its kernel does not know.
+type Usage struct {
+	HeldBytes  int
+	WorkerTime time.Duration
+	Owners     map[uint64]OwnerUsage
+}
+
+// OwnerUsage is one owner's part of a Usage.
+type OwnerUsage struct {
+	HeldBytes  int
+	WorkerTime time.Duration
+	// WaitingFor says why its work is put off, or is empty.
+	WaitingFor string
+}
+
 // Report converts a report of the encoder's world.
-func (e *Encoder) Report(r *kernel.Report) *pb.Report {
+func (e *Encoder) Report(r *kernel.Report, usage Usage) *pb.Report {
 	report := &pb.Report{
 		World:  e.World,
 		Config: e.Config.Proto(),
@@ -20,13 +36,17 @@ func (e *Encoder) Report(r *kernel.Report) *pb.Report {
 		LiveTasks:   uint64(r.LiveTasks),
 		PooledTasks: uint64(r.PooledTasks),
 		Truncated:   r.Truncated,
-
-		ResidentChunks: r.Gauges[chunks.ResidentChunks],
-		PinnedChunks:   r.Gauges[chunks.PinnedChunks],
+		HeldBytes:   uint64(usage.HeldBytes),
+		WorkerTime:  durationpb.New(usage.WorkerTime),
+	}
+	for _, codec := range e.Codecs {
+		codec.Describe(report, r.Gauges)
 	}
 	for _, o := range r.Owners {
+		used := usage.Owners[o.ID]
 		report.Owners = append(report.Owners, &pb.OwnerReport{
 			OwnerId: o.ID, ClientName: o.Name, LiveTasks: uint64(o.LiveTasks), Tasks: taskReports(o.Tasks),
+			HeldBytes: uint64(used.HeldBytes), WorkerTime: durationpb.New(used.WorkerTime), WaitingFor: used.WaitingFor,
 		})
 	}
 	for _, v := range r.Variables {

@@ -10,8 +10,6 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/assets"
-	"github.com/frametide/frametide/kernel/chunks"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/limits"
 )
@@ -59,11 +57,7 @@ func ReadHeader(request []byte) (h Header, err error) {
 // Decoder reads the tasks of one session's requests.
 type Decoder struct {
 	Limits *limits.Limits
-	Chunks *chunks.Driver
-	Assets *assets.Driver
-	Folder *assets.Folder
-	// DenyScenes makes load_scene fail with DENIED.
-	DenyScenes bool
+	Codecs []Codec
 
 	messages int // so far in this request
 }
@@ -94,6 +88,19 @@ func (d *Decoder) AppendTasks(tasks []kernel.Task, request []byte) ([]kernel.Tas
 	}
 	return tasks, nil
 }
+
+// MostBytes is the most memory that the tasks of a request take once it is decoded. It is known
+// from the request's length alone.
+func (d *Decoder) MostBytes(request []byte) int {
+	const leastMessageBytes = 2
+	return len(request) + bytesPerMessage*min(len(request)/leastMessageBytes, d.Limits.RequestMessages)
+}
+
+// DecodedBytes is about how much memory the tasks of the request that was decoded last take.
+func (d *Decoder) DecodedBytes(request []byte) int { return len(request) + bytesPerMessage*d.messages }
+
+// bytesPerMessage is a task and its operands, shared among the two messages of the shortest such task.
+const bytesPerMessage = 160
 
 func (d *Decoder) overCount() bool { return d.messages > d.Limits.RequestMessages }
 

@@ -1,5 +1,7 @@
 package wire
 
+import "github.com/frametide/frametide/kernel"
+
 // Run is a RunRequest, read no further than it takes to serve it as a session.
 type Run struct {
 	// Request is the one SessionRequest of that session.
@@ -37,4 +39,10 @@ func ReadRun(encoded []byte) (Run, error) {
 		return true
 	})
 	return run, nil
+}
+
+// FinishRun makes a RunResponse of some events and the root's encoded Completion.
+func FinishRun(events, completion []byte, now kernel.Now) []byte {
+	const runCompletion, runNow = 1, 3
+	return appendNow(appendBytes(events, runCompletion, completion), runNow, now)
 }

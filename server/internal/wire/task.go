@@ -126,6 +126,17 @@ func (d *Decoder) kind(spec *pb.TaskSpec) kernel.Task {
 	}
 }
 
+// driven converts a task that a driver carries out.
+func (d *Decoder) driven(spec *pb.TaskSpec) kernel.Task {
+	for _, codec := range d.Codecs {
+		if task, known := codec.Task(spec); known {
+			return task
+		}
+	}
+	kind := spec.ProtoReflect().WhichOneof(taskDescriptor.Oneofs().ByName("kind"))
+	return invalid(string(kind.Name()), "this server does not support this kind of task")
+}
+
 func (d *Decoder) repeat(r *pb.Repeat) kernel.Task {
 	switch {
 	case r.GetEvery() != nil:

@@ -1,0 +1,73 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel/assets"
+	"github.com/frametide/frametide/kernel/chunks"
+	"github.com/frametide/frametide/server/internal/capacity"
+	"github.com/frametide/frametide/server/internal/cluster"
+	"github.com/frametide/frametide/server/internal/cluster/placement"
+	"github.com/frametide/frametide/server/internal/drivers"
+	"github.com/frametide/frametide/server/internal/registry"
+	"github.com/frametide/frametide/server/internal/world"
+)
+
+// backend is a server's worlds, and all that they need to run.
+type backend struct {
+	env      *world.Environment
+	member   *cluster.Member // nil outside a cluster
+	assets   *assets.Folder
+	store    store.Store
+	engine   *chunks.Engine
+	registry *registry.Registry
+}
+
+// open fills in the rest of env, and starts the worlds. Even if it fails, the caller must call close.
+func (b *backend) open(config Config) (err error) {
+	if config.AssetDir != "" {
+		if b.assets, err = assets.OpenFolder(config.AssetDir); err != nil {
+			return err
+		}
+	}
+	var (
+		saved                    = store.Config{DataDir: config.DataDir}
+		where registry.Placement = registry.Local{}
+	)
+	if b.member != nil {
+		saved.Postgres, saved.Claims, where = config.Cluster.Postgres, b.member, placement.New(b.member, b.env.Logger)
+	}
+	if b.store, err = store.Open(context.Background(), saved); err != nil {
+		return err
+	}
+	if b.engine, err = chunks.NewEngine(chunks.EngineConfig{Limits: b.env.Limits.Chunks, Logger: b.env.Logger}); err != nil {
+		return err
+	}
+	b.env.Capacity = capacity.NewShared(b.env.Limits.MemoryBytes, drivers.ChunkCache{Engine: b.engine})
+	b.env.Drivers = []world.OpenDriver{drivers.Chunks(b.engine, b.store, b.assets, b.env.Capacity.Memory), drivers.Assets(b.assets)}
+	catalog := &registry.Catalog{Store: b.store, TerrainVersion: chunks.TerrainVersion(), SavesDefault: saved != store.Config{}}
+	b.registry, err = registry.New(b.env, catalog, where)
+	return err
+}
+
+// stopWorlds ends every session, and saves what it can.
+func (b *backend) stopWorlds() (unsaved error) {
+	b.store.BeginShutdown()
+	unsaved = b.registry.Close()
+	b.member.Leave() // Only now, with every world saved, may another server open them.
+	return unsaved
+}
+
+// close releases what open got as far as opening.
+func (b *backend) close() (err error) {
+	if b.engine != nil {
+		b.env.Capacity.Memory.Close()
+		err = b.engine.Close()
+	}
+	if b.store != nil {
+		err = errors.Join(err, b.store.Close())
+	}
+	return errors.Join(err, b.assets.Close())
+}

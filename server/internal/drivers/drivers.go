@@ -1,0 +1,48 @@
+// Package drivers opens the built-in drivers for a server's worlds.
+package drivers
+
+import (
+	"context"
+
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel/assets"
+	"github.com/frametide/frametide/kernel/chunks"
+	"github.com/frametide/frametide/server/internal/capacity"
+	"github.com/frametide/frametide/server/internal/wire"
+	"github.com/frametide/frametide/server/internal/world"
+)
+
+// Chunks opens the voxel world. A persistent one is saved in a store, and scenes are read from a
+// folder, which may be nil.
+func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, memory *capacity.Memory) world.OpenDriver {
+	return func(name string, config wire.WorldConfig) (_ world.Driver, err error) {
+		settings := chunks.Config{Terrain: config.Terrain, Seed: config.Seed, Manual: config.Manual, FrameRate: config.FrameRate, MemoryIsFull: memory.Full}
+		if config.Persistent {
+			if settings.Saved, err = store.OpenHandle(context.Background(), saved, name); err != nil {
+				return world.Driver{}, err
+			}
+		}
+		driver, err := engine.NewDriver(settings)
+		if err != nil {
+			return world.Driver{}, err
+		}
+		return world.Driver{Kernel: driver, Codec: wire.ChunkCodec{Driver: driver, Scenes: scenes}, Close: driver.Close}, nil
+	}
+}
+
+// Assets opens the loads of files from a folder, which may be nil.
+func Assets(folder *assets.Folder) world.OpenDriver {
+	return func(_ string, config wire.WorldConfig) (world.Driver, error) {
+		driver := assets.NewDriver(assets.Config{Folder: folder, Manual: config.Manual})
+		return world.Driver{Kernel: driver, Codec: wire.AssetCodec{Driver: driver}}, nil
+	}
+}
+
+// ChunkCache is an engine's cache, as memory that can be had back.
+type ChunkCache struct{ Engine *chunks.Engine }
+
+// Bytes implements capacity.Cache.
+func (c ChunkCache) Bytes() int { return int(c.Engine.Stats().CacheBytes) }
+
+// SetRoom implements capacity.Cache.
+func (c ChunkCache) SetRoom(sizeBytes int) { c.Engine.SetCacheRoom(sizeBytes) }

@@ -1,0 +1,107 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/frametide/frametide/internal/store"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/wire"
+)
+
+// Catalog is the persistent worlds' configs, as the store has them. It keeps no copy, since other
+// servers may change the store.
+type Catalog struct {
+	Store store.Store
+	// TerrainVersion goes in the header of each new world.
+	TerrainVersion int
+	// SavesDefault makes the default world persistent.
+	SavesDefault bool
+}
+
+type savedWorld struct {
+	config wire.WorldConfig
+	// unreadable is the ending that says why there is no config. The world can still be erased or backed up.
+	unreadable error
+}
+
+func parseSettings(name string, settings []byte) (config wire.WorldConfig, err error) {
+	var message pb.WorldConfig
+	err = proto.Unmarshal(settings, &message)
+	if err == nil {
+		config, err = wire.ParseWorldConfig(&message)
+	}
+	if err != nil {
+		err = fmt.Errorf("the saved config of world %q: %w", name, err)
+	}
+	return config, err
+}
+
+// Configs returns the config of each saved world, which is nil if it cannot be parsed. Its error says
+// what is missing or nil.
+func (c *Catalog) Configs(ctx context.Context) (map[string]*pb.WorldConfig, error) {
+	headers, unreadable := c.Store.Worlds(ctx)
+	configs := make(map[string]*pb.WorldConfig, len(headers))
+	for name, header := range headers {
+		config, err := parseSettings(name, header.Settings)
+		configs[name], unreadable = nil, errors.Join(unreadable, err)
+		if err == nil {
+			configs[name] = config.Proto()
+		}
+	}
+	return configs, unreadable
+}
+
+func (c *Catalog) names(ctx context.Context) ([]string, error) {
+	configs, err := c.Configs(ctx)
+	return slices.Sorted(maps.Keys(configs)), err
+}
+
+// lookUp returns nil if no world of that name is saved.
+func (c *Catalog) lookUp(ctx context.Context, name string) (*savedWorld, error) {
+	var saved savedWorld
+	header, err := c.Store.Header(ctx, name)
+	switch {
+	case errors.Is(err, store.ErrNoWorld):
+		return nil, nil
+	case err == nil:
+		saved.config, err = parseSettings(name, header.Settings)
+	case ctx.Err() != nil:
+		return nil, ending.OfContext(ctx)
+	case !store.Unreadable(err):
+		return nil, ending.StorageFailed.Errorf("looking up %v", err)
+	}
+	if errors.Is(err, store.ErrDamaged) {
+		saved.unreadable = ending.StorageDamaged.Errorf("opening %v", err)
+	} else if err != nil {
+		saved.unreadable = ending.StorageFailed.Errorf("opening %v", err)
+	}
+	return &saved, nil
+}
+
+func (c *Catalog) create(name string, config wire.WorldConfig) error {
+	settings, err := proto.Marshal(config.Proto())
+	if err == nil {
+		err = c.Store.Create(name, store.Header{Settings: settings, TerrainVersion: c.TerrainVersion})
+	}
+	switch {
+	case errors.Is(err, store.ErrNoStore):
+		return ending.WrongState.Errorf("world %q cannot be persistent: %v", name, err)
+	case err != nil:
+		return ending.StorageFailed.Errorf("saving world %q: %v", name, err)
+	}
+	return nil
+}
+
+func (c *Catalog) erase(name string) error {
+	if err := c.Store.Erase(name); err != nil {
+		return ending.StorageFailed.Errorf("erasing world %q: %v", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,220 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/access"
+	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/wire"
+	"github.com/frametide/frametide/server/internal/world"
+)
+
+// localWorld is the running world of one name, or else its saved config. It is valid while that name
+// is locked.
+type localWorld struct {
+	name    string
+	running *world.World
+	// The rest is looked up only for a world that is not running. Without a claim there is no world.
+	claim Claim
+	saved *savedWorld
+}
+
+// withWorld locks a name and calls do, unless the world is another server's. If there is no world of
+// that name, ifMissing says where one would go.
+func (r *Registry) withWorld(ctx context.Context, name string, ifMissing Destination, do func(localWorld) error) error {
+	unlock, err := r.names.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	running, stopping := r.table.get(name)
+	local := localWorld{name: name, running: running}
+	if running != nil {
+		return do(local)
+	}
+	if stopping != nil {
+		select {
+		case <-stopping.Stopped(): // It has saved what its successor will read.
+		case <-ctx.Done():
+			return ending.OfContext(ctx)
+		}
+	}
+	local.claim, err = r.placement.Claim(ctx, name, func() (Destination, error) { return r.destination(ctx, name, ifMissing) })
+	if err == nil && local.claim != nil {
+		// Only now: until the claim was made, another server could have created or erased the world.
+		local.saved, err = r.catalog.lookUp(ctx, name)
+	}
+	if err != nil {
+		return err
+	}
+	return do(local)
+}
+
+func (r *Registry) destination(ctx context.Context, name string, ifMissing Destination) (Destination, error) {
+	if name == DefaultWorld {
+		return AnyServerOrThis, nil
+	}
+	saved, err := r.catalog.lookUp(ctx, name)
+	if saved != nil && ifMissing == Nowhere {
+		return AnyServer, nil
+	}
+	return ifMissing, err
+}
+
+// Assign has some server claim a world, if there is one of that name. It opens none.
+func (r *Registry) Assign(ctx context.Context, name string) error {
+	return r.withWorld(ctx, name, Nowhere, func(localWorld) error { return nil })
+}
+
+// locate returns a world if it is running here, and fails if it is another server's. It takes no
+// lock, so the calls for a world elsewhere do not queue.
+func (r *Registry) locate(ctx context.Context, name string) (*world.World, error) {
+	w, err := r.Running(name), r.placement.Check()
+	switch {
+	case w != nil && err == nil:
+		return w, nil
+	case r.isClosing():
+		return nil, ending.ShuttingDown()
+	case err != nil:
+		return nil, err
+	}
+	return nil, r.placement.Locate(ctx, name)
+}
+
+// Find returns the world of a name, where empty means the default one. It opens one that is saved.
+func (r *Registry) Find(ctx context.Context, name string) (*world.World, error) {
+	name = cmp.Or(name, DefaultWorld)
+	w, err := r.locate(ctx, name)
+	if w != nil || err != nil {
+		return w, err
+	}
+	err = r.withWorld(ctx, name, Nowhere, func(local localWorld) (err error) {
+		w, err = r.open(local)
+		return err
+	})
+	if w == nil && err == nil {
+		err = ending.UnknownWorld.Errorf("there is no world named %.64q; make one with hello.create or CreateWorld", name)
+	}
+	return w, err
+}
+
+// open returns a world, starting it if it should be running, or nil.
+func (r *Registry) open(local localWorld) (*world.World, error) {
+	switch {
+	case local.running != nil:
+		return local.running, nil
+	case local.saved != nil && local.saved.unreadable != nil:
+		return nil, local.saved.unreadable
+	case local.saved != nil:
+		return r.start(local, local.saved.config, true)
+	case local.name != DefaultWorld:
+		return nil, nil
+	}
+	config, err := wire.ParseWorldConfig(&pb.WorldConfig{Persistent: r.catalog.SavesDefault})
+	if err != nil {
+		return nil, err
+	}
+	return r.add(local, config, true)
+}
+
+// NewName returns a name for a world that was given none.
+func NewName() string { return "world-" + strings.ToLower(rand.Text()[:16]) }
+
+// Create makes a world that stays when it has no owners.
+func (r *Registry) Create(ctx context.Context, name string, config *pb.WorldConfig) (*world.World, error) {
+	w, _, err := r.create(ctx, name, config, true)
+	return w, err
+}
+
+// create returns the world of a name, making it if it is missing. One that is not permanent waits for
+// its first owner.
+func (r *Registry) create(ctx context.Context, name string, message *pb.WorldConfig, permanent bool) (w *world.World, created bool, err error) {
+	config, err := wire.ParseWorldConfig(message)
+	if err != nil {
+		return nil, false, ending.BadRequest.Errorf("world config: %v", err)
+	}
+	if err := r.CheckName("world", name); err != nil {
+		return nil, false, err
+	}
+	ifMissing := AnyServer
+	if config.Persistent && access.RoleOf(ctx) < access.Admin {
+		ifMissing = Nowhere
+	} else if config.Manual && name == "" {
+		ifMissing = ThisServer // It is its creator's alone, which a redirect to a name would undo.
+	}
+	name = cmp.Or(name, NewName())
+	if _, err := r.locate(ctx, name); err != nil {
+		return nil, false, err
+	}
+	err = r.withWorld(ctx, name, ifMissing, func(local localWorld) (err error) {
+		w, err = r.open(local)
+		switch {
+		case err != nil:
+			return err
+		case w == nil && ifMissing == Nowhere:
+			return ending.Denied.Errorf("only an admin may create a persistent world; leave out hello.create.persistent")
+		case w == nil:
+			created = true
+			w, err = r.add(local, config, permanent || config.Persistent)
+			return err
+		case permanent:
+			return ending.WorldExists.Errorf("world %q exists already", name)
+		case w.Config() != config:
+			return ending.OtherConfig.Errorf("world %q exists, and %s; leave out hello.create to join it as it is",
+				name, w.Config().Difference(config))
+		}
+		return nil
+	})
+	return w, created, err
+}
+
+// CheckName refuses a name that is too long.
+func (r *Registry) CheckName(field, name string) error {
+	if limit := r.env.Limits.Kernel.NameBytes; len(name) > limit {
+		return ending.BadRequest.Errorf("%s has %d bytes; the limit is %d (max-name-bytes)", field, len(name), limit)
+	}
+	return nil
+}
+
+// add makes a new world, saving it first if it is persistent.
+func (r *Registry) add(local localWorld, config wire.WorldConfig, permanent bool) (*world.World, error) {
+	others, done := r.table.reserve()
+	defer done()
+	memory, limit := r.env.Capacity.Memory, r.env.Limits.Worlds
+	memory.Look(time.Now())
+	var err error
+	switch exempt := local.name == DefaultWorld; {
+	case others >= limit && !exempt:
+		err = ending.OverLimit.Errorf("the server has too many worlds; the limit is %d (max-worlds)", limit)
+	case memory.Full() && !exempt:
+		err = ending.OverLimit.Errorf("%s", memory.FullMessage())
+	case config.Persistent:
+		err = r.catalog.create(local.name, config) // The store confirms the claim itself.
+	default:
+		err = local.claim.Confirm()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.start(local, config, permanent)
+}
+
+func (r *Registry) start(local localWorld, config wire.WorldConfig, permanent bool) (*world.World, error) {
+	w, err := world.New(r.env, local.name, config)
+	if err != nil {
+		return nil, ending.StorageFailed.Errorf("opening world %q: %v", local.name, err)
+	}
+	r.table.add(w, permanent)
+	r.loops.Go(func() { r.run(w, local.claim) })
+	// After add, so that the end of the claim either shows here or finds the world.
+	if err := local.claim.Err(); err != nil {
+		r.table.retire(w, err)
+		return nil, w.Err()
+	}
+	return w, nil
+}

@@ -1,0 +1,118 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/frametide/frametide/internal/version"
+	"github.com/frametide/frametide/kernel"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/wire"
+)
+
+// cutBytes is the size at which a response is sent without waiting for the end of the frame.
+// One piece of an asset reaches it. The least max-response-bytes has room for one more event.
+const cutBytes = 128 << 10
+
+const largeBufferBytes = 272 << 10
+
+var largeBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, largeBufferBytes)) }}
+
+// Recycle takes back a response that a Stream is done with. It is only an economy.
+func Recycle(response *[]byte) {
+	if cap(*response) == largeBufferBytes {
+		largeBuffers.Put(response)
+	}
+}
+
+// responder is the world.Output of a stream. It encodes events into responses, on the loop.
+type responder struct {
+	session     *session
+	encoder     *wire.Encoder
+	outbox      *outbox
+	windowBytes int
+
+	// pending is the response that is being written.
+	pending   []byte
+	sequence  uint64
+	timeScale float64 // in the last response
+	bulkBytes uint64  // ever encoded
+}
+
+func newResponder(s *session) *responder {
+	w, limits, window := s.seat.World, s.host.Env.Limits, int(s.hello.GetWindowBytes())
+	return &responder{
+		session: s, encoder: w.Encoder(),
+		outbox:      newOutbox(limits, s.account, window > 0 && !w.Config().Manual, w.Wake),
+		windowBytes: min(cmp.Or(window, limits.DefaultWindowBytes), limits.WindowBytes),
+	}
+}
+
+func (r *responder) Begin(ownerID uint64) (err error) {
+	seat := r.session.seat
+	r.pending, err = wire.AppendWelcome(r.pending, &pb.Welcome{
+		OwnerId: ownerID, World: seat.World.Name(), Config: seat.World.Config().Proto(), ServerVersion: version.String(),
+		Created: seat.Created, Limits: r.session.host.Env.Limits.ByName(),
+	})
+	if err != nil {
+		return r.session.unsendable(err)
+	}
+	return nil
+}
+
+func (r *responder) Add(event kernel.Event) (flushNow bool, _ error) {
+	pending, bulk, err := r.encoder.AppendEvent(r.pending, event)
+	if err != nil {
+		return false, r.session.unsendable(err)
+	}
+	if bulk {
+		r.bulkBytes += uint64(len(pending) - len(r.pending))
+	}
+	r.pending = pending
+	return len(pending) >= cutBytes, nil
+}
+
+func (r *responder) Flush(now kernel.Now) (full bool) {
+	// News of the scale waits for room, or other owners could grow a full outbox without end.
+	if len(r.pending) == 0 && (now.TimeScale == r.timeScale || r.outbox.isFull()) {
+		return false
+	}
+	r.sequence++
+	r.pending, r.timeScale = wire.FinishResponse(r.pending, r.sequence, now), now.TimeScale
+	return r.outbox.push(response{data: r.takePending(), sequence: r.sequence, bulkBytes: r.bulkBytes})
+}
+
+// takePending hands a large response over in its buffer, and copies a small one, which must not keep
+// so much memory from the outbox's count.
+func (r *responder) takePending() []byte {
+	data := r.pending
+	if len(data) < cutBytes || len(data) < cap(data)/2 {
+		r.pending = data[:0]
+		return slices.Clone(data)
+	}
+	r.pending = (*largeBuffers.Get().(*[]byte))[:0]
+	return data
+}
+
+func (r *responder) HasRoom(sizeBytes int) bool {
+	fits := func() bool {
+		inFlight := int(r.bulkBytes - r.outbox.bulkDelivered.Load())
+		return inFlight == 0 || inFlight+sizeBytes <= r.windowBytes
+	}
+	if fits() {
+		return true
+	}
+	r.outbox.windowWanted.Store(true)
+	// Check again: the window may have opened before windowWanted was set, and then no wake-up follows.
+	return fits()
+}
+
+func (r *responder) IsFull() bool     { return r.outbox.isFull() }
+func (r *responder) IsOverfull() bool { return r.outbox.isOverfull() }
+func (r *responder) SizeBytes() int   { return r.outbox.size() }
+
+func (r *responder) Close(final error) {
+	r.pending = nil
+	r.outbox.close(final)
+}

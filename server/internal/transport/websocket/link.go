@@ -1,0 +1,113 @@
+package websocket
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/frametide/frametide/server/internal/transport"
+)
+
+// Why a link is cut. No client is left to hear these, so they are only logged.
+var (
+	errDisconnected = status.Error(codes.Canceled, "the connection was closed")
+	errSilent       = status.Errorf(codes.Canceled, "the client sent nothing for %v, not even a pong", transport.PingAfter+transport.PingTimeout)
+)
+
+// link is the connection under a WebSocket. It notes any sign of the peer's life.
+type link struct {
+	net.Conn
+	// ctx ends when the link is cut, with the cause.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	heard  atomic.Bool
+	loss   transport.Loss
+}
+
+func (l *link) Read(p []byte) (int, error) {
+	n, err := l.Conn.Read(p)
+	if n > 0 {
+		l.heard.Store(true)
+	}
+	l.loss.Note(err)
+	if errors.Is(err, io.EOF) {
+		err = errDisconnected // The library would take EOF for the end of a message, and deliver part of one.
+	}
+	return n, err
+}
+
+func (l *link) Write(p []byte) (int, error) {
+	n, err := l.Conn.Write(p)
+	l.loss.Note(err)
+	return n, err
+}
+
+// Close is called by the library, after a close frame or one that breaks the protocol.
+func (l *link) Close() error {
+	l.loss.Set(transport.Closed)
+	l.cut(errDisconnected)
+	return nil
+}
+
+// cut closes the connection without TLS's farewell, which waits for a peer that does not read.
+func (l *link) cut(cause error) {
+	l.cancel(cause)
+	_ = l.tcp().Close() // It may be closed already.
+}
+
+func (l *link) tcp() net.Conn {
+	if secure, ok := l.Conn.(*tls.Conn); ok {
+		return secure.NetConn()
+	}
+	return l.Conn
+}
+
+// watch cuts the link of a silent peer. While deaf reports that the server is not reading,
+// silence proves nothing, and TCP has to tell.
+func (l *link) watch(deaf func() bool) {
+	const period = time.Second
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	var silence time.Duration
+	for wasDeaf := false; silence < transport.PingAfter+transport.PingTimeout; {
+		select {
+		case <-l.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		isDeaf := deaf()
+		silence += period
+		if l.heard.Swap(false) || isDeaf {
+			silence = 0
+		}
+		if isDeaf && !wasDeaf {
+			limitUnacknowledged(l.tcp(), transport.PingTimeout)
+		} else if wasDeaf && !isDeaf {
+			limitUnacknowledged(l.tcp(), 0)
+		}
+		wasDeaf = isDeaf
+	}
+	l.loss.Set(transport.TimedOut)
+	l.cut(errSilent)
+}
+
+// linker puts a link under the WebSocket that is accepted on it.
+type linker struct {
+	http.ResponseWriter
+	link *link
+}
+
+func (l linker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(l.ResponseWriter).Hijack()
+	l.link.Conn = conn
+	return l.link, buffers, err
+}

@@ -1,0 +1,68 @@
+package websocket
+
+import (
+	"context"
+	"encoding/binary"
+	"time"
+
+	"github.com/frametide/frametide/server/internal/transport"
+)
+
+// keepAlive sends pings, and heartbeats when there is nothing else to send.
+func (s *socket) keepAlive() {
+	pings, quiet := time.NewTicker(transport.PingAfter), time.NewTimer(heartbeatAfter)
+	defer pings.Stop()
+	defer quiet.Stop()
+	for err := error(nil); err == nil; {
+		select {
+		case <-s.link.ctx.Done():
+			return
+		case <-pings.C:
+			err = s.alone(func() error {
+				s.ping()
+				return nil
+			})
+		case <-quiet.C:
+			err = s.alone(func() (err error) {
+				if time.Since(s.lastSent) >= heartbeatAfter {
+					err = s.write(nil)
+				}
+				quiet.Reset(heartbeatAfter - time.Since(s.lastSent))
+				return err
+			})
+		}
+	}
+}
+
+// ping writes the frame itself: the library's Ping waits for the pong, and closes a connection
+// whose buffers stay full for 5 s. The caller is the only writer.
+func (s *socket) ping() {
+	const finalPingFrame, payloadBytes = 0x89, 4
+	s.unpingedBytes = 0
+	if _, err := s.link.Write(binary.BigEndian.AppendUint32([]byte{finalPingFrame, payloadBytes}, s.pinged.Add(1))); err != nil {
+		s.link.cut(errDisconnected)
+	}
+}
+
+func (s *socket) onPong(_ context.Context, payload []byte) {
+	if len(payload) != 4 {
+		return // Some clients send pongs unasked.
+	}
+	s.ponged.Store(binary.BigEndian.Uint32(payload))
+	select {
+	case s.pongs <- struct{}{}:
+	default:
+	}
+}
+
+// awaitPongs waits until the client has nearly caught up. Closing sooner could reset the
+// connection, and lose what it has yet to read.
+func (s *socket) awaitPongs() {
+	for s.ponged.Load() != s.pinged.Load() {
+		select {
+		case <-s.pongs:
+		case <-s.link.ctx.Done():
+			return
+		}
+	}
+}

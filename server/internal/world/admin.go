@@ -1,0 +1,69 @@
+package world
+
+import (
+	"context"
+
+	"github.com/frametide/frametide/kernel"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/wire"
+)
+
+// Summary reports on the world without its owners. A manual world gives one even in the middle of a
+// frame that waits, which is when an operator wants it.
+func (w *World) Summary(ctx context.Context) (*pb.Report, error) {
+	return w.report(ctx, w.mailbox.peek, w.kernel.Summary)
+}
+
+// Report reports on the world, with its owners, tasks and variables.
+func (w *World) Report(ctx context.Context) (*pb.Report, error) {
+	return w.report(ctx, w.mailbox.call, w.kernel.Report)
+}
+
+func (w *World) report(ctx context.Context, onLoop func(context.Context, func()) error, take func() *kernel.Report) (*pb.Report, error) {
+	var (
+		report *kernel.Report
+		usage  wire.Usage
+	)
+	err := onLoop(ctx, func() {
+		report = take()
+		usage = w.usage(report.Owners)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w.encoder.Report(report, usage), nil
+}
+
+func (w *World) usage(owners []kernel.OwnerReport) wire.Usage {
+	usage := wire.Usage{Owners: make(map[uint64]wire.OwnerUsage, len(owners))}
+	for _, o := range owners {
+		usage.Owners[o.ID] = w.ownerUsage(o.ID)
+	}
+	usage.HeldBytes, usage.WorkerTime = w.accounts.Usage()
+	return usage
+}
+
+func (w *World) ownerUsage(ownerID uint64) (usage wire.OwnerUsage) {
+	if m := w.members.find(ownerID); m != nil {
+		m.recount()
+		usage.HeldBytes, usage.WorkerTime = m.account.Usage()
+		usage.WaitingFor = m.waitingFor()
+	}
+	return usage
+}
+
+// Disconnect ends one session with final, and returns once its tasks are cancelled.
+func (w *World) Disconnect(ctx context.Context, ownerID uint64, final error) error {
+	var m *Member
+	err := w.mailbox.call(ctx, func() {
+		m = w.members.find(ownerID)
+		if m != nil {
+			m.dismiss(final)
+		}
+	})
+	if err == nil && m == nil {
+		return ending.UnknownOwner.Errorf("world %q has no owner %d", w.Name(), ownerID)
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+package world
+
+import (
+	"errors"
+
+	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/server/internal/wire"
+)
+
+// Driver is a kernel's driver as a server runs it.
+type Driver struct {
+	Kernel kernel.Driver
+	Codec  wire.Codec
+	// Close, if set, is called after the kernel has closed or has panicked. It fails if it could not
+	// save something.
+	Close func() error
+}
+
+// OpenDriver makes the Driver of one world.
+type OpenDriver func(world string, config wire.WorldConfig) (Driver, error)
+
+// DriverOf returns the world's first driver that is a T.
+func DriverOf[T any](w *World) (driver T, found bool) {
+	for _, d := range w.drivers {
+		if driver, found = d.Kernel.(T); found {
+			break
+		}
+	}
+	return driver, found
+}
+
+type drivers []Driver
+
+func openDrivers(openers []OpenDriver, world string, config wire.WorldConfig) (opened drivers, _ error) {
+	for _, open := range openers {
+		d, err := open(world, config)
+		if err != nil {
+			return nil, errors.Join(err, opened.close())
+		}
+		opened = append(opened, d)
+	}
+	return opened, nil
+}
+
+func (all drivers) forKernel() (list []kernel.Driver) {
+	for _, d := range all {
+		list = append(list, d.Kernel)
+	}
+	return list
+}
+
+func (all drivers) codecs() (list []wire.Codec) {
+	for _, d := range all {
+		list = append(list, d.Codec)
+	}
+	return list
+}
+
+func (all drivers) close() (err error) {
+	for _, d := range all {
+		if d.Close != nil {
+			err = errors.Join(err, d.Close())
+		}
+	}
+	return err
+}
