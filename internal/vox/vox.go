@@ -79,6 +79,19 @@ func (s *Scene) Count() int {
 	return int(s.root.part.count)
 }
 
+// Corners returns the lowest and the highest corner of a box that holds every cell, or none if
+// there are no cells.
+func (s *Scene) Corners() (corners []Cell) {
+	if s.root.part == nil {
+		return nil
+	}
+	bounds := s.root.bounds()
+	for _, p := range [...]point{bounds.min, bounds.max} {
+		corners = append(corners, Cell{X: int32(p[0]), Y: int32(p[1]), Z: int32(p[2])})
+	}
+	return corners
+}
+
 // Cells yields every placed cell, in time proportional to their number. Where
 // several share a position, the last one is meant to be seen.
 func (s *Scene) Cells() iter.Seq[Cell] {

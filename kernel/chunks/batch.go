@@ -1,175 +1,195 @@
 package chunks
 
 import (
-	"github.com/frametide/frametide/internal/store"
+	"cmp"
+	"errors"
+	"sync/atomic"
+
 	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/kernel/chunks/internal/cache"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
+	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/kernel/chunks/internal/memory"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/kernel/chunks/internal/work"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // batch is edits that one worker builds, each on the result of those before it. So a
 // thousand edits of one chunk take one frame and not a thousand.
 type batch struct {
-	edits      []*edit
-	chunkCount int // summed over the edits
+	inBatches list.Node[batch]
+	// author is the owner of the first edit, in whose queue the batch waits.
+	author *owner
+	// open says that small edits may join, which they can until it is launched.
+	open  bool
+	edits []*edit
+	// live counts the edits that are neither applied nor ended.
+	live          int
+	chunks, pairs int // summed over the edits
 	// cells are the chunks as they were. They stay pinned until the batch is applied.
-	cells   []*cell
-	queue   *workers.Queue
-	work    *work
-	dropped bool
-
-	results []built
+	cells   []*cache.Cell
+	build   *build
+	request *work.Request
 }
 
-// built is what a worker made of one edit.
-type built struct {
+// What a batch of small edits may have. It is applied in one frame, and its first edit waits for its last.
+const batchChunks, batchPairs = 2048, 4096
+
+func newBatch(first *edit) *batch { return &batch{author: first.owner, open: first.size == smallEdit} }
+
+func (b *batch) takes(e *edit) bool {
+	return b.open && e.size == smallEdit && b.chunks+len(e.change.Chunks()) <= batchChunks &&
+		(b.pairs+e.pairs <= batchPairs || e.editor.tracker.Manual())
+}
+
+func (b *batch) locking() bool { return len(b.cells) > 0 }
+
+func (b *batch) waitingFor() string {
+	switch b.request.WaitingFor() {
+	case work.ForStore:
+		return "the store, to read its chunks"
+	case work.ForWorker:
+		return "a worker to build its chunks"
+	}
+	return "a frame with time to apply it"
+}
+
+// batches are those of a world, from their first edit until they are applied.
+type batches struct {
+	launched list.List[batch]
+	// locks says which batch is being built on each chunk.
+	locks map[Pos]*batch
+}
+
+// lockerOf returns a batch that has locked some of the chunks, if any has, and whether another has too.
+func (bs *batches) lockerOf(chunks []Pos) (locker *batch, several bool) {
+	for _, chunk := range chunks {
+		b := bs.locks[chunk]
+		if b != nil && locker != nil && b != locker {
+			return locker, true
+		}
+		locker = cmp.Or(locker, b)
+	}
+	return locker, false
+}
+
+func (bs *batches) add(b *batch, e *edit, c *cache.Cache) {
+	if bs.locks == nil {
+		bs.locks = map[Pos]*batch{}
+	}
+	e.batch, b.edits = b, append(b.edits, e)
+	b.live++
+	b.chunks += len(e.change.Chunks())
+	b.pairs += e.pairs
+	for _, chunk := range e.change.Chunks() {
+		if bs.locks[chunk] == nil {
+			cell := c.Cell(chunk)
+			c.Pin(cell)
+			bs.locks[chunk], b.cells = b, append(b.cells, cell)
+		}
+	}
+}
+
+func (bs *batches) launch(b *batch, tracker *work.Tracker, c *cache.Cache) {
+	first := b.edits[0]
+	b.open, b.build = false, &build{cells: b.cells, parts: make([]part, len(b.edits))}
+	for i, e := range b.edits {
+		b.build.parts[i] = part{change: e.change, memory: &e.memory}
+	}
+	if first.size == largeEdit {
+		b.build.loading.memory = &first.memory
+	}
+	b.request = tracker.Launch(work.Spec{Kind: "edit", Inputs: c.Inputs(b.cells, b.build.load), Compute: b.build.run}).Request(first.queues())
+	bs.launched.PushBack(&b.inBatches, b)
+}
+
+// leave notes that one of a batch's edits is applied, has ended, or goes to another batch. After the
+// last, the batch is dropped, and its chunks are unlocked.
+func (bs *batches) leave(b *batch, c *cache.Cache) {
+	b.live--
+	if b.live > 0 {
+		return
+	}
+	b.build.dropped.Store(true)
+	b.request.Cancel()
+	for _, cell := range b.cells {
+		delete(bs.locks, cell.Pos())
+		c.Unpin(cell)
+	}
+	if len(bs.locks) == 0 && len(b.cells) > smallEditChunks {
+		bs.locks = nil // A map keeps the memory of its peak.
+	}
+	bs.launched.Remove(&b.inBatches)
+	*b = batch{}
+}
+
+// build is a batch as its worker sees it.
+type build struct {
+	cells   []*cache.Cell
+	parts   []part
+	dropped atomic.Bool
+	// loading charges a large edit for its chunks as they are loaded.
+	loading pacer
+	// ran says that the cells were loaded, so that the parts have results.
+	ran bool
+}
+
+// part is one edit of a build, and what the worker made of it.
+type part struct {
+	change edits.Edit
+	memory *memory.Reservation
+
 	changes []edits.Change
 	places  []changedPlace
 	bounds  plan.Box
-	// unmet is an expectation that did not hold, and unread a chunk that could not be read.
-	unmet, unread error
+	// unread is why a chunk could not be read, and problem why else the edit failed.
+	unread  error
+	problem *kernel.Problem
 }
 
-func (d *Driver) addToBatch(b *batch, e *edit) {
-	e.batch, b.edits = b, append(b.edits, e)
-	for _, chunk := range e.change.Chunks() {
-		b.chunkCount++
-		if d.editing.locks[chunk] == nil {
-			c := d.cache.cellAt(chunk)
-			d.cache.pin(c)
-			d.editing.locks[chunk], b.cells = b, append(b.cells, c)
+func (b *build) load(sizeBytes int) bool {
+	return !b.dropped.Load() && (b.loading.memory == nil || b.loading.proceed(sizeBytes))
+}
+
+func (b *build) run(w *workers.Worker) {
+	b.ran = true
+	current, unread := make(map[Pos]*voxel.Chunk, len(b.cells)), map[Pos]error{}
+	for _, cell := range b.cells {
+		cubes, err := cell.Content()
+		current[cell.Pos()] = cubes
+		if err != nil {
+			unread[cell.Pos()] = err
+		}
+	}
+	builder := new(edits.Builder)
+	for i := range b.parts {
+		p := &b.parts[i]
+		for _, chunk := range p.change.Chunks() {
+			p.unread = cmp.Or(p.unread, unread[chunk])
+		}
+		if p.unread == nil {
+			w.ChargeTo(p.memory)
+			p.run(builder, current, &pacer{worker: w, memory: p.memory})
 		}
 	}
 }
 
-func (d *Driver) launchBatch(b *batch) {
-	changes := make([]edits.Edit, len(b.edits))
-	for i, e := range b.edits {
-		changes[i] = e.change
+func (p *part) run(builder *edits.Builder, current map[Pos]*voxel.Chunk, pace *pacer) {
+	changes, err := []edits.Change(nil), edits.ErrStopped
+	if pace.proceed(0) {
+		changes, err = builder.Build(p.change, func(chunk Pos) *voxel.Chunk { return current[chunk] }, pace.proceed)
 	}
-	b.work = d.launch("edit", b.cells, func() { b.results = build(changes, b.cells) }, func() { b.dropped = !b.work.done })
-	d.want(b.work, b.queue)
-	b.work.wants = len(b.edits)
-	d.editing.batches = append(d.editing.batches, b)
-}
-
-func (d *Driver) unlock(b *batch) {
-	for _, c := range b.cells {
-		delete(d.editing.locks, c.pos)
-		d.cache.unpin(c)
+	p.places, p.bounds = changedPlaces(changes, pace.proceed)
+	p.problem = pace.problem
+	if err != nil && !errors.Is(err, edits.ErrStopped) {
+		p.problem = &kernel.Problem{Reason: kernel.ReasonCondition, Message: err.Error()}
 	}
-}
-
-// build runs on a worker.
-func build(changes []edits.Edit, cells []*cell) []built {
-	current := make(map[Pos]content, len(cells))
-	for _, c := range cells {
-		current[c.pos] = c.content
-	}
-	results, builder := make([]built, len(changes)), new(edits.Builder)
-	for i, change := range changes {
-		r := &results[i]
-		for _, chunk := range change.Chunks() {
-			if r.unread = current[chunk].err; r.unread != nil {
-				break
-			}
+	if p.problem == nil {
+		p.changes = changes
+		for _, changed := range changes {
+			current[changed.Pos] = changed.Cubes
 		}
-		if r.unread != nil {
-			continue
-		}
-		r.changes, r.unmet = builder.Build(change, func(chunk Pos) *voxel.Chunk { return current[chunk].cubes })
-		r.places, r.bounds = changedPlaces(r.changes)
-		for _, changed := range r.changes {
-			current[changed.Pos] = content{cubes: changed.Cubes}
-		}
-	}
-	return results
-}
-
-// applyBatch swaps in a batch's chunks. If an edit that others were built on turns out not
-// to apply, it returns those, to be built again.
-func (d *Driver) applyBatch(b *batch) (again []*edit) {
-	n := &news{first: d.revision + 1}
-	var unsound chunkSet
-	for i, e := range b.edits {
-		r := &b.results[i]
-		e.batch = nil
-		switch {
-		case e.ended:
-		case unsound.hasAny(e.change.Chunks()):
-			// Even if it changed nothing, it may the next time, and must stay before later ones.
-			again = append(again, e)
-			unsound.add(e.change.Chunks())
-		case r.unread != nil:
-			e.failToRead(r.unread)
-		case r.unmet != nil:
-			e.fail(kernel.ReasonCondition, r.unmet.Error())
-		case d.refuseUnsavable(e) || d.refuseTooLarge(e, r.changes):
-		default:
-			d.apply(e, r)
-			n.places, n.bounds = append(n.places, r.places...), n.bounds.Union(r.bounds)
-			continue
-		}
-		if len(r.changes) > 0 {
-			unsound.add(e.change.Chunks())
-		}
-	}
-	if n.last = d.revision; len(n.places) > 0 {
-		d.publish(n)
-	}
-	return again
-}
-
-func (d *Driver) refuseTooLarge(e *edit, changes []edits.Change) bool {
-	growth := 0
-	for _, change := range changes {
-		growth += editedBytes(change.Cubes.SizeBytes())
-		if old := d.cache.cellAt(change.Pos); old.unsaved {
-			growth -= old.sizeBytes()
-		}
-	}
-	if full := d.config.MemoryIsFull; growth > 0 && full != nil && full() {
-		e.fail(kernel.ReasonLimit, "the server holds too much memory to take the edit (max-memory-bytes)")
-		return true
-	}
-	limit := d.engine.limits.UnsavedBytes
-	if growth <= 0 || d.cache.unsavedBytes+growth <= limit {
-		return false
-	}
-	what := "the world's unsaved edits would have too many bytes"
-	if d.source.store == nil {
-		what = "the world is not persistent, and its edits would have too many bytes"
-	}
-	e.fail(kernel.ReasonLimit, overLimit("", what, limit, "max-unsaved-bytes").Message)
-	return true
-}
-
-func (d *Driver) apply(e *edit, r *built) {
-	d.revision++
-	e.revision, e.change = d.revision, nil
-	e.SetRevision(d.revision)
-	if e.scene != nil {
-		d.applyScene(e)
-	}
-	for _, change := range r.changes {
-		record := &store.Record{Pos: store.Pos(change.Pos), Cubes: (*store.Cubes)(change.Cubes), Revision: d.revision, Borders: d.cache.cellAt(change.Pos).borders()}
-		for side, changed := range change.Borders {
-			if changed {
-				record.Borders[side] = d.revision
-			}
-		}
-		if c := d.cache.replace(record); d.source.store != nil {
-			d.saving.cells[c.pos] = c
-		}
-	}
-	for _, changed := range r.places {
-		d.cache.invalidate(changed.Place)
-	}
-	if d.source.store == nil {
-		e.succeed(e.value, nil)
-	} else {
-		d.saving.waiting = append(d.saving.waiting, e)
 	}
 }

@@ -152,11 +152,13 @@ func (g *gate) pass() error {
 	return nil
 }
 
-// admit lets one through, if one is waiting.
-func (g *gate) admit() {
+// admit lets one through, and reports whether one was waiting.
+func (g *gate) admit() bool {
 	select {
 	case g.tickets <- struct{}{}:
+		return true
 	default:
+		return false
 	}
 }
 
@@ -172,11 +174,10 @@ func (f *fixture) gateCommits() *gate {
 	return g
 }
 
-// gateWorkers keeps any work from starting.
+// gateWorkers keeps any work from starting, its reads included.
 func (f *fixture) gateWorkers() *gate {
 	g := f.newGate()
-	for range workerCount {
-		f.engine.Occupy(func() { <-g.tickets })
-	}
+	f.machine.holdWorkers(g.pass)
+	f.machine.holdReaders(g.pass)
 	return g
 }

@@ -2,50 +2,38 @@ package chunks
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
+	"github.com/frametide/frametide/kernel/chunks/internal/cache"
+	"github.com/frametide/frametide/kernel/chunks/internal/save"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
+	"github.com/frametide/frametide/kernel/chunks/internal/work"
 )
 
-// Driver is the kernel.Driver of one chunk world.
+// Driver is the kernel.Driver of one chunk world. It is a kernel.Tender too: between frames it
+// evicts what the engine has no room for, and lets go of work whose tasks have ended.
 type Driver struct {
 	engine *Engine
 	config Config
-	// frame counts pumps. No frame is skipped while anything depends on it.
-	frame uint64
+	// stopReads ends the world's calls of its store, but for commits.
+	stopReads context.CancelFunc
 
-	source   source
-	cache    cache
-	finished finished
-	inFlight int // works that have been launched, and not settled or dropped
-	// onWorkerJob is read by workers.
-	onWorkerJob atomic.Pointer[func(WorkerJob)]
-
-	jobs   map[kernel.Job]*job
-	owners map[*kernel.Owner]*owner
-	// Owners with tasks to advance are in turns or, once they can do no more in this frame,
-	// in resting.
-	turns, resting fifo.Queue[*owner]
-	// The jobs that have had a turn in this frame, and those of them that can do no more.
-	visited, rested []*job
-
-	views []*view
-	// unreadNews counts the places in news that views have yet to look at.
-	unreadNews int
-
-	// revision numbers the last edit that was applied.
-	revision  uint64
-	materials Materials
-	editing   editing
-	saving    saving
+	jobs      *jobTable
+	tracker   *work.Tracker
+	cache     *cache.Cache
+	scheduler *schedule.Scheduler
+	viewers   *viewers
+	editor    *editor
 }
+
+// graceSeconds is how long the cache keeps what is not used.
+const graceSeconds = 30
 
 // NewDriver opens a chunk world.
 func (e *Engine) NewDriver(config Config) (*Driver, error) {
@@ -61,37 +49,48 @@ func (e *Engine) NewDriver(config Config) (*Driver, error) {
 }
 
 // newDriver makes a world of generated chunks, with edits kept in memory if saved is nil.
-func newDriver(e *Engine, config Config, generator generator, saved *store.Opened) *Driver {
+func newDriver(e *Engine, config Config, generator cache.Generator, saved *store.Opened) *Driver {
 	config.FrameRate = cmp.Or(config.FrameRate, 60)
-	d := &Driver{
-		engine: e, config: config,
-		source:    source{generator: generator},
-		cache:     cache{regions: map[Pos]*region{}},
-		finished:  finished{signal: make(chan struct{}, 1)},
-		jobs:      map[kernel.Job]*job{},
-		owners:    map[*kernel.Owner]*owner{},
-		materials: slices.Clone(terrain.Colors[:]),
-	}
-	editors := d.newGroup(e.pool)
-	d.editing = editing{small: editors.NewQueue(), large: editors.NewQueue(), locks: map[Pos]*batch{}}
+	d := &Driver{engine: e, config: config, scheduler: schedule.New(config.Manual), viewers: &viewers{}}
+	d.tracker = work.NewTracker(config.Manual, func() { d.cache.MakeRoom() })
+	d.jobs = newJobTable(work.Queues{
+		Read:    e.storeReaders.NewQueue(e.readsPerWorld, d.tracker.Fail),
+		Compute: e.workers.NewQueue(0, d.tracker.Fail),
+	})
+
+	source, maxBytes := cache.Source{Generator: generator}, e.limits.CacheBytes
+	source.Context, d.stopReads = context.WithCancel(context.Background())
 	if saved != nil {
-		d.config.SavedAs = saved.Name
-		d.source.store, d.revision, d.materials = saved.World, saved.Header.Revision, append(d.materials, saved.Header.Colors...)
-		d.saving = saving{queue: d.newGroup(e.savers).NewQueue(), cells: map[Pos]*cell{}, revision: d.revision}
+		source.Store = saved.World
+	}
+	if config.Manual {
+		// If its loop never calls Tend it evicts only while it is stepped, so it may not have all the room.
+		maxBytes /= 4
+	}
+	d.cache = cache.New(cache.Config{
+		Source: source, Tracker: d.tracker, Room: &e.room, GraceFrames: uint64(graceSeconds * config.FrameRate), MaxBytes: maxBytes,
+	})
+
+	d.editor = &editor{
+		limits: &e.limits, memoryIsFull: config.MemoryIsFull, tracker: d.tracker, cache: d.cache, viewers: d.viewers,
+		materials: slices.Clone(terrain.Colors[:]),
+		scenes:    scenes{files: e.fileReaders.NewQueue(e.readsPerWorld, d.tracker.Fail)},
+	}
+	if saved != nil {
+		d.editor.open(&saved.Header, save.New(save.Config{
+			World: saved, Cache: d.cache, Tracker: d.tracker, Logger: e.logger, Counts: &e.commits, RetryFrames: uint64(config.FrameRate),
+		}))
 	}
 	return d
 }
 
-func (d *Driver) newGroup(pool *workers.Pool) *workers.Group { return pool.NewGroup(d.finished.fail) }
-
-// Close saves the edits that are applied and not yet saved, and gives back the world's share
-// of the memory cap. Close the kernel's world first.
+// Close stops the world's work, gives back its memory, and saves the edits that are applied and
+// not yet saved. It waits for nothing but two commits at most. Close the kernel's world first.
 func (d *Driver) Close() error {
-	d.editing.small.Clear()
-	d.editing.large.Clear()
-	d.engine.cacheBytes.Add(-int64(d.cache.countedBytes))
-	d.cache.countedBytes = 0
-	return d.saveRest()
+	d.stopReads()
+	d.jobs.abandonAll()
+	d.cache.Close()
+	return d.editor.close()
 }
 
 // Check implements kernel.Driver.
@@ -104,8 +103,8 @@ func (d *Driver) Check(_ *kernel.Owner, r kernel.Request) *kernel.Problem {
 
 // Start implements kernel.Driver.
 func (d *Driver) Start(handle kernel.Job, r kernel.Request) *kernel.Problem {
-	j := d.newJob(handle)
-	problem := r.(request).start(j)
+	j := d.jobs.add(handle)
+	problem := r.(request).start(d, j)
 	if problem != nil {
 		j.forget()
 	}
@@ -113,19 +112,42 @@ func (d *Driver) Start(handle kernel.Job, r kernel.Request) *kernel.Problem {
 }
 
 // Cancel implements kernel.Driver.
-func (d *Driver) Cancel(handle kernel.Job) { d.jobs[handle].forget() }
+func (d *Driver) Cancel(handle kernel.Job) {
+	d.jobs.get(handle).forget()
+	d.scheduler.Sweep()
+}
 
 // WaitingFor implements kernel.Driver.
-func (d *Driver) WaitingFor(handle kernel.Job) string { return d.jobs[handle].task.waitingFor() }
+func (d *Driver) WaitingFor(handle kernel.Job) string { return d.jobs.get(handle).task.waitingFor() }
+
+// Attach implements kernel.Tender.
+func (d *Driver) Attach(loop kernel.Loop) { d.tracker.Attach(loop) }
+
+// Tend implements kernel.Tender. It panics if a worker of this world has.
+func (d *Driver) Tend() {
+	d.tracker.Collect()
+	d.cache.MakeRoom()
+}
 
 // Pump implements kernel.Driver. It panics if a worker of this world has.
 func (d *Driver) Pump() (busy bool) {
-	d.frame++
-	d.settleFinished()
-	d.pumpEdits()
-	d.takeTurns()
-	d.evict()
-	return d.turns.Len()+d.resting.Len()+d.inFlight+d.cache.recent.Len() > 0 || d.editing.busy() || d.unsaved()
+	const editsShare, deliveriesShare = 12, 6
+	d.tracker.Collect()
+	d.editor.pump(d.newBudget(editsShare))
+	if d.scheduler.Busy() && !d.tracker.Interrupted() {
+		d.scheduler.Run(d.newBudget(deliveriesShare))
+	}
+	cached := d.cache.EndFrame()
+	return cached || d.scheduler.Busy() || d.tracker.InFlight() > 0 || d.editor.busy()
+}
+
+// newBudget allows a share of the period, at most that of a 60 Hz frame. A manual frame is bounded
+// by counts alone, so that it does the same on any machine.
+func (d *Driver) newBudget(share time.Duration) schedule.Budget {
+	if d.config.Manual {
+		return schedule.Unlimited()
+	}
+	return schedule.Timed(time.Second / time.Duration(max(d.config.FrameRate, 60)) / share)
 }
 
 // The names of the driver's figures in a kernel.Report.
@@ -134,45 +156,15 @@ const (
 	ResidentChunks = "resident_chunks"
 	// PinnedChunks counts those that work in flight or an unsaved edit keeps there.
 	PinnedChunks = "pinned_chunks"
+	// CacheBytes is the memory of the chunks and meshes that the world could evict.
+	CacheBytes = "cache_bytes"
+	// UnsavedBytes is the memory of the edited chunks that are not on disk, which it cannot.
+	UnsavedBytes = "unsaved_bytes"
 )
 
 // Gauges implements kernel.Gauger.
 func (d *Driver) Gauges(report map[string]uint64) {
-	report[ResidentChunks], report[PinnedChunks] = uint64(d.cache.resident), uint64(d.cache.pinned)
-}
-
-// budget bounds one part of what a real-time frame does for chunks. A manual frame is
-// bounded by counts alone, so that it does the same on any machine.
-type budget struct {
-	steps    int
-	deadline time.Time
-}
-
-const (
-	stepsPerFrame = 16_384
-	// stepsPerLook is how often the clock is read, which costs as much as a step.
-	stepsPerLook = 16
-)
-
-// newBudget allows a share of the period, at most that of a 60 Hz frame.
-func (d *Driver) newBudget(share time.Duration) *budget {
-	if d.config.Manual {
-		return nil
-	}
-	return &budget{stepsPerFrame, time.Now().Add(time.Second / time.Duration(max(d.config.FrameRate, 60)) / share)}
-}
-
-// spend takes some steps, and reports false if the budget was used up already.
-func (b *budget) spend(steps int) bool {
-	if b == nil {
-		return true
-	}
-	if b.steps <= 0 {
-		return false
-	}
-	before := b.steps
-	if b.steps -= steps; before/stepsPerLook != b.steps/stepsPerLook && time.Now().After(b.deadline) {
-		b.steps = 0
-	}
-	return true
+	u := d.cache.Usage()
+	report[ResidentChunks], report[PinnedChunks] = uint64(u.ResidentChunks), uint64(u.PinnedChunks)
+	report[CacheBytes], report[UnsavedBytes] = uint64(u.EvictableBytes), uint64(u.UnsavedBytes)
 }

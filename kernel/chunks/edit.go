@@ -1,211 +1,188 @@
 package chunks
 
 import (
-	"slices"
-
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
+	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/kernel/chunks/internal/work"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
-// edit is an edit task: waiting, then built in a batch, then applied, then saved.
+// editState says how far an edit has got. It goes through them in order.
+type editState uint8
+
+const (
+	// editQueued is in the backlog, and holds nothing but its request.
+	editQueued editState = iota
+	// editListing has its memory, and waits for a worker to list its chunks.
+	editListing
+	// editListed waits for the batches that are being built on its chunks.
+	editListed
+	// editBuilding is in a batch.
+	editBuilding
+	// editApplied waits for the disk.
+	editApplied
+)
+
+// editSize keeps an owner's digs from waiting for its large fills.
+type editSize uint8
+
+const (
+	// A smallEdit shares a batch with others.
+	smallEdit editSize = iota
+	// A largeEdit has one of its own.
+	largeEdit
+)
+
+const (
+	// smallEditChunks and smallEditPairs are the most that a small edit has.
+	smallEditChunks, smallEditPairs = 64, 512
+	// editBytes is the memory of an edit that waits, beside its request.
+	editBytes = jobBytes + 384
+	// buildBytes is the memory for each of an edit's chunks while it is built, beside any cubes. A small
+	// edit does not count its chunks' cubes as they are loaded, and allows cubesBytes for each.
+	buildBytes, cubesBytes = 224, 1024
+)
+
+// allowanceBytes is how much an owner's edits of each size may reserve before later ones wait.
+var allowanceBytes = [...]int{smallEdit: 4 << 20, largeEdit: 4 << 20}
+
+// edit is an edit or a load_scene.
 type edit struct {
 	*job
-	change   edits.Edit // nil until a scene has been read
-	scene    *scene
-	batch    *batch
+	editor *editor
+	// sequence is its place in the start order of the world's edits.
+	sequence uint64
+	state    editState
+	size     editSize
+	// short says that it was last refused the memory to leave editQueued.
+	short bool
+	// chunks and pairs are as in its editRequest.
+	chunks, pairs int
+	// allowedBytes is what it has of its owner's allowance.
+	allowedBytes int
+
+	backlog edits.Entry[edit]
+	// inQueue is in its owner's waiting or, once it is applied, in the editor's unsaved.
+	inQueue, inUnapplied list.Node[edit]
+
+	scene   *scene
+	listing *listing
+	change  edits.Edit // from editListed on
+	// batch is its own in editBuilding, and in editListed the last that it found in its way.
+	batch *batch
+
 	revision uint64 // 0 until it is applied
 	value    kernel.Value
 }
 
-// editing is the edits that are not yet applied.
-type editing struct {
-	// Small edits are queued apart, so that a dig does not wait for every large fill.
-	small, large *workers.Queue
-	waiting      []*edit // in start order
-	batches      []*batch
-	// locks says which batch is being built on each chunk.
-	locks map[Pos]*batch
-	// scene is the load_scene that is being read or built.
-	scene *edit
+// ownerEdits is the edits of one owner.
+type ownerEdits struct {
+	started uint64
+	// unapplied has them all until they are applied, and waiting until they are in a batch.
+	unapplied, waiting list.List[edit]
+	// building counts those that are in batches.
+	building     int
+	allowedBytes [len(allowanceBytes)]int
+	queues       [len(allowanceBytes)]work.Queues
+
+	// surveying is the scene that is being read only to learn its bounds.
+	surveying *scene
+
+	inEditor list.Node[ownerEdits]
+	cursor   cursor
 }
 
-func (e *editing) busy() bool { return len(e.waiting)+len(e.batches) > 0 }
-
-const (
-	// An edit of more chunks than smallEdit gets a batch of its own, so that small ones do
-	// not wait for it.
-	smallEdit = 64
-	// batchChunks bounds a batch of small edits, which is applied in one frame.
-	batchChunks = 2048
-)
-
-func (r editRequest) start(j *job) *kernel.Problem {
-	enqueueEdit(&edit{job: j, change: r.change})
-	return nil
+// listing is a worker's listing of the chunks that some fills reach.
+type listing struct {
+	request *work.Request
+	// The worker writes these.
+	change  edits.Edit
+	problem *kernel.Problem
 }
 
-func enqueueEdit(e *edit) {
-	j, d := e.job, e.driver
-	j.task = e
-	j.seesOwnEdits() // It sheds the edits that are over, which nothing else may come to do.
-	j.owner.editCount++
-	j.owner.unapplied.Push(e)
-	idle := !d.editing.busy()
-	d.editing.waiting = append(d.editing.waiting, e)
-	// A lone dig is built before the next frame, and so applied in it.
-	if idle && !d.config.Manual && (e.scene != nil || len(e.change.Chunks()) <= smallEdit) {
-		d.formBatches(nil)
+func (r editRequest) start(d *Driver, j *job) *kernel.Problem {
+	e := &edit{job: j, chunks: r.chunks, pairs: r.pairs}
+	// Nothing in a manual world ends before its frame does, so only chunks decide there.
+	if r.chunks > smallEditChunks || r.pairs > smallEditPairs && !d.config.Manual {
+		e.size = largeEdit
+	}
+	e.backlog.Footprint = r.footprint
+	return d.editor.add(e, editBytes)
+}
+
+func (e *edit) queues() work.Queues {
+	queues := &e.owner.edits.queues[e.size]
+	if queues.Compute == nil {
+		*queues = e.owner.queues.NewQueues()
+	}
+	return *queues
+}
+
+// reserve claims the memory for listing and building the edit, and reports whether it could. If
+// the owner's earlier edits have too much, this one waits for them. Otherwise a refusal fails it.
+func (e *edit) reserve() bool {
+	sizeBytes := edits.ExpandedBytes(len(e.backlog.Footprint.Fills), e.chunks, e.pairs) + buildBytes*e.chunks
+	if e.size == smallEdit {
+		sizeBytes += cubesBytes * e.chunks
+	}
+	o := &e.owner.edits
+	mayWait, allowed := o.building > 0 || o.waiting.Front() != e, o.allowedBytes[e.size]
+	if mayWait && allowed > 0 && allowed+sizeBytes > allowanceBytes[e.size] {
+		return false
+	}
+	problem := e.memory.Reserve(sizeBytes)
+	e.short = problem != nil
+	switch {
+	case problem == nil:
+		e.allowedBytes = sizeBytes
+		o.allowedBytes[e.size] += sizeBytes
+	case !mayWait:
+		e.refuse(problem)
+	}
+	return problem == nil
+}
+
+// startListing lists the edit's chunks at once if that costs about as much as locking them.
+func (e *edit) startListing() {
+	fills, chunks, memory := e.backlog.Footprint.Fills, e.chunks, &e.memory
+	if len(fills) == 1 || e.pairs <= smallEditPairs {
+		e.state, e.change = editListed, edits.Expand(fills, chunks, func(int) bool { return true })
+		return
+	}
+	l := new(listing)
+	e.state, e.listing = editListing, l
+	l.request = e.editor.tracker.Launch(work.Spec{Kind: "plan", Compute: func(w *workers.Worker) {
+		pace := pacer{worker: w, memory: memory}
+		l.change = edits.Expand(fills, chunks, pace.proceed)
+		l.problem = pace.problem
+	}}).Request(e.queues())
+}
+
+func (e *edit) finishListing() {
+	switch l := e.listing; {
+	case !l.request.Ready():
+	case l.problem != nil:
+		e.refuse(l.problem)
+	default:
+		e.state, e.change, e.listing = editListed, l.change, nil
 	}
 }
 
-// over reports whether the edit has been applied, or never will be.
-func (e *edit) over() bool { return e.ended || e.revision != 0 }
-
-func (e *edit) chunkCount() int {
-	if e.change == nil {
-		return 1
-	}
-	return len(e.change.Chunks())
-}
-
-func (e *edit) release() {
-	if b := e.batch; b != nil {
-		e.driver.unwant(b.work)
-	}
-	if e.scene != nil {
-		e.driver.unwant(e.scene.reading)
-	}
-}
+func (e *edit) release() { e.editor.remove(e) }
 
 func (e *edit) waitingFor() string {
 	switch {
-	case e.revision != 0:
+	case e.state == editApplied:
 		return "the disk; it has been applied"
-	case e.batch != nil:
-		return "a worker to build its chunks"
-	case e.change == nil && e.scene.reading != nil:
-		return "a worker to read its file"
+	case e.state == editBuilding:
+		return e.batch.waitingFor()
+	case e.state == editListing:
+		return "a worker to list its chunks"
+	case e.scene != nil && e.scene.loading != nil:
+		return e.scene.loading.waitingFor()
+	case e.short:
+		return withCause(waitingForEdits, waitingForMemory)
 	}
-	return "its turn among the edits"
-}
-
-func (d *Driver) pumpEdits() {
-	d.finishSaving()
-	if d.editing.busy() {
-		const shareOfPeriod = 12
-		b := d.newBudget(shareOfPeriod)
-		d.applyBatches(b)
-		d.formBatches(b)
-		for d.config.Manual && d.editing.busy() {
-			d.applyBatches(nil)
-			d.formBatches(nil)
-		}
-	}
-	d.reportScene()
-	d.startSaving()
-}
-
-// formBatches hands the workers every waiting edit, as far as the budget goes, that shares no
-// chunk with an earlier one outside its own batch.
-func (d *Driver) formBatches(b *budget) {
-	var (
-		f       = forming{driver: d}
-		waiting = d.editing.waiting
-		kept    []*edit
-		reached int
-	)
-	for ; reached < len(waiting); reached++ {
-		e := waiting[reached]
-		if e.scene != nil && !e.ended && !d.prepareScene(e) && !e.ended || !b.spend(e.chunkCount()) {
-			break
-		}
-		if !e.ended && !d.refuseUnsavable(e) && !f.add(e) {
-			kept = append(kept, e)
-		}
-	}
-	// The edits that were not reached stay where they are, since there may be millions.
-	gone := reached - len(kept)
-	clear(waiting[:gone])
-	copy(waiting[gone:], kept)
-	d.editing.waiting = waiting[gone:]
-	for _, next := range f.batches {
-		d.launchBatch(next)
-	}
-}
-
-// forming is the batches that one pass over the waiting edits makes.
-type forming struct {
-	driver  *Driver
-	batches []*batch
-	small   *batch // the one that small edits join
-	// blocked has the chunks of the edits that must wait. They are listed in pending until it
-	// matters, since most edits that follow one are held up by the same lock.
-	blocked chunkSet
-	pending [][]Pos
-}
-
-func (f *forming) isBlocked(chunks []Pos) bool {
-	for _, earlier := range f.pending {
-		f.blocked.add(earlier)
-	}
-	f.pending = f.pending[:0]
-	return f.blocked.hasAny(chunks)
-}
-
-// add puts an edit in a batch, unless it must wait for an earlier one.
-func (f *forming) add(e *edit) bool {
-	chunks, joins := e.change.Chunks(), f.small
-	small := len(chunks) <= smallEdit && e.scene == nil
-	if !small || joins != nil && joins.chunkCount+len(chunks) > batchChunks {
-		joins = nil
-	}
-	if slices.ContainsFunc(chunks, func(chunk Pos) bool {
-		lock := f.driver.editing.locks[chunk]
-		return lock != nil && lock != joins
-	}) || f.isBlocked(chunks) {
-		f.pending = append(f.pending, chunks)
-		return false
-	}
-	if joins == nil {
-		joins = &batch{queue: f.driver.editing.large}
-		if small {
-			joins.queue, f.small = f.driver.editing.small, joins
-		}
-		f.batches = append(f.batches, joins)
-	}
-	f.driver.addToBatch(joins, e)
-	return true
-}
-
-// chunkSet is a set whose zero value is empty.
-type chunkSet map[Pos]bool
-
-func (s *chunkSet) add(chunks []Pos) {
-	if *s == nil {
-		*s = chunkSet{}
-	}
-	for _, chunk := range chunks {
-		(*s)[chunk] = true
-	}
-}
-
-func (s *chunkSet) hasAny(chunks []Pos) bool {
-	return len(*s) > 0 && slices.ContainsFunc(chunks, func(chunk Pos) bool { return (*s)[chunk] })
-}
-
-func (d *Driver) applyBatches(b *budget) {
-	var again []*edit
-	d.editing.batches = slices.DeleteFunc(d.editing.batches, func(next *batch) bool {
-		if !next.dropped {
-			if !d.ready(next.work) || !d.config.Manual && d.unreadNews > maxUnreadNews || !b.spend(next.chunkCount) {
-				return false
-			}
-			again = append(again, d.applyBatch(next)...)
-		}
-		d.unlock(next)
-		return true
-	})
-	// No waiting edit that shares a chunk with these started before them.
-	d.editing.waiting = slices.Insert(d.editing.waiting, 0, again...)
+	return "earlier edits"
 }

@@ -3,11 +3,14 @@ package chunks
 import (
 	"cmp"
 	"log/slog"
+	"math"
 	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel/chunks/internal/cache"
+	"github.com/frametide/frametide/kernel/chunks/internal/save"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
@@ -18,42 +21,55 @@ type Engine struct {
 	logger *slog.Logger
 	// store is the one that the EngineConfig names. Drivers do not use it.
 	store store.Store
-	pool  *workers.Pool
-	// savers are apart so that a slow disk holds up no mesh.
-	savers     *workers.Pool
-	cacheBytes atomic.Int64
-	cacheRoom  atomic.Int64
 
-	hits, misses, commits, failedCommits atomic.Uint64
-	commitTime                           atomic.Int64
+	pools
+	room cache.Room
+	// spareBytes is what SetCacheRoom was last told, whatever the cache's own limit.
+	spareBytes atomic.Int64
+
+	hits, misses atomic.Uint64
+	commits      save.Counts
 }
 
-// saverCount is how many worlds can commit at once. A commit mostly waits, for a disk or a network.
-const saverCount = 8
+// pools are apart so that waiting for a store, or for a scene's file, holds up nothing else.
+type pools struct {
+	workers, storeReaders, fileReaders *workers.Pool
+	// readsPerWorld keeps one world from having all of a pool of readers.
+	readsPerWorld int
+}
 
-// NewEngine opens the store and starts the workers.
+func newPools(compute, read workers.Config) pools {
+	const worldsReadingAtOnce = 4
+	read.Workers = worldsReadingAtOnce * compute.Workers
+	return pools{workers.NewPool(compute), workers.NewPool(read), workers.NewPool(read), compute.Workers}
+}
+
+// NewEngine opens the store, if the config names one.
 func NewEngine(config EngineConfig) (*Engine, error) {
 	saved, err := openStore(config)
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{store: saved, limits: config.Limits.WithDefaults(), logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
-	e.SetCacheRoom(e.limits.CacheBytes)
-	// One processor is left to the frame loops, but one long job must not stop all others.
-	e.pool, e.savers = workers.NewPool(max(runtime.GOMAXPROCS(0)-1, 2)), workers.NewPool(saverCount)
+	e.SetCacheRoom(math.MaxInt)
+	// One processor is left to the frame loops.
+	e.pools = newPools(workers.Config{Workers: max(runtime.GOMAXPROCS(0)-1, 2)}, workers.Config{})
 	return e, nil
 }
 
-// SetCacheRoom holds the cache to less than Limits.CacheBytes, while the memory is needed for
-// something else. It never blocks.
+// SetCacheRoom says how much memory nothing but the cache needs. The worlds' caches are held to
+// that or to Limits.CacheBytes, whichever is less; a world that must evict is woken through its
+// kernel.Loop. It never blocks.
 func (e *Engine) SetCacheRoom(sizeBytes int) {
-	e.cacheRoom.Store(int64(min(sizeBytes, e.limits.CacheBytes)))
+	e.spareBytes.Store(int64(sizeBytes))
+	e.room.Resize(min(sizeBytes, e.limits.CacheBytes))
 }
 
 // Close stops the workers and releases the store. Close the drivers first.
 func (e *Engine) Close() error {
-	e.pool.Close()
-	e.savers.Close()
+	e.fileReaders.Stop() // It does not wait, since nothing can interrupt a SceneFile.
+	e.storeReaders.Close()
+	e.workers.Close()
 	return e.store.Close()
 }
 
@@ -61,27 +77,33 @@ func (e *Engine) Close() error {
 type Stats struct {
 	// CacheHits counts the places that were ready when they were asked for.
 	CacheHits, CacheMisses uint64
-	CacheBytes             uint64
-	// What is queued waits for a worker.
+	// CacheBytes is what the caches hold that they could evict.
+	CacheBytes uint64
+	// QueuedJobs wait for a worker, and QueuedCommits for the store.
 	QueuedJobs, QueuedCommits uint64
 	// Commits and CommitTime include those that failed.
 	Commits, FailedCommits uint64
 	CommitTime             time.Duration
+
+	// CacheRoomBytes is what CacheBytes is held to.
+	CacheRoomBytes uint64
+	// WorkerTime is what the workers have spent, and OldestQueuedJob the longest that any of
+	// QueuedJobs has waited.
+	WorkerTime, OldestQueuedJob time.Duration
+	// The reads are those of chunks from a store. OldestRead is the age of the oldest of either kind.
+	QueuedReads, RunningReads uint64
+	OldestRead                time.Duration
 }
 
 // Stats returns the figures since the engine was made.
 func (e *Engine) Stats() Stats {
+	cacheBytes, roomBytes := e.room.Usage()
+	jobs, reads, commits := e.workers.Stats(), e.storeReaders.Stats(), &e.commits
 	return Stats{
-		CacheHits: e.hits.Load(), CacheMisses: e.misses.Load(), CacheBytes: uint64(max(e.cacheBytes.Load(), 0)),
-		QueuedJobs: uint64(e.pool.Queued()), QueuedCommits: uint64(e.savers.Queued()),
-		Commits: e.commits.Load(), FailedCommits: e.failedCommits.Load(), CommitTime: time.Duration(e.commitTime.Load()),
-	}
-}
-
-func (e *Engine) countCommit(took time.Duration, err error) {
-	e.commits.Add(1)
-	e.commitTime.Add(int64(took))
-	if err != nil {
-		e.failedCommits.Add(1)
+		CacheHits: e.hits.Load(), CacheMisses: e.misses.Load(), CacheBytes: uint64(cacheBytes), CacheRoomBytes: uint64(roomBytes),
+		QueuedJobs: uint64(jobs.Queued), WorkerTime: jobs.Spent, OldestQueuedJob: jobs.OldestQueued,
+		QueuedReads: uint64(reads.Queued), RunningReads: uint64(reads.Running), OldestRead: max(reads.OldestQueued, reads.OldestRunning),
+		QueuedCommits: uint64(commits.Running.Load()), Commits: uint64(commits.Ended.Load()),
+		FailedCommits: uint64(commits.Failed.Load()), CommitTime: time.Duration(commits.Nanoseconds.Load()),
 	}
 }

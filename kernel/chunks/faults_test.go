@@ -170,7 +170,7 @@ func TestFlyingThrough10000ChunksStaysUnderTheCap(t *testing.T) {
 			resident := f.gauge(chunks.ResidentChunks)
 			v.moveTo(pos{X: x + 1})
 			f.frames(1 + int(x%2))
-			if cached := f.engine.CachedBytes(); cached > limit {
+			if cached := f.cachedBytes(); cached > limit {
 				f.Fatalf("at chunk %d the cache has %d bytes", x, cached)
 			}
 			if evicted := resident - f.gauge(chunks.ResidentChunks); evicted > 8 {
@@ -179,7 +179,7 @@ func TestFlyingThrough10000ChunksStaysUnderTheCap(t *testing.T) {
 		}
 		sent, dropped := count(v.sent())
 		want(f, "chunks held", sent-dropped, 1)
-		want(f, "the cache filled", f.engine.CachedBytes() > limit/2, true)
+		want(f, "the cache filled", f.cachedBytes() > limit/2, true)
 	})
 }
 

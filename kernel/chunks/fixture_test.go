@@ -2,10 +2,11 @@ package chunks_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -27,16 +28,16 @@ const (
 	graceFrames = chunks.GraceSeconds * 60
 )
 
-// workerCount is at least that of an engine.
-var workerCount = max(runtime.GOMAXPROCS(0), 2)
+// workerCount is that of a fixture's engine, and how many reads a world may have at once.
+const workerCount = 2
 
 // setup describes a world. Its zero value is flat, persistent and real-time.
 type setup struct {
 	hills, manual, volatile bool
 	limits                  chunks.Limits
 	dataDir                 string
-	// workers is how many the engine has, if not as many as suit the machine.
-	workers int
+	// memoryBytes, unless it is 0, is what all owners together may reserve.
+	memoryBytes int
 }
 
 // fixture is one world on a fake clock. When the test ends, every event that its clients
@@ -44,13 +45,17 @@ type setup struct {
 type fixture struct {
 	*testing.T
 	setup
+	*host
 	disk    *disk
-	engine  *chunks.Engine
 	driver  *chunks.Driver
 	world   *kernel.World
 	clients []*client
 	edits   []*task // in start order
 	gates   []*gate
+	others  []*fixture
+	// woken says that the driver has asked for Tend, and closing interrupts a manual world's wait.
+	woken   atomic.Bool
+	closing chan struct{}
 	// runFrame, if set, runs each frame that the test waits through.
 	runFrame func()
 }
@@ -58,9 +63,12 @@ type fixture struct {
 func withWorld(t *testing.T, s setup, test func(*fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{T: t, setup: s, disk: newDisk()}
+		f := &fixture{T: t, setup: s, host: &host{memory: &memory{limitBytes: s.memoryBytes}}, disk: newDisk(), closing: make(chan struct{})}
 		f.open()
-		defer func() { f.must(f.close()) }()
+		defer func() {
+			f.must(f.close())
+			want(f, "bytes reserved once all worlds are closed", f.memory.reserved(), 0)
+		}()
 		test(f)
 		f.drain()
 		f.verify()
@@ -93,18 +101,54 @@ func (f *fixture) open() {
 	if saved, _ := f.engine.SavedWorlds(); f.dataDir != "" && len(saved) == 0 {
 		f.must(f.engine.CreateWorld("world", nil))
 	}
-	if f.workers > 0 {
-		f.engine.SetWorkers(f.workers)
-	}
+	f.machine = &machine{}
+	f.machine.install(f.engine)
 	f.disk.install(f.engine)
+	f.openWorld()
+}
+
+func (f *fixture) openWorld() {
+	f.Helper()
+	var err error
 	f.driver, err = f.engine.NewDriver(f.config())
 	f.must(err)
-	f.world, err = kernel.New(kernel.Config{Manual: f.manual, Drivers: []kernel.Driver{f.driver}, Limits: kernel.Limits{ReportBytes: 1 << 20}})
+	f.world, err = kernel.New(kernel.Config{
+		Manual: f.manual, Drivers: []kernel.Driver{f.driver}, Limits: kernel.Limits{ReportBytes: 1 << 20},
+		Wake: func() { f.woken.Store(true) },
+		Await: func(ready <-chan struct{}) bool {
+			select {
+			case <-ready:
+				return true
+			case <-f.closing:
+				return false
+			}
+		},
+	})
 	f.must(err)
+}
+
+// another opens a world that saves nothing, on the same engine. It is closed before the engine.
+func (f *fixture) another(s setup) *fixture {
+	s.volatile = true
+	other := &fixture{T: f.T, setup: s, host: f.host, disk: newDisk(), closing: make(chan struct{})}
+	other.openWorld()
+	f.others = append(f.others, other)
+	return other
+}
+
+// tend does what the world's loop would between frames, until the workers have done all they can.
+func (f *fixture) tend() {
+	for synctest.Wait(); f.woken.Swap(false); synctest.Wait() {
+		f.world.Tend()
+	}
 }
 
 func (f *fixture) close() error {
 	f.openGates()
+	for _, other := range f.others {
+		other.world.Close()
+		f.must(other.driver.Close())
+	}
 	f.world.Close()
 	return errors.Join(f.driver.Close(), f.engine.Close())
 }
@@ -137,6 +181,9 @@ func (f *fixture) drain() {
 		want(f, "the revision on disk", f.disk.saved(), f.driver.Revision())
 	}
 	f.must(f.driver.Audit())
+	for i, c := range f.clients {
+		want(f, fmt.Sprint("bytes in the account of client ", i), c.account.reserved(), 0)
+	}
 }
 
 // frames runs some, letting the workers do all they can before each.
@@ -175,10 +222,11 @@ func want[T comparable](f *fixture, what string, got, want T) {
 
 // client is an owner that keeps a log.
 type client struct {
-	f     *fixture
-	owner *kernel.Owner
-	log   []entry
-	tasks []*task // by id, from 1
+	f       *fixture
+	owner   *kernel.Owner
+	account *account
+	log     []entry
+	tasks   []*task // by id, from 1
 	// window is how many items of bulk it takes in a frame.
 	window, taken int
 	takenIn       uint64
@@ -220,8 +268,8 @@ type load struct {
 }
 
 func (f *fixture) join() *client {
-	c := &client{f: f, window: math.MaxInt}
-	c.owner = f.world.Join(kernel.OwnerConfig{OnEvent: c.hear, HasRoom: func(int) bool {
+	c := &client{f: f, window: math.MaxInt, account: f.memory.newAccount()}
+	c.owner = f.world.Join(kernel.OwnerConfig{OnEvent: c.hear, Account: c.account, HasRoom: func(int) bool {
 		if frame := f.world.Now().Frame; frame != c.takenIn {
 			c.taken, c.takenIn = 0, frame
 		}

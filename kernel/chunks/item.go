@@ -2,52 +2,30 @@ package chunks
 
 import (
 	"github.com/frametide/frametide/internal/face"
-	"github.com/frametide/frametide/kernel/chunks/internal/edits"
-	"github.com/frametide/frametide/kernel/chunks/internal/mesh"
+	"github.com/frametide/frametide/kernel/chunks/internal/cache"
+	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
+	"github.com/frametide/frametide/kernel/chunks/internal/work"
 )
 
 // item is one step of a plan, with a snapshot of what it is to deliver.
 type item struct {
 	plan.Step
+	// sizeBytes is the memory that it holds: an estimate, until it is measured.
+	sizeBytes int32
 	// asOf is the world's revision when the snapshot was taken.
 	asOf uint64
-	cell *cell // if it delivers cubes
-	load *work // if those were not resident
-	mesh *meshing
-}
-
-// meshing is the mesh of one place, from one snapshot of its chunks.
-type meshing struct {
-	work         *work
-	countedBytes int
-
-	faces    []byte
-	revision uint64
-	err      error
+	cache.Snapshot
 }
 
 // requestItem takes a snapshot of a place, and queues what work that needs.
-func (d *Driver) requestItem(step plan.Step, content Content, queue *workers.Queue) item {
-	it := item{Step: step, asOf: d.revision}
+func (d *Driver) requestItem(step plan.Step, content Content, queues work.Queues) item {
+	it := item{Step: step, asOf: d.editor.revision, sizeBytes: int32(estimateBytes(step, content))}
 	if step.Drop {
 		return it
 	}
-	if step.Merged || content.meshes() {
-		it.mesh = d.meshOf(step.Place)
-		d.want(it.mesh.work, queue)
-	}
-	if !step.Merged && content.cubes() {
-		c := d.cache.cellAt(step.Pos)
-		if it.cell = c; !c.resident {
-			if c.load == nil {
-				c.load = d.launch("load", []*cell{c}, nil, func() { c.load = nil })
-			}
-			it.load = d.want(c.load, queue)
-		}
-	}
-	if it.load == nil && (it.mesh == nil || it.mesh.work.done) {
+	it.Snapshot = d.cache.Snapshot(step.Place, !step.Merged && content.cubes(), step.Merged || content.meshes(), queues)
+	if it.Done() {
 		d.engine.hits.Add(1)
 	} else {
 		d.engine.misses.Add(1)
@@ -55,35 +33,35 @@ func (d *Driver) requestItem(step plan.Step, content Content, queue *workers.Que
 	return it
 }
 
+// itemBytes is the memory of an item in a ring that has doubled, and of its event.
+const itemBytes = 128
+
+// estimateBytes is about what an item of hilly terrain holds while it waits: its work, and the cells
+// that the work pins and no neighbour's does.
+func estimateBytes(step plan.Step, content Content) int {
+	const cubesBytes, meshBytes, mergedBytes = 768, 1024, 6 << 10
+	switch {
+	case step.Drop:
+		return itemBytes
+	case step.Merged:
+		return itemBytes + mergedBytes
+	case content == CubesAndMeshes:
+		return itemBytes + cubesBytes + meshBytes
+	case content == Meshes:
+		return itemBytes + meshBytes
+	}
+	return itemBytes + cubesBytes
+}
+
 // cost is about what requesting the item took, in steps of a budget.
 func (it *item) cost() int {
-	if it.mesh == nil {
+	if it.Mesh == nil || it.Done() {
 		return 1
 	}
-	return 1 + len(it.mesh.work.inputs)/8
+	return 1 + cache.InputCount(it.Place)/8
 }
 
-func (d *Driver) releaseItem(it *item) {
-	d.unwant(it.load)
-	if it.mesh != nil {
-		d.unwant(it.mesh.work)
-	}
-}
-
-func (d *Driver) itemReady(it *item) bool {
-	return d.ready(it.load) && (it.mesh == nil || d.ready(it.mesh.work))
-}
-
-// err says why an item that is ready cannot be delivered.
-func (it *item) err() error {
-	switch {
-	case it.cell != nil && it.cell.err != nil:
-		return it.cell.err
-	case it.mesh != nil:
-		return it.mesh.err
-	}
-	return nil
-}
+func (it *item) hasFaces() bool { return it.Mesh != nil && len(it.Mesh.Faces) > 0 }
 
 // pieceBytes is the most of a mesh that one event carries.
 const pieceBytes = (256 << 10) / face.Size * face.Size
@@ -91,12 +69,13 @@ const pieceBytes = (256 << 10) / face.Size * face.Size
 // appendEvents adds the events of an item that is ready, all marked as having more.
 func (it *item) appendEvents(events []Chunk) []Chunk {
 	event := Chunk{Position: it.Pos, Merged: it.Merged, Dropped: it.Drop, More: true}
-	if it.cell != nil {
-		event.Revision, event.Palette, event.Indices = it.cell.revision(), it.cell.cubes.Palette, it.cell.cubes.Indices
+	if it.Cell != nil {
+		cubes, _ := it.Cell.Content()
+		event.Revision, event.Palette, event.Indices = it.Cell.Revision(), cubes.Palette, cubes.Indices
 	}
-	if it.mesh != nil {
-		faces := it.mesh.faces
-		event.Revision, event.HasMesh, event.Continued = it.mesh.revision, true, true
+	if it.Mesh != nil {
+		faces := it.Mesh.Faces
+		event.Revision, event.HasMesh, event.Continued = it.Mesh.Revision, true, true
 		for ; len(faces) > pieceBytes; faces = faces[pieceBytes:] {
 			event.Mesh = faces[:pieceBytes]
 			events = append(events, event)
@@ -107,73 +86,66 @@ func (it *item) appendEvents(events []Chunk) []Chunk {
 	return append(events, event)
 }
 
-// meshOf returns the current mesh of a place, launching the work for it if need be.
-func (d *Driver) meshOf(place plan.Place) *meshing {
-	r := d.cache.regionOf(place.Pos)
-	slot := r.meshSlot(place)
-	if *slot != nil {
-		return *slot
-	}
-	m, inputs := &meshing{}, d.meshInputs(place, r)
-	m.work = d.launch("mesh", inputs, func() { m.build(place, inputs) }, func() {
-		if *slot != m {
-			return // An edit has made it stale.
-		}
-		d.cache.touch(r)
-		if !m.work.done || m.err != nil {
-			*slot = nil
-			return
-		}
-		m.countedBytes = meshSlotBytes + cap(m.faces)
-		d.cache.sizeBytes += m.countedBytes
-	})
-	*slot = m
-	return m
+// itemQueue is items that have been requested and not sent, and the memory that they hold.
+type itemQueue struct {
+	items     fifo.Queue[item]
+	sizeBytes int
+	// measured counts the items at the front that are done, and whose sizes are exact.
+	measured int
 }
 
-func sideOf(place plan.Place) int32 {
-	if place.Merged {
-		return plan.CoreSide
-	}
-	return 1
+func (q *itemQueue) len() int       { return q.items.Len() }
+func (q *itemQueue) at(i int) *item { return q.items.At(i) }
+
+func (q *itemQueue) push(it item) {
+	q.items.Push(it)
+	q.sizeBytes += int(it.sizeBytes)
 }
 
-// meshInputs returns a place's own chunks and then, side by side, those that face them.
-func (d *Driver) meshInputs(place plan.Place, r *region) []*cell {
-	side := sideOf(place)
-	own := plan.Box{Min: place.Pos, End: place.Pos.Add(Pos{X: side, Y: side, Z: side})}
-	inputs := make([]*cell, 0, side*side*(side+6))
-	for chunk := range own.All() {
-		inputs = append(inputs, r.cellIn(chunk))
-	}
-	for _, offset := range edits.Sides {
-		var facing *region
-		for _, c := range inputs[:side*side*side] {
-			if chunk := c.pos.Add(offset); !own.Has(chunk) {
-				if facing == nil {
-					facing = d.cache.regionOf(chunk)
-				}
-				inputs = append(inputs, facing.cellIn(chunk))
-			}
-		}
-	}
-	return inputs
+// pop removes the first item, which must be done.
+func (q *itemQueue) pop() item {
+	it := q.items.Pop()
+	it.Release()
+	q.sizeBytes -= int(it.sizeBytes)
+	q.measured = max(q.measured-1, 0)
+	return it
 }
 
-// build runs on a worker.
-func (m *meshing) build(place plan.Place, inputs []*cell) {
-	side := int(sideOf(place))
-	var box mesh.Box
-	for i, c := range inputs {
-		if m.err = c.err; m.err != nil {
-			return
-		}
-		box[mesh.BoxIndex(int(c.pos.X-place.Pos.X), int(c.pos.Y-place.Pos.Y), int(c.pos.Z-place.Pos.Z))] = c.cubes
-		revision := c.revision()
-		if neighbour := i - side*side*side; neighbour >= 0 {
-			revision = c.borders()[neighbour/(side*side)^1]
-		}
-		m.revision = max(m.revision, revision)
+// replace swaps an item for one that is done.
+func (q *itemQueue) replace(old *item, with item) {
+	old.Release()
+	with.sizeBytes = old.sizeBytes
+	*old = with
+	q.measureItem(old)
+}
+
+// measure puts real sizes in place of the estimates of the items that have become done.
+func (q *itemQueue) measure() {
+	for ; q.measured < q.len() && q.at(q.measured).Done(); q.measured++ {
+		q.measureItem(q.at(q.measured))
 	}
-	m.faces = mesh.Build(side, &box)
+}
+
+func (q *itemQueue) measureItem(it *item) {
+	it.Release()
+	q.sizeBytes -= int(it.sizeBytes)
+	it.sizeBytes = int32(itemBytes + it.SizeBytes())
+	q.sizeBytes += int(it.sizeBytes)
+}
+
+// waitingFor says what the first item that is not done waits for, and is empty if there is none.
+func (q *itemQueue) waitingFor() string {
+	for i := q.measured; i < q.len(); i++ {
+		if reason := q.at(i).WaitingFor(); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+func (q *itemQueue) clear() {
+	for i := range q.len() {
+		q.at(i).Release()
+	}
+	*q = itemQueue{}
 }

@@ -1,25 +1,35 @@
 package chunks
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/kernel/chunks/internal/list"
 )
 
 // move is a move_view that waits for its view to be sent.
 type move struct {
 	*job
-	view *view
+	view   *view
+	inView list.Node[move]
 	// revision is the last edit that it waits for, once known: when its owner's earlier
 	// edits have been applied.
 	revision uint64
 	known    bool
 }
 
-func (r moveRequest) start(j *job) *kernel.Problem {
-	v := j.owner.views[r.ID]
+// moves are those that wait for one view. Each waits for at least the edits that those before it
+// do, so a frame looks only at the ones that it ends, however many there are.
+type moves struct {
+	waiting list.List[move]
+	// firstUnknown is the first whose revision is not known. No later one's is.
+	firstUnknown *move
+}
+
+func (r moveRequest) start(d *Driver, j *job) *kernel.Problem {
+	v := j.owner.streams.views[r.ID]
 	if v == nil {
 		return &kernel.Problem{Reason: kernel.ReasonNotFound, Field: "move_view.id", Message: fmt.Sprint("this owner has no running view ", r.ID)}
 	}
@@ -27,26 +37,23 @@ func (r moveRequest) start(j *job) *kernel.Problem {
 	if r.Position != nil && leaves(center, *r.Position) {
 		center, _ = chunkAt(r.Kind(), *r.Position)
 	}
-	shape, problem := j.driver.shapeOf(r.Kind(), "position", center,
+	shape, problem := d.shapeOf(r.Kind(), "position", center,
 		valueOr(r.Radius, uint32(v.target.Radius)), valueOr(r.FarRadius, uint32(v.target.FarRadius)))
+	if problem == nil {
+		problem = j.memory.Resize(jobBytes)
+	}
+	if problem == nil && shape != v.target {
+		problem = v.moveTo(r.Kind(), shape)
+	}
 	if problem != nil {
 		return problem
 	}
-	if shape != v.target {
-		if problem := v.aimAt(r.Kind(), shape); problem != nil {
-			return problem
-		}
-		v.targetGeneration++
-		v.endMoves(kernel.ReasonReplaced, "a later move gave the view a new generation")
-		// At once, so that the workers drop the old shape, unless a run must be finished first.
-		if len(v.outgoing) == 0 {
-			v.replan()
-		}
-	}
 	m := &move{job: j, view: v}
-	m.learnRevision()
-	j.task, v.moves = m, append(v.moves, m)
-	v.wake()
+	j.task = m
+	v.moves.waiting.PushBack(&m.inView, m)
+	v.moves.firstUnknown = cmp.Or(v.moves.firstUnknown, m)
+	v.moves.learnRevisions(d.editor.revision)
+	v.entry.Wake()
 	return nil
 }
 
@@ -60,43 +67,46 @@ func leaves(center Pos, position Vec3) bool {
 	return squared(center.X, position.X)+squared(center.Y, position.Y)+squared(center.Z, position.Z) > cube.Side*cube.Side
 }
 
-func (m *move) learnRevision() {
-	if !m.known && m.seesOwnEdits() {
-		m.revision, m.known = m.driver.revision, true
+func (ms *moves) learnRevisions(revision uint64) {
+	for m := ms.firstUnknown; m != nil && m.seesOwnEdits(); m = ms.firstUnknown {
+		m.revision, m.known, ms.firstUnknown = revision, true, m.inView.Next()
 	}
 }
 
 func (v *view) concludeMoves() {
-	if len(v.moves) == 0 {
+	v.moves.learnRevisions(v.driver.editor.revision)
+	if v.moves.waiting.Len() == 0 || v.state != viewFollowing {
 		return
 	}
-	var staleSince uint64
-	if v.planIsSent() {
-		staleSince = v.staleSince()
-	}
-	v.moves = slices.DeleteFunc(v.moves, func(m *move) bool {
-		if m.learnRevision(); m.known && m.revision < staleSince {
-			m.succeed(kernel.Value{}, nil)
+	staleSince := v.staleSince()
+	for m := range v.moves.waiting.All() {
+		if !m.known || m.revision >= staleSince {
+			return
 		}
-		return m.ended
-	})
+		m.succeed(kernel.Value{}, nil)
+	}
 }
 
-func (v *view) endMoves(reason kernel.Reason, message string) {
-	for _, m := range v.moves {
+func (ms *moves) failAll(reason kernel.Reason, message string) {
+	for m := range ms.waiting.All() {
 		m.fail(reason, message)
 	}
-	v.moves = nil
 }
 
-func (*move) release() {}
+func (m *move) release() {
+	ms := &m.view.moves
+	if ms.firstUnknown == m {
+		ms.firstUnknown = m.inView.Next()
+	}
+	ms.waiting.Remove(&m.inView)
+}
 
 func (m *move) waitingFor() string {
 	switch {
 	case !m.known:
 		return waitingForEdits
-	case m.view.planIsSent():
-		return fmt.Sprint("view ", m.view.ID(), " to be current")
+	case m.view.state == viewFollowing:
+		return withCause(fmt.Sprint("view ", m.view.ID(), " to be current"), m.view.heldUpBy())
 	}
 	return fmt.Sprint("view ", m.view.ID(), ": ", m.view.stream.waitingFor())
 }

@@ -8,59 +8,86 @@ import (
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 )
 
+// jobBytes is the memory of a job that has nothing else.
+const jobBytes = 320
+
 // cubeRead is a get_cube.
 type cubeRead struct {
 	*job
-	at   Point
-	item item
+	driver *Driver
+	at     Point
+	item   item
 }
 
-func (r cubeRequest) start(j *job) *kernel.Problem { return j.begin(&cubeRead{job: j, at: Point(r)}) }
+func (r cubeRequest) start(d *Driver, j *job) *kernel.Problem {
+	problem := j.memory.Resize(jobBytes + estimateBytes(plan.Step{}, Cubes))
+	if problem == nil {
+		j.begin(d.scheduler, &cubeRead{job: j, driver: d, at: Point(r)})
+	}
+	return problem
+}
 
-func (r *cubeRead) advance() int {
-	if r.item.cell == nil {
+func (r *cubeRead) Advance() int {
+	if r.item.Cell == nil {
 		if !r.seesOwnEdits() {
 			return 0
 		}
 		r.item = r.driver.requestItem(plan.Step{Place: plan.Place{Pos: r.at.Chunk()}}, Cubes, r.owner.prompt)
 	}
-	if !r.driver.itemReady(&r.item) {
+	if !r.item.Ready() {
 		return 0
 	}
-	if err := r.item.err(); err != nil {
+	cubes, err := r.item.Cell.Content()
+	if err != nil {
 		r.failToRead(err)
 		return 0
 	}
 	const within = cube.Side - 1
-	value := r.item.cell.cubes.At(int(r.at.X&within), int(r.at.Y&within), int(r.at.Z&within))
-	r.succeed(kernel.Number(float64(value)), nil)
+	r.succeed(kernel.Number(float64(cubes.At(int(r.at.X&within), int(r.at.Y&within), int(r.at.Z&within)))), nil)
 	return 0
 }
 
-func (*cubeRead) conclude() (busy bool) { return true }
+func (*cubeRead) Conclude() (busy bool) { return true }
 
-func (r *cubeRead) release() { r.driver.releaseItem(&r.item) }
+func (r *cubeRead) release() { r.item.Release() }
 
 func (r *cubeRead) waitingFor() string {
 	if !r.seesOwnEdits() {
 		return waitingForEdits
 	}
-	return fmt.Sprint("chunk ", r.at.Chunk())
+	return withCause(fmt.Sprint("chunk ", r.at.Chunk()), r.item.WaitingFor())
+}
+
+// withCause adds to what a task waits for the resource, if any, that holds that up.
+func withCause(what, resource string) string {
+	if resource == "" {
+		return what
+	}
+	return what + " (waiting for " + resource + ")"
 }
 
 // materialsRead is a get_materials.
-type materialsRead struct{ *job }
+type materialsRead struct {
+	*job
+	editor *editor
+}
 
-func (materialsRequest) start(j *job) *kernel.Problem { return j.begin(materialsRead{j}) }
+func (materialsRequest) start(d *Driver, j *job) *kernel.Problem {
+	problem := j.memory.Resize(jobBytes)
+	if problem == nil {
+		j.begin(d.scheduler, materialsRead{j, d.editor})
+	}
+	return problem
+}
 
-func (r materialsRead) advance() int {
+func (r materialsRead) Advance() int {
 	if r.seesOwnEdits() {
-		r.succeed(kernel.Value{}, r.driver.materials)
+		r.succeed(kernel.Value{}, r.editor.materials)
 	}
 	return 0
 }
 
-func (materialsRead) conclude() (busy bool) { return true }
+func (materialsRead) Conclude() (busy bool) { return true }
 
 func (materialsRead) release() {}
 

@@ -56,7 +56,7 @@ type Fill = edits.Fill
 // request is a task that has passed its checks.
 type request interface {
 	kernel.Request
-	start(*job) *kernel.Problem
+	start(*Driver, *job) *kernel.Problem
 }
 
 type (
@@ -66,9 +66,13 @@ type (
 	}
 	viewRequest      loadRequest
 	moveRequest      Move
-	editRequest      struct{ change edits.Edit }
 	cubeRequest      Point
 	materialsRequest struct{}
+	editRequest      struct {
+		footprint edits.Footprint
+		// chunks is how many the fills reach, or for a small edit perhaps more.
+		chunks, pairs int
+	}
 )
 
 func (loadRequest) Kind() string      { return "load_chunks" }
@@ -84,6 +88,12 @@ func (moveRequest) NeedsID() kernel.IDRule      { return kernel.IDOptional }
 func (editRequest) NeedsID() kernel.IDRule      { return kernel.IDOptional }
 func (cubeRequest) NeedsID() kernel.IDRule      { return kernel.IDOptional }
 func (materialsRequest) NeedsID() kernel.IDRule { return kernel.IDOptional }
+
+// SizeBytes tells the kernel what the request holds while its tree is unfinished.
+func (r editRequest) SizeBytes() int {
+	const fillBytes = 40
+	return fillBytes * len(r.footprint.Fills)
+}
 
 // task makes a task of a request, unless it has a problem. Being malformed outranks the rest.
 func (d *Driver) task(r request, problems ...*kernel.Problem) kernel.Task {
@@ -139,8 +149,18 @@ func (d *Driver) Edit(fills ...Fill) kernel.Task {
 	if problem := d.checkFills(fills); problem != nil {
 		return kernel.Refuse(*problem)
 	}
-	change := edits.Fills(fills)
-	return d.task(editRequest{change}, d.checkEditChunks("edit", len(change.Chunks())))
+	// The chunks are only counted here. They are listed when the edit is about to be built.
+	r := editRequest{footprint: edits.Footprint{Fills: fills}}
+	for i := range fills {
+		box := fills[i].Chunks()
+		r.footprint.Bounds = r.footprint.Bounds.Union(box)
+		r.pairs += box.Count()
+	}
+	r.chunks = r.pairs
+	if r.pairs > min(smallEditChunks, d.engine.limits.EditChunks) {
+		r.chunks = edits.CountChunks(fills)
+	}
+	return d.task(r, d.checkEditChunks("edit", r.chunks))
 }
 
 // GetCube results in the value of a cube, as a number.

@@ -1,22 +1,24 @@
 package chunks
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/frametide/frametide/internal/cube"
-	"github.com/frametide/frametide/internal/vox"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
+	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/kernel/chunks/internal/plan"
+	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // SceneFile is where a scene is read from. An assets.File is one, and so is SceneData.
 type SceneFile interface {
 	// Check returns what is wrong with the way the file is named, or nil.
 	Check() *kernel.Problem
-	// ReadAll returns the file, unless it is over a limit. A worker calls it.
+	// ReadAll returns the file, unless it is over a limit. It is called off the loop, and may block.
 	ReadAll(limitBytes int, limitName string) ([]byte, *kernel.Problem)
 }
 
@@ -46,8 +48,9 @@ func (d *Driver) LoadScene(file SceneFile, origin Point) kernel.Task {
 }
 
 func inScene(p *kernel.Problem) *kernel.Problem {
-	p.Field = strings.TrimSuffix("load_scene."+p.Field, ".")
-	return p
+	named := *p // An Account may give the same Problem to many.
+	named.Field = strings.TrimSuffix("load_scene."+p.Field, ".")
+	return &named
 }
 
 type sceneRequest struct {
@@ -58,78 +61,106 @@ type sceneRequest struct {
 func (sceneRequest) Kind() string           { return "load_scene" }
 func (sceneRequest) NeedsID() kernel.IDRule { return kernel.IDOptional }
 
+// SizeBytes tells the kernel what the request holds while its tree is unfinished.
+func (r sceneRequest) SizeBytes() int {
+	data, _ := r.file.(SceneData)
+	return len(data)
+}
+
 // scene is what an edit has beside its change, if it is a load_scene.
 type scene struct {
-	request sceneRequest
-	// reading is launched only once the scene is first in line, so one at a time is in memory.
-	reading *work
-	// A worker writes these.
+	request  sceneRequest
+	inScenes list.Node[edit]
+	loading  *sceneLoad
+	// surveyed says that it need not be read again before it is the first scene.
+	surveyed bool
+
 	placed  *edits.Scene
 	palette [256]uint32
-	problem *kernel.Problem
-
 	// materials is the world's table with the scene's colours added.
 	materials Materials
 	reported  int64
 }
 
-func (r sceneRequest) start(j *job) *kernel.Problem {
+// everywhere is the footprint of a scene until its file has been read. No later edit may be built
+// meanwhile, since any might share a chunk with it.
+var everywhere = plan.Box{
+	Min: Pos{X: math.MinInt32, Y: math.MinInt32, Z: math.MinInt32},
+	End: Pos{X: math.MaxInt32, Y: math.MaxInt32, Z: math.MaxInt32},
+}
+
+func (r sceneRequest) start(d *Driver, j *job) *kernel.Problem {
+	const sceneBytes = 1280
 	if problem := r.file.Check(); problem != nil {
 		return inScene(problem)
 	}
-	enqueueEdit(&edit{job: j, scene: &scene{request: r, reported: -1}})
-	return nil
+	e := &edit{job: j, size: largeEdit, scene: &scene{request: r, reported: -1}}
+	e.backlog.Footprint.Bounds = everywhere
+	return d.editor.add(e, editBytes+sceneBytes)
 }
 
-// read runs on a worker.
-func (s *scene) read(limits *Limits) *kernel.Problem {
-	data, problem := s.request.file.ReadAll(limits.SceneBytes, "max-scene-bytes")
-	if problem != nil {
-		return problem
-	}
-	file, err := vox.Read(data, limits.SceneCells)
-	if err == nil {
-		s.palette = file.Palette
-		s.placed, err = edits.PlaceScene(file.Cells(), s.request.origin, limits.EditChunks)
-	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, vox.ErrTooManyCells):
-		return overLimit("", "the scene places too many cells", limits.SceneCells, "max-scene-cells")
-	case errors.Is(err, edits.ErrTooManyChunks):
-		return overLimit("", err.Error(), limits.EditChunks, "max-edit-chunks")
-	case errors.Is(err, edits.ErrOutsideWorld):
-		return outsideWorld("origin", err.Error()+", which")
-	}
-	return invalid("", "%s", validText(err))
+// scenes are the load_scene edits of a world that are not yet applied. Only the first is placed and
+// built, since each adds to the materials as the one before left them. The others are surveyed: read
+// for their bounds alone, so that edits elsewhere need not wait for them.
+type scenes struct {
+	// files is the parent of the queues in which the files wait to be read.
+	files *workers.Queue
+	queue list.List[edit]
 }
 
-// prepareScene gives a load_scene its change, and reports whether it has one. Until then no
-// later edit may be built, since any might share a chunk with it.
-func (d *Driver) prepareScene(e *edit) bool {
+func (ss *scenes) add(e *edit) { ss.queue.PushBack(&e.scene.inScenes, e) }
+
+func (ss *scenes) remove(e *edit) {
+	endLoading(e)
+	ss.queue.Remove(&e.scene.inScenes)
+}
+
+func endLoading(e *edit) {
 	s := e.scene
-	// One scene at a time, since each adds to the materials as the one before left them.
-	if current := d.editing.scene; current != nil && current != e && !current.over() {
-		return false
+	if s.loading != nil {
+		s.loading.cancel()
+		s.loading = nil
 	}
-	if d.editing.scene = e; e.change != nil {
-		return true
+	if e.owner.edits.surveying == s {
+		e.owner.edits.surveying = nil
 	}
-	if s.reading == nil {
-		s.reading = d.want(d.launch("scene", nil, func() { s.problem = s.read(&d.engine.limits) }, nil), d.editing.large)
+}
+
+// prepare takes a scene as far towards editListed as it can go.
+func (ss *scenes) prepare(e *edit) {
+	s, first := e.scene, ss.queue.Front() == e
+	if s.loading == nil && e.state == editQueued {
+		switch o := &e.owner.edits; {
+		case first:
+			s.loading = loadScene(e, ss.files, placeScene)
+		case !s.surveyed && o.surveying == nil && !e.editor.tracker.Manual() && canReadTwice(s.request.file):
+			s.loading, o.surveying = loadScene(e, ss.files, surveyScene), s
+		}
 	}
-	if !d.ready(s.reading) {
-		return false
+	l := s.loading
+	if l == nil {
+		return
 	}
-	problem := s.problem
-	if problem == nil {
-		e.change, problem = s.paint(d.materials)
+	ready := l.request.Ready()
+	if bounds := l.bounds.Load(); bounds != nil {
+		e.backlog.Footprint.Bounds = *bounds
+	}
+	if !ready {
+		return
+	}
+	endLoading(e)
+	problem := l.problem
+	switch {
+	case l.purpose == surveyScene:
+		// Its problem, such as a lack of memory, may be gone by the time that it is first.
+		s.surveyed, problem = true, nil
+	case problem == nil:
+		s.placed, s.palette, e.state = l.placed, l.palette, editListed
+		e.change, problem = s.paint(e.editor.materials)
 	}
 	if problem != nil {
-		e.fail(problem.Reason, inScene(problem).Field+": "+problem.Message)
+		e.refuse(inScene(problem))
 	}
-	return problem == nil
 }
 
 // paint finds or adds a material for each of the scene's colours.
@@ -154,24 +185,16 @@ func (s *scene) paint(materials Materials) (edits.Edit, *kernel.Problem) {
 	return s.placed.Painted(&byIndex), nil
 }
 
-// reportScene tells the scene that is being built how many of its cubes are set. It says all
-// only once they are in the world.
-func (d *Driver) reportScene() {
-	switch e := d.editing.scene; {
-	case e == nil:
-	case e.over():
-		d.editing.scene = nil
-	case e.change != nil:
-		s := e.scene
-		if built := min(s.placed.Built.Load(), int64(s.placed.Count)-1); built > s.reported {
-			s.reported = built
-			e.Progress(kernel.Progress{Done: uint64(built), Total: uint64(s.placed.Count)})
-		}
+// report tells the scene that is being built how many of its cubes are set. It says all only once
+// they are in the world.
+func (ss *scenes) report() {
+	e := ss.queue.Front()
+	if e == nil || e.change == nil {
+		return
 	}
-}
-
-func (d *Driver) applyScene(e *edit) {
-	count := e.scene.placed.Count
-	d.materials, e.value, e.scene = e.scene.materials, kernel.Number(float64(count)), nil
-	e.Progress(kernel.Progress{Done: uint64(count), Total: uint64(count)})
+	s := e.scene
+	if built := min(s.placed.Built.Load(), int64(s.placed.Count)-1); built > s.reported {
+		s.reported = built
+		e.Progress(kernel.Progress{Done: uint64(built), Total: uint64(s.placed.Count)})
+	}
 }

@@ -2,6 +2,7 @@ package chunks_test
 
 import (
 	"slices"
+	"sync/atomic"
 	"testing/synctest"
 	"time"
 )
@@ -9,35 +10,25 @@ import (
 // The simulator's machine: its clock, workers and disk, and its restarts. For a seed to replay,
 // only one goroutine at a time may do anything that another can see.
 
-// holdWorkers lets the workers run only when the simulator says. Each stops at a job of its own,
-// which lines up again behind the others, so that a ticket is good for one job of each owner.
+// holdWorkers lets the workers and the readers run only when the simulator says, one slice at a time.
 func (s *sim) holdWorkers() {
 	if s.racing {
 		return
 	}
-	engine, turnstile := s.engine, s.newGate()
-	var stop func()
-	stop = func() {
-		s.stopped.Add(1)
-		_, held := <-turnstile.tickets
-		if s.stopped.Add(-1); held {
-			engine.Occupy(stop)
-		}
-	}
-	for range s.workers {
-		engine.Occupy(stop)
-	}
-	s.turnstile = turnstile
-	synctest.Wait()
+	s.turnstiles = []*gate{s.newGate(), s.newGate()}
+	s.machine.holdWorkers(s.turnstiles[0].pass)
+	s.machine.holdReaders(s.turnstiles[1].pass)
 }
 
 func (s *sim) runWorkers(rounds int) {
-	for ; s.turnstile != nil && rounds > 0; rounds-- {
-		// Each worker that waits for the disk has its stop among the jobs.
-		if stopped := int(s.stopped.Load()); stopped == 0 || int(s.engine.Stats().QueuedJobs) == s.workers-stopped {
-			return
+	for ran := true; ran && rounds > 0; rounds-- {
+		ran = false
+		for _, turnstile := range s.turnstiles {
+			synctest.Wait()
+			ran = turnstile.admit() || ran
 		}
-		s.turnstile.admit()
+	}
+	if !s.racing {
 		synctest.Wait()
 	}
 }
@@ -59,6 +50,9 @@ func (s *sim) frame() {
 	s.runWorkers(rounds)
 	if s.timing.IntN(4) > 0 {
 		s.sleep(time.Second / 60)
+	}
+	if s.timing.IntN(4) == 0 { // A loop may tend its drivers at any time, which must change no event.
+		s.world.Tend()
 	}
 	if s.racing {
 		s.admitAll()
@@ -86,12 +80,23 @@ func (s *sim) slow(answer error) func() error {
 	}
 }
 
+// once returns a function that calls f the first time only, and holds up no other caller.
+func once(f func() error) func() error {
+	var called atomic.Bool
+	return func() error {
+		if called.Swap(true) {
+			return nil
+		}
+		return f()
+	}
+}
+
 // disturb changes how slow the disk is, and whether it works.
 func (s *sim) disturb() {
 	switch n := s.timing.IntN(40); {
 	case n < 8:
-		if busy := s.slow(nil); s.turnstile == nil {
-			s.engine.Occupy(func() { _ = busy() })
+		if busy := s.slow(nil); s.turnstiles == nil {
+			s.machine.holdWorkers(once(busy))
 		}
 	case n < 10:
 		s.disk.beforeReads(s.slow(nil))
@@ -123,6 +128,7 @@ func (s *sim) reboot() {
 	for _, p := range everyone {
 		s.checkGone(p)
 	}
+	want(s.fixture, "bytes reserved in a closed world", s.memory.reserved(), 0)
 	if err := s.close(); err == nil {
 		want(s.fixture, "the revision on disk after a clean close", s.disk.saved(), s.driver.Revision())
 	} else if !s.faults {

@@ -48,7 +48,7 @@ func eachSeed(t *testing.T, few uint64, test func(t *testing.T, seed uint64)) {
 }
 
 func simSetup(seed uint64) setup {
-	s := setup{manual: seed%8 == 0, volatile: seed%3 == 0, hills: seed%7 == 1, workers: 2}
+	s := setup{manual: seed%8 == 0, volatile: seed%3 == 0, hills: seed%7 == 1}
 	s.limits.CacheBytes = []int{0, 1, 0, 64 << 10, 0}[seed%5]
 	if seed%11 == 3 {
 		s.limits.UnsavedBytes = 16 << 10
@@ -115,19 +115,19 @@ type sim struct {
 	rand, timing *rand.Rand
 	// history is what the owners heard before the last restart.
 	history []entry
-	// delays counts those that the disk has had, and stopped the workers at the turnstile.
-	delays, stopped atomic.Int64
-	calm            bool
+	// delays counts those that the disk has had.
+	delays atomic.Int64
+	calm   bool
 
 	life
 }
 
 // life is what a restart ends.
 type life struct {
-	players   []*player
-	positions map[*task]chunks.Vec3
-	turnstile *gate
-	budget    int
+	players    []*player
+	positions  map[*task]chunks.Vec3
+	turnstiles []*gate
+	budget     int
 	// texts are values for variables. In some lives a watch needs several events for a few of them.
 	texts [2]kernel.Value
 	expected
@@ -273,7 +273,8 @@ func (s *sim) settle() {
 		want(s.fixture, "resident chunks", s.gauge(chunks.ResidentChunks), 0)
 	}
 	want(s.fixture, "resident chunks but for the pinned", s.gauge(chunks.ResidentChunks), s.gauge(chunks.PinnedChunks))
-	want(s.fixture, "bytes cached", s.engine.CachedBytes(), 0)
+	want(s.fixture, "bytes cached", s.cachedBytes(), 0)
+	want(s.fixture, "bytes reserved", s.memory.reserved(), 0)
 	want(s.fixture, "tasks", s.world.Tasks(), 0)
 	want(s.fixture, "idle frames", s.world.IdleFrames(10), 10)
 }

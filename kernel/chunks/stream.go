@@ -1,11 +1,13 @@
 package chunks
 
 import (
+	"cmp"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
+	"github.com/frametide/frametide/kernel/chunks/internal/work"
 	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
@@ -16,78 +18,101 @@ const (
 	ownerAhead  = 4 * streamAhead
 )
 
-// stream delivers the places of a shape in order. It is all of a load, and the base of a view.
+// ownerStreams is what an owner's loads and views have in common.
+type ownerStreams struct {
+	views  map[uint64]*view
+	places int
+	ahead  int // items that they have requested and not delivered
+}
+
+// stream delivers the places of a shape in order. It is the base of a load and of a view.
 type stream struct {
 	*job
-	wanted Content
-	queue  *workers.Queue
+	driver  *Driver
+	content Content
+	queues  work.Queues
 
 	// target is the shape asked for. The plan is for another until planning is done.
 	target     plan.Shape
 	plan       plan.Plan
-	planning   *work
-	planned    *plan.Plan // what planning writes
+	planning   *planning
 	generation uint64
 
 	// ahead has an item for each of the plan's first steps, in whole runs.
-	ahead fifo.Queue[item]
-	// outgoing is the rest of a run that has begun.
-	outgoing []Chunk
-	spare    []Chunk
+	ahead itemQueue
+	// update is a view's snapshot of the one run that brings stale places up to date.
+	update   itemQueue
+	outgoing outgoingRun
 	reported kernel.Progress
+	cost     streamCost
 }
 
-func newStream(j *job, content Content) *stream {
-	return &stream{job: j, wanted: content, queue: j.owner.group.NewQueue()}
+// planning is a worker's making of a plan.
+type planning struct {
+	request    *work.Request
+	superseded atomic.Bool
+	// The worker writes these.
+	plan    plan.Plan
+	problem *kernel.Problem
 }
 
-func (r loadRequest) start(j *job) *kernel.Problem {
-	s := newStream(j, r.content)
-	if problem := s.aimAt(r.Kind(), r.shape); problem != nil {
-		return problem
+func (p *planning) cancel() {
+	if p != nil {
+		p.superseded.Store(true)
+		p.request.Cancel()
 	}
-	s.startPlanning()
-	return s.begin(s)
 }
 
-// aimAt changes the target, unless that gives the owner too many places.
-func (s *stream) aimAt(kind string, shape plan.Shape) *kernel.Problem {
-	places := s.owner.places - s.target.Count() + shape.Count()
+// outgoingRun is the rest of a run that has begun.
+type outgoingRun struct {
+	events, buffer []Chunk
+	sizeBytes      int
+}
+
+func (r *outgoingRun) open() bool { return len(r.events) > 0 }
+
+func newStream(d *Driver, j *job, content Content) stream {
+	return stream{job: j, driver: d, content: content, queues: j.owner.queues.NewQueues()}
+}
+
+// aimAt changes the target, unless that gives the owner too many places, or takes more memory than
+// it may have. A view also needs placesBytes.
+func (s *stream) aimAt(kind string, shape plan.Shape, placesBytes int) *kernel.Problem {
+	places := s.owner.streams.places - s.target.Count() + shape.Count()
 	if limit := s.driver.engine.limits.OwnerPlaces; places > limit {
 		return overLimit(kind, fmt.Sprint("the owner's loads and views would have ", places, " places"), limit, "max-owner-places")
 	}
-	s.owner.places, s.target = places, shape
-	return nil
+	problem := s.reserveForShape(shape, placesBytes)
+	if problem == nil {
+		s.owner.streams.places, s.target = places, shape
+	}
+	return problem
 }
 
 func (s *stream) startPlanning() {
-	from, to, planned := s.plan, s.target, new(plan.Plan)
-	s.planned = planned
-	s.planning = s.driver.want(s.driver.launch("plan", nil, func() { *planned = from.Toward(to) }, nil), s.queue)
+	s.planning.cancel()
+	p, from, to, memory := new(planning), s.plan, s.target, &s.memory
+	s.planning = p
+	p.request = s.driver.tracker.Launch(work.Spec{Kind: "plan", Compute: func(w *workers.Worker) {
+		pace := pacer{worker: w, memory: memory}
+		p.plan = from.Toward(to, func() bool { return pace.proceed(0) && !p.superseded.Load() })
+		p.problem = pace.problem
+	}}).Request(s.queues)
 }
 
-// finishPlanning reports whether the new plan was ready to be taken up.
+// finishPlanning reports whether the new plan was ready, and has been taken up.
 func (s *stream) finishPlanning() bool {
-	if !s.driver.ready(s.planning) {
+	p := s.planning
+	if !p.request.Ready() {
 		return false
 	}
-	s.plan, s.planning, s.planned = *s.planned, nil, nil
+	if p.problem != nil {
+		s.refuse(p.problem)
+		return false
+	}
+	s.plan, s.planning = p.plan, nil
+	s.cost.planBytes, s.cost.planningBytes = s.plan.SizeBytes(), 0
 	return true
-}
-
-func (s *stream) advance() int {
-	switch {
-	case len(s.outgoing) > 0:
-		return steps(s.emit())
-	case s.planning != nil:
-		return steps(s.finishPlanning())
-	case !s.seesOwnEdits():
-		return 0
-	}
-	if cost := s.requestRun(); cost > 0 {
-		return cost
-	}
-	return s.deliverRun(func(*item) bool { return true }, func(*item) {})
 }
 
 func steps(took bool) int {
@@ -99,37 +124,43 @@ func steps(took bool) int {
 
 // requestRun takes the snapshot of the plan's next run, if there is room ahead.
 func (s *stream) requestRun() (cost int) {
-	requested := s.ahead.Len()
-	if requested == len(s.plan.Steps) || requested >= streamAhead || requested > 0 && s.owner.ahead >= ownerAhead {
+	requested := s.ahead.len()
+	if requested == len(s.plan.Steps) || requested >= streamAhead || requested > 0 && s.owner.streams.ahead >= ownerAhead {
 		return 0
 	}
-	for _, step := range s.plan.Run(requested) {
-		it := s.driver.requestItem(step, s.wanted, s.queue)
-		s.ahead.Push(it)
-		s.owner.ahead++
+	run, sizeBytes := s.plan.Run(requested), 0
+	for _, step := range run {
+		sizeBytes += estimateBytes(step, s.content)
+	}
+	if requested > 0 && !s.mayReadAhead(sizeBytes) || !s.reserveItems(sizeBytes) {
+		return 0
+	}
+	for _, step := range run {
+		it := s.driver.requestItem(step, s.content, s.queues)
+		s.ahead.push(it)
 		cost += it.cost()
 	}
+	s.owner.streams.ahead += len(run)
 	return cost
 }
 
 // deliverRun begins to send the plan's first run, if it is ready and the owner has room.
-func (s *stream) deliverRun(shows func(*item) bool, sent func(*item)) (cost int) {
-	if s.ahead.Len() == 0 {
+func (s *stream) deliverRun(shows func(*item) bool, sent func(item)) (cost int) {
+	if s.ahead.len() == 0 {
 		return 0
 	}
 	count := len(s.plan.Run(0))
-	if !s.send(count, s.ahead.At, shows) {
+	if !s.send(count, s.ahead.at, shows) {
 		return 0
 	}
 	for range count {
-		it := s.ahead.Pop()
-		s.owner.ahead--
-		s.driver.releaseItem(&it)
-		sent(&it)
+		it := s.ahead.pop()
+		sent(it)
 		if !it.Drop {
 			s.plan.Missing--
 		}
 	}
+	s.owner.streams.ahead -= count
 	s.plan.Steps = s.plan.Steps[count:]
 	return count
 }
@@ -137,20 +168,19 @@ func (s *stream) deliverRun(shows func(*item) bool, sent func(*item)) (cost int)
 // send begins a run of the items that show, and reports whether it could. The rest of the
 // run then goes out before anything else of the task's.
 func (s *stream) send(count int, at func(int) *item, shows func(*item) bool) bool {
-	if s.owner.blocked {
-		s.refused = true
+	if !s.entry.HasRoom() {
 		return false
 	}
 	// From the back, where an item that is not ready is likeliest to be.
 	for i := count - 1; i >= 0; i-- {
-		if !s.driver.itemReady(at(i)) {
+		if !at(i).Ready() {
 			return false
 		}
 	}
-	events := s.spare[:0]
+	events, sizeBytes := s.outgoing.buffer[:0], 0
 	for i := range count {
 		it := at(i)
-		if err := it.err(); err != nil {
+		if err := it.Err(); err != nil {
 			s.failToRead(err)
 			return false
 		}
@@ -163,44 +193,38 @@ func (s *stream) send(count int, at func(int) *item, shows func(*item) bool) boo
 	}
 	for i := range events {
 		events[i].ID, events[i].Generation = s.ID(), s.generation
+		sizeBytes += events[i].sizeBytes()
 	}
 	events[len(events)-1].More = false
-	if s.outgoing, s.spare = events, events; !s.emit() {
+	s.outgoing = outgoingRun{events, events, sizeBytes}
+	if !s.emit() {
 		clear(events)
-		s.outgoing = nil
+		s.outgoing = outgoingRun{buffer: events}
 		return false
 	}
 	return true
 }
 
 func (s *stream) emit() bool {
-	event := &s.outgoing[0]
-	if !s.takeRoom(event.sizeBytes()) {
+	run := &s.outgoing
+	event := &run.events[0]
+	sizeBytes := event.sizeBytes()
+	if !s.takeRoom(sizeBytes) {
 		return false
 	}
 	s.Emit(event)
-	*event, s.outgoing = Chunk{}, s.outgoing[1:]
+	*event, run.events = Chunk{}, run.events[1:]
+	run.sizeBytes -= sizeBytes
 	return true
 }
 
-func (s *stream) conclude() (busy bool) {
-	total := s.target.Count()
-	if s.planning != nil {
-		return true
-	}
-	done := total - s.plan.Missing - min(len(s.outgoing), 1)
-	if done > 0 {
-		s.report(done, total)
-	}
-	if done == total {
-		s.succeed(kernel.Number(float64(total)), nil)
-	}
-	return true
+func (s *stream) takeRoom(sizeBytes int) bool {
+	return s.entry.TakeRoom(!s.owner.deliveries.Full() && s.HasRoom(sizeBytes))
 }
 
 func (s *stream) report(done, total int) {
 	// Others' edits set a view back in every frame, which must not grow a paused owner's outbox.
-	if delivered := s.owner.quota < itemsPerManualFrame; done < total && !delivered && !s.Owner().Ready() {
+	if done < total && !s.owner.deliveries.Served() && !s.Owner().Ready() {
 		return
 	}
 	progress := kernel.Progress{Done: uint64(done), Total: uint64(total), Generation: s.generation}
@@ -210,33 +234,41 @@ func (s *stream) report(done, total int) {
 	}
 }
 
-// releaseAhead gives up the items that have been requested and not sent.
-func (s *stream) releaseAhead() {
-	s.queue.Clear()
-	s.owner.ahead -= s.ahead.Len()
-	for i := range s.ahead.Len() {
-		s.driver.releaseItem(s.ahead.At(i))
-	}
-	s.ahead = fifo.Queue[item]{}
+// releaseItems gives up those that have been requested and not sent.
+func (s *stream) releaseItems() {
+	s.owner.streams.ahead -= s.ahead.len()
+	s.ahead.clear()
+	s.update.clear()
 }
 
 func (s *stream) release() {
-	s.releaseAhead()
-	s.driver.unwant(s.planning)
-	s.owner.places -= s.target.Count()
+	s.releaseItems()
+	s.planning.cancel()
+	s.owner.streams.places -= s.target.Count()
+	s.plan, s.planning, s.outgoing = plan.Plan{}, nil, outgoingRun{}
 }
 
 func (s *stream) waitingFor() string {
 	total := s.target.Count()
+	places := func(missing int) string { return fmt.Sprintf("%d of its %d places", missing, total) }
 	switch {
 	case !s.seesOwnEdits():
 		return waitingForEdits
+	case s.planning != nil:
+		return withCause(places(total), s.planning.request.WaitingFor())
 	case s.plan.Shape != s.target:
-		return fmt.Sprintf("%d of its %d places", total, total)
-	case s.owner.blocked && !s.driver.config.Manual:
-		return fmt.Sprintf("%d of its %d places; the owner's window is full", s.plan.Missing, total)
+		return places(total)
+	case s.owner.deliveries.Full() && !s.driver.config.Manual:
+		return places(s.plan.Missing) + "; the owner's window is full"
 	}
-	return fmt.Sprintf("%d of its %d places", s.plan.Missing, total)
+	return withCause(places(s.plan.Missing), s.heldUpBy())
 }
 
-const waitingForEdits = "the owner's earlier edits"
+// heldUpBy names the resource that the stream waits for, if any.
+func (s *stream) heldUpBy() string {
+	resource := cmp.Or(s.update.waitingFor(), s.ahead.waitingFor())
+	if resource == "" && s.cost.refused {
+		return waitingForMemory
+	}
+	return resource
+}

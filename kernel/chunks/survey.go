@@ -11,7 +11,7 @@ import (
 // CachedCore says which chunks of one core are in memory, and which are on their way there.
 type CachedCore struct {
 	core              Pos
-	resident, loading uint32 // a bit for each slot of its region
+	resident, loading uint32 // a bit for each plan.SlotIn
 }
 
 // Column counts the chunks that have the same X and Z.
@@ -44,8 +44,8 @@ func (c CachedCore) Columns() iter.Seq[Column] {
 // a large cache holds none up; a core that comes or goes meanwhile may be missed.
 func (d *Driver) CachedCores() iter.Seq[CachedCore] {
 	return func(yield func(CachedCore) bool) {
-		for core, r := range d.cache.regions {
-			if !yield(CachedCore{core, r.resident, r.present &^ r.resident}) {
+		for core := range d.cache.Cores() {
+			if !yield(CachedCore{core.Pos, core.Resident, core.Loading}) {
 				return
 			}
 		}
@@ -65,7 +65,7 @@ type ViewInfo struct {
 // Views yields the open views, oldest first. The world must not be changed meanwhile.
 func (d *Driver) Views() iter.Seq[ViewInfo] {
 	return func(yield func(ViewInfo) bool) {
-		for _, v := range d.views {
+		for v := range d.viewers.views.All() {
 			near, far := plan.Around(v.target.Center, v.target.Radius), v.target.Bounds()
 			if v.target.FarRadius > 0 {
 				near = plan.Box{Min: plan.MergedAt(near.Min).Pos, End: plan.MergedAt(near.Last()).Pos.Add(coreSize)}

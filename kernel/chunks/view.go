@@ -1,102 +1,133 @@
 package chunks
 
 import (
-	"slices"
-
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
+	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/kernel/chunks/internal/places"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
+)
+
+// viewState says how far a view has got with its target. A move takes it from any state to
+// viewPlanning, by way of viewOutdated if a run is open.
+type viewState uint8
+
+const (
+	// viewOutdated finishes a run of an older generation, before it plans.
+	viewOutdated viewState = iota
+	// viewPlanning waits for a worker to plan for the target.
+	viewPlanning
+	// viewSending sends the plan's places and drops, and updates in between.
+	viewSending
+	// viewFollowing has sent all of the target, and sends only updates.
+	viewFollowing
 )
 
 // view is a stream that can move, and that follows edits.
 type view struct {
-	*stream
+	stream
+	inViewers list.Node[view]
+	state     viewState
 	// targetGeneration becomes the generation when the plan for the target is taken up.
 	targetGeneration uint64
-	moves            []*move
+	// bounds are those of the plan's shape.
+	bounds plan.Box
+	moves  moves
 	// sender indexes the first of senders to try.
 	sender int
 
-	// places has what the client holds, and what has been requested for it.
-	places map[plan.Place]holding
-	// stale has those of places that an edit has changed since their snapshot.
-	stale map[plan.Place]staleness
+	// held has what the client holds, and what has been requested for it.
+	held places.Held
+	// stale has those of held that an edit has changed since their snapshot.
+	stale places.Stale
 	// updatable says that stale may have places that an update should bring.
-	updatable bool
-	news      fifo.Queue[*news]
-	newsRead  int // of the first news
-	// update is the snapshot of one run that brings stale places up to date.
-	update []item
+	updatable  bool
+	notices    fifo.Queue[*notice]
+	placesRead int // of the first notice
 	// shown is the revision that the client sees the view at. No later snapshot may be sent
 	// but by an update, or it would show its share of an edit that the rest lacks.
 	shown uint64
-	// outgoingSince is the first edit that the outgoing run is late with, or 0.
+	// outgoingSince is the first edit that the outgoing run is late with, if that is an update, or 0.
 	outgoingSince uint64
 }
 
-type holding struct {
-	asOf uint64
-	// covered says that the place has had its turn, even if there was nothing to send.
-	covered bool
-	// sent says that the client has an entry for it, and visible that this is no empty mesh.
-	sent, visible bool
-}
-
-// staleness is the first and the latest edit that a place's snapshot lacks.
-type staleness struct{ first, latest uint64 }
-
-func (r viewRequest) start(j *job) *kernel.Problem {
-	v := &view{
-		stream: newStream(j, r.content), targetGeneration: 1,
-		places: map[plan.Place]holding{}, stale: map[plan.Place]staleness{},
-	}
-	if problem := v.aimAt(r.Kind(), r.shape); problem != nil {
+func (r viewRequest) start(d *Driver, j *job) *kernel.Problem {
+	v := &view{stream: newStream(d, j, r.content)}
+	if problem := v.moveTo(r.Kind(), r.shape); problem != nil {
 		return problem
 	}
-	j.owner.views[j.ID()] = v
-	j.driver.views = append(j.driver.views, v)
-	v.replan()
-	return j.begin(v)
+	d.viewers.add(v)
+	j.begin(d.scheduler, v)
+	return nil
+}
+
+// moveTo begins a new generation.
+func (v *view) moveTo(kind string, shape plan.Shape) *kernel.Problem {
+	if problem := v.aimAt(kind, shape, v.placesBytes(shape)); problem != nil {
+		return problem
+	}
+	v.targetGeneration++
+	v.moves.failAll(kernel.ReasonReplaced, "a later move gave the view a new generation")
+	v.state = viewOutdated
+	if !v.outgoing.open() {
+		v.replan() // At once, so that the workers drop the old shape.
+	}
+	return nil
+}
+
+func (v *view) placesBytes(shape plan.Shape) int {
+	return max(places.BytesToHold(shape), v.held.SizeBytes()) + v.stale.SizeBytes()
 }
 
 // replan gives up what was requested for the old shape and starts to plan for the target.
 // Work that has run is in the cache, so it is kept for a new shape that wants it.
 func (v *view) replan() {
-	for i := range v.ahead.Len() {
-		if it := v.ahead.At(i); !it.Drop {
+	for i := range v.ahead.len() {
+		if it := v.ahead.at(i); !it.Drop {
 			v.forgetPlace(it.Place)
 		}
 	}
-	v.releaseAhead()
-	v.releaseUpdate()
-	v.driver.unwant(v.planning)
+	v.releaseItems()
 	v.startPlanning()
+	v.state = viewPlanning
 }
 
 func (v *view) forgetPlace(place plan.Place) {
-	delete(v.places, place)
-	delete(v.stale, place)
+	v.held.Delete(place)
+	v.stale.Delete(place)
 }
 
-func (v *view) advance() int {
+func (v *view) Advance() (cost int) {
 	switch {
-	case v.news.Len() > 0:
-		return v.readNews()
-	case len(v.outgoing) > 0:
-		return steps(v.emit())
-	case v.planning != nil:
-		if !v.finishPlanning() {
-			return 0
-		}
-		// Places that went stale outside the old shape may be inside this one.
-		v.generation, v.updatable, v.shown = v.targetGeneration, true, 0
-		return 1
-	case v.generation != v.targetGeneration:
+	case v.notices.Len() > 0:
+		return v.readNotice()
+	case v.outgoing.open():
+		cost = steps(v.emit())
+	case v.state == viewOutdated:
 		v.replan()
 		return streamAhead / 8
-	case !v.seesOwnEdits():
-		return 0
+	case v.state == viewPlanning:
+		cost = steps(v.takeUpPlan())
+	case v.seesOwnEdits():
+		cost = v.deliver()
 	}
+	if v.state == viewSending && v.plan.Done() && (!v.outgoing.open() || v.outgoingSince != 0) {
+		v.state = viewFollowing
+	}
+	return cost
+}
+
+func (v *view) takeUpPlan() bool {
+	if !v.finishPlanning() {
+		return false
+	}
+	v.state, v.generation, v.bounds = viewSending, v.targetGeneration, v.plan.Shape.Bounds()
+	// Places that went stale outside the old shape may be inside this one.
+	v.updatable, v.shown = true, 0
+	return true
+}
+
+func (v *view) deliver() (cost int) {
 	v.outgoingSince = 0
 	if cost := v.requestUpdate(); cost > 0 {
 		return cost
@@ -107,14 +138,15 @@ func (v *view) advance() int {
 	return v.sendNext()
 }
 
-// senders take turns, across frames too, so that even with the smallest window a view is
+// senders go round-robin, across frames too, so that even with the smallest window a view is
 // completed while edits go on, and sheds what it has left while it keeps moving.
 var senders = [...]func(*view) (cost int){(*view).sendUpdate, (*view).sendPlanned, (*view).sendDrop}
 
 func (v *view) sendNext() (cost int) {
 	for i := range senders {
 		sender := (v.sender + i) % len(senders)
-		if cost = senders[sender](v); cost > 0 || v.ended {
+		cost = senders[sender](v)
+		if cost > 0 || v.ended {
 			v.sender = sender + 1
 			break
 		}
@@ -123,41 +155,45 @@ func (v *view) sendNext() (cost int) {
 }
 
 func (v *view) sendPlanned() (cost int) {
-	if v.ahead.Len() == 0 || v.ahead.At(0).asOf > v.shown {
+	if v.ahead.len() == 0 || v.ahead.at(0).asOf > v.shown {
 		return 0
 	}
 	return v.deliverRun(v.shows, v.noteSent)
 }
 
 func (v *view) requestPlanned() (cost int) {
-	from := v.ahead.Len()
+	from := v.ahead.len()
 	cost = v.requestRun()
-	for i := from; i < v.ahead.Len(); i++ {
-		if it := v.ahead.At(i); !it.Drop {
-			v.places[it.Place] = holding{asOf: it.asOf}
+	for i := from; i < v.ahead.len(); i++ {
+		if it := v.ahead.at(i); !it.Drop {
+			v.held.Set(it.Place, places.Holding{AsOf: it.asOf})
 		}
 	}
 	return cost
 }
 
+func (v *view) holding(place plan.Place) places.Holding {
+	h, _ := v.held.Get(place)
+	return h
+}
+
 // shows reports whether an item that is ready is worth an event.
 func (v *view) shows(it *item) bool {
 	if it.Drop {
-		return v.places[it.Place].sent
+		return v.holding(it.Place).Sent
 	}
-	return v.wanted != Meshes || len(it.mesh.faces) > 0 || v.places[it.Place].visible
+	return v.content != Meshes || it.hasFaces() || v.holding(it.Place).Visible
 }
 
-func (v *view) noteSent(it *item) {
+func (v *view) noteSent(it item) {
 	if it.Drop {
 		v.forgetPlace(it.Place)
 		return
 	}
-	v.places[it.Place] = holding{
-		asOf: it.asOf, covered: true,
-		sent: v.shows(it) || v.places[it.Place].sent, visible: it.mesh != nil && len(it.mesh.faces) > 0,
-	}
-	v.noteSnapshot(it)
+	v.held.Set(it.Place, places.Holding{
+		AsOf: it.asOf, Delivered: true, Sent: v.shows(&it) || v.holding(it.Place).Sent, Visible: it.hasFaces(),
+	})
+	v.noteSnapshot(&it)
 }
 
 func (v *view) sendDrop() (cost int) {
@@ -168,45 +204,37 @@ func (v *view) sendDrop() (cost int) {
 	if !v.send(1, func(int) *item { return &it }, v.shows) {
 		return 0
 	}
-	v.noteSent(&it)
+	v.noteSent(it)
 	v.plan.Drops = v.plan.Drops[1:]
 	return 1
 }
 
-// planIsSent reports whether the client has been sent all of the target, edits aside.
-func (v *view) planIsSent() bool {
-	return v.generation == v.targetGeneration && v.plan.Done() && (len(v.outgoing) == 0 || v.outgoingSince != 0)
-}
-
-func (v *view) conclude() (busy bool) {
-	current := v.planIsSent() && len(v.outgoing)+len(v.stale)+v.news.Len() == 0
-	if total := v.target.Count(); current {
+func (v *view) Conclude() (busy bool) {
+	total := v.target.Count()
+	current := v.state == viewFollowing && !v.outgoing.open() && v.stale.Len()+v.notices.Len() == 0
+	if current {
 		v.report(total, total)
-	} else if v.generation == v.targetGeneration {
-		v.report(min(max(total-v.plan.Missing-len(v.stale), 0), total-1), total)
+		// What is left of these would keep all the memory of their peaks.
+		v.plan.Steps, v.plan.Drops, v.cost.planBytes = nil, nil, 0
+		v.ahead, v.outgoing, v.stale, v.notices = itemQueue{}, outgoingRun{}, places.Stale{}, fifo.Queue[*notice]{}
+	} else if v.state >= viewSending {
+		v.report(min(max(total-v.plan.Missing-v.stale.Len(), 0), total-1), total)
 	}
 	v.concludeMoves()
-	if current && v.plan.Steps != nil {
-		// What is left of the plan would keep all of its memory.
-		v.plan.Steps, v.plan.Drops, v.ahead, v.spare = nil, nil, fifo.Queue[item]{}, nil
-	}
-	return !current || len(v.moves) > 0
+	v.cost.placesBytes = v.placesBytes(v.target)
+	return v.settleCost() && (!current || v.moves.waiting.Len() > 0)
 }
 
 func (v *view) release() {
 	v.stream.release()
-	v.releaseUpdate()
-	for v.news.Len() > 0 {
-		v.dropNews()
-	}
-	v.endMoves(kernel.ReasonNotFound, "move_view.id: the view ended first")
-	delete(v.owner.views, v.ID())
-	v.driver.views = slices.DeleteFunc(v.driver.views, func(other *view) bool { return other == v })
+	v.moves.failAll(kernel.ReasonNotFound, "move_view.id: the view ended first")
+	v.driver.viewers.remove(v)
+	v.held, v.stale = places.Held{}, places.Stale{}
 }
 
 func (v *view) waitingFor() string {
-	if v.planIsSent() {
-		return "a cancel; the view has been sent"
+	if v.state == viewFollowing {
+		return withCause("a cancel; the view has been sent", v.heldUpBy())
 	}
 	return v.stream.waitingFor() + ", and then a cancel"
 }

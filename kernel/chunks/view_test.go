@@ -286,8 +286,9 @@ func TestReportsSayWhatTasksWaitFor(t *testing.T) {
 		}
 		slices.Sort(reasons)
 		want(f, "the reasons", fmt.Sprintf("%q", reasons), fmt.Sprintf("%q", []string{
-			"27 of its 27 places, and then a cancel", "a cancel; the view has been sent", "a worker to build its chunks", "chunk (6, 0, 0)",
-			"its turn among the edits", "the disk; it has been applied", "the owner's earlier edits", "view 4: 27 of its 27 places",
+			"27 of its 27 places (waiting for a worker), and then a cancel", "a cancel; the view has been sent",
+			"a worker to build its chunks", "chunk (6, 0, 0) (waiting for the store)", "earlier edits", "the disk; it has been applied",
+			"the owner's earlier edits", "view 4: 27 of its 27 places (waiting for a worker)",
 		}))
 	})
 }

@@ -2,9 +2,10 @@
 package edits
 
 import (
+	"errors"
+
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // Cubes is one chunk, unpacked.
@@ -14,10 +15,17 @@ type Cubes = [cube.Volume]uint32
 type Edit interface {
 	// Chunks lists those that it may change, each once.
 	Chunks() []voxel.Pos
-	// Apply changes the cubes of the chunk at an index of Chunks. An error means that the
-	// chunk is not as the edit expects, which fails all of it.
-	Apply(chunk int, cubes *Cubes) error
+	// apply changes the cubes of the chunk at an index of Chunks. An error means that the
+	// chunk is not as the edit expects, which fails all of it, or is ErrStopped.
+	apply(chunk int, cubes *Cubes, proceed Proceed) error
 }
+
+// Proceed is called by long work every few microseconds, with the memory that the work has come to
+// hold since the last call. It stops the work by reporting false.
+type Proceed func(grownBytes int) bool
+
+// ErrStopped is the error of work that its Proceed has stopped.
+var ErrStopped = errors.New("the work was stopped")
 
 // Change is a chunk that an edit left different.
 type Change struct {
@@ -32,24 +40,29 @@ type Change struct {
 var Sides = [6]voxel.Pos{{X: -1}, {X: 1}, {Y: -1}, {Y: 1}, {Z: -1}, {Z: 1}}
 
 // Builder builds edits, one at a time. Its zero value is ready.
-type Builder struct {
-	before, after Cubes
-	breaks        workers.Breaks
-}
+type Builder struct{ before, after Cubes }
+
+// changeBytes is the memory of a Change, beside its cubes, in a slice that has grown.
+const changeBytes = 48
 
 // Build returns what an edit changes, given how to get each of its chunks as it is now.
-func (b *Builder) Build(edit Edit, current func(voxel.Pos) *voxel.Chunk) ([]Change, error) {
+func (b *Builder) Build(edit Edit, current func(voxel.Pos) *voxel.Chunk, proceed Proceed) ([]Change, error) {
 	var changes []Change
 	before, after := &b.before, &b.after
 	for i, pos := range edit.Chunks() {
-		b.breaks.Chunk()
 		current(pos).Unpack(before)
 		*after = *before
-		if err := edit.Apply(i, after); err != nil {
+		if err := edit.apply(i, after, proceed); err != nil {
 			return nil, err
 		}
+		grownBytes := 0
 		if *after != *before {
-			changes = append(changes, Change{Pos: pos, Cubes: voxel.Pack(after), Borders: changedBorders(before, after)})
+			cubes := voxel.Pack(after)
+			changes = append(changes, Change{Pos: pos, Cubes: cubes, Borders: changedBorders(before, after)})
+			grownBytes = changeBytes + cubes.SizeBytes()
+		}
+		if !proceed(grownBytes) {
+			return nil, ErrStopped
 		}
 	}
 	return changes, nil

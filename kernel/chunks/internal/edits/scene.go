@@ -1,15 +1,15 @@
 package edits
 
 import (
-	"slices"
-
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"sync/atomic"
 
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/internal/vox"
+	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -35,14 +35,37 @@ type placed struct {
 	color uint8
 }
 
-// PlaceScene puts the cell (x, y, z) on the cube origin + (x, z, -1-y), which turns z-up into
-// y-up without mirroring. Where cells overlap, the last one counts.
-func PlaceScene(cells iter.Seq[vox.Cell], origin Point, maxChunks int) (*Scene, error) {
+// cubeOf puts the cell (x, y, z) on the cube origin + (x, z, -1-y), which turns z-up into y-up
+// without mirroring.
+func cubeOf(c vox.Cell, origin Point) (x, y, z int64) {
+	return int64(origin.X) + int64(c.X), int64(origin.Y) + int64(c.Z), int64(origin.Z) - 1 - int64(c.Y)
+}
+
+// SceneBounds returns a box that holds the chunks which PlaceScene would reach.
+func SceneBounds(file *vox.Scene, origin Point) (bounds plan.Box) {
+	within := func(n int64) int32 { return int32(min(max(n, voxel.MinCoord*cube.Side), voxel.MaxCoord*cube.Side)) }
+	for _, corner := range file.Corners() {
+		x, y, z := cubeOf(corner, origin)
+		bounds = bounds.Union(plan.Around(voxel.PosOf(within(x), within(y), within(z)), 0))
+	}
+	return bounds
+}
+
+// PlaceScene sorts cells into the chunks around an origin. Where they overlap, the last one counts.
+func PlaceScene(cells iter.Seq[vox.Cell], origin Point, maxChunks int, proceed Proceed) (*Scene, error) {
+	const cellsPerCall, placedBytes, chunkBytes = 1024, 4, 96
 	s := &Scene{}
 	indexOf := map[voxel.Pos]int{}
-	current := -1
+	current, count, grownBytes := -1, 0, 0
 	for c := range cells {
-		x, y, z := int64(origin.X)+int64(c.X), int64(origin.Y)+int64(c.Z), int64(origin.Z)-1-int64(c.Y)
+		count++
+		if count%cellsPerCall == 0 {
+			if !proceed(grownBytes) {
+				return nil, ErrStopped
+			}
+			grownBytes = 0
+		}
+		x, y, z := cubeOf(c, origin)
 		if min(x, y, z) < voxel.MinCoord*cube.Side || max(x, y, z) >= (voxel.MaxCoord+1)*cube.Side {
 			return nil, fmt.Errorf("%w, at (%d, %d, %d)", ErrOutsideWorld, x, y, z)
 		}
@@ -53,28 +76,52 @@ func PlaceScene(cells iter.Seq[vox.Cell], origin Point, maxChunks int) (*Scene, 
 					return nil, ErrTooManyChunks
 				}
 				indexOf[chunk], s.chunks, s.cells = current, append(s.chunks, chunk), append(s.cells, nil)
+				grownBytes += chunkBytes
 			}
 		}
 		const within = cube.Side - 1
-		s.cells[current] = append(s.cells[current], placed{uint16(cube.Index(int(x&within), int(y&within), int(z&within))), c.Color})
+		in := &s.cells[current]
+		if len(*in) == cap(*in) {
+			grownBytes += placedBytes * makeRoom(in)
+		}
+		*in = append(*in, placed{uint16(cube.Index(int(x&within), int(y&within), int(z&within))), c.Color})
 	}
 	for i := range s.cells {
-		s.cells[i] = s.visible(s.cells[i])
+		if !proceed(grownBytes) {
+			return nil, ErrStopped
+		}
+		grownBytes = 0
+		s.cells[i] = visible(s.cells[i])
+		s.Count += len(s.cells[i])
+		for _, c := range s.cells[i] {
+			s.Uses[c.color] = true
+		}
 	}
 	return s, nil
 }
 
-// visible keeps the last cell on each cube, and counts those.
-func (s *Scene) visible(cells []placed) []placed {
+// makeRoom lets a chunk's full list take another cell, and returns how much its capacity grew. Hidden
+// cells are dropped first, so that however many overlap, a list never holds more than two chunks' worth.
+func makeRoom(cells *[]placed) (grown int) {
+	before := cap(*cells)
+	if before >= 2*cube.Volume {
+		*cells = append((*cells)[:0], visible(*cells)...)
+	} else {
+		*cells = append(make([]placed, 0, max(2*before, 8)), *cells...)
+	}
+	return cap(*cells) - before
+}
+
+// visible keeps the last cell on each cube.
+func visible(cells []placed) []placed {
 	var taken [cube.Volume]bool
 	first := len(cells)
 	for _, c := range slices.Backward(cells) {
 		if !taken[c.index] {
 			first--
-			taken[c.index], s.Uses[c.color], cells[first] = true, true, c
+			taken[c.index], cells[first] = true, c
 		}
 	}
-	s.Count += len(cells) - first
 	return cells[first:]
 }
 
@@ -89,7 +136,7 @@ type painted struct {
 	materials *[256]uint32
 }
 
-func (p painted) Apply(chunk int, cubes *Cubes) error {
+func (p painted) apply(chunk int, cubes *Cubes, _ Proceed) error {
 	for _, c := range p.cells[chunk] {
 		cubes[c.index] = p.materials[c.color]
 	}

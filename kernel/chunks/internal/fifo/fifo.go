@@ -43,3 +43,14 @@ func (q *Queue[T]) MoveTo(other *Queue[T]) {
 		other.Push(q.Pop())
 	}
 }
+
+// DeleteFunc removes the elements for which remove reports true, and gives back spare memory.
+func (q *Queue[T]) DeleteFunc(remove func(T) bool) {
+	var kept Queue[T]
+	for i := range q.count {
+		if element := *q.At(i); !remove(element) {
+			kept.Push(element)
+		}
+	}
+	*q = kept
+}

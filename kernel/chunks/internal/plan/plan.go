@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
@@ -40,63 +41,91 @@ func (p *Plan) Run(from int) []Step {
 	return p.Steps[from : to+1]
 }
 
+// The memory of a step, of a place, and of a place in a set.
+const stepBytes, placeBytes, setEntryBytes = 20, 16, 48
+
+// SizeBytes is the memory of a plan that has not been sliced yet.
+func (p *Plan) SizeBytes() int { return stepBytes*cap(p.Steps) + placeBytes*cap(p.Drops) }
+
+// BytesToward is about the most memory that Toward holds at once, its result included.
+func (p *Plan) BytesToward(to Shape) int {
+	const keyBytes = 8
+	entering, leaving := to.countWithout(&p.Shape), p.Shape.countWithout(&to)
+	return (keyBytes+stepBytes)*p.mostMissing(&to, entering) + (setEntryBytes+keyBytes+placeBytes)*(leaving+len(p.Drops)+len(p.Steps)-p.Missing)
+}
+
+func (p *Plan) mostMissing(to *Shape, entering int) int { return min(p.Missing+entering, to.Count()) }
+
 // Toward returns the plan from what the client holds now to another shape. It costs what
 // the shapes differ by and what remains of p, however large they are.
-func (p Plan) Toward(to Shape) Plan {
+//
+// It calls proceed every few microseconds. If that reports false, the result is of no use.
+func (p Plan) Toward(to Shape, proceed func() bool) Plan {
 	var (
-		missing []Place
+		pace    = pacer{proceed: proceed}
+		missing = make([]key, 0, p.mostMissing(&to, to.countWithout(&p.Shape)))
 		// extra is what the client holds beyond the old shape, and then beyond the new.
-		extra  = make(map[Place]bool, len(p.Drops))
+		extra  = map[Place]bool{}
 		unsent = map[Place]bool{}
 	)
-	for _, place := range p.Drops {
-		extra[place] = true
+	for i := 0; i < len(p.Drops) && pace.step(); i++ {
+		extra[p.Drops[i]] = true
 	}
-	for _, step := range p.Steps {
-		switch {
+	for i := 0; i < len(p.Steps) && pace.step(); i++ {
+		switch step := p.Steps[i]; {
 		case step.Drop:
 			extra[step.Place] = true
 		case to.Has(step.Place):
-			missing = append(missing, step.Place)
+			missing = append(missing, keyOf(step.Place, to.Center))
 		default:
 			unsent[step.Place] = true
 		}
 	}
-	to.without(&p.Shape, func(place Place) {
+	for place := range to.without(&p.Shape) {
+		if !pace.step() {
+			return Plan{}
+		}
 		if extra[place] {
 			delete(extra, place)
 		} else {
-			missing = append(missing, place)
+			missing = append(missing, keyOf(place, to.Center))
 		}
-	})
-	p.Shape.without(&to, func(place Place) {
+	}
+	for place := range p.Shape.without(&to) {
+		if !pace.step() {
+			return Plan{}
+		}
 		if !unsent[place] {
 			extra[place] = true
 		}
-	})
-	Sort(missing, to.Center)
+	}
+	sortPaced(missing, &pace, slices.Sort[[]key], cmp.Less[key])
 
-	next := Plan{Shape: to, Missing: len(missing), Steps: inRuns(missing, extra)}
+	next := Plan{Shape: to, Missing: len(missing), Steps: inRuns(missing, to.Center, extra, &pace)}
+	next.Drops = slices.Grow(next.Drops, len(extra))
 	for place := range extra {
+		if !pace.step() {
+			return Plan{}
+		}
 		next.Drops = append(next.Drops, place)
 	}
-	slices.SortFunc(next.Drops, comparePlaces)
+	sortPaced(next.Drops, &pace, func(s []Place) { slices.SortFunc(s, comparePlaces) }, func(a, b Place) bool { return comparePlaces(a, b) < 0 })
 	return next
 }
 
 // inRuns turns sorted places into steps. Where a core switches between merged and single,
-// its drops are taken from extra and join its places in one run, at the turn of the nearest.
-func inRuns(missing []Place, extra map[Place]bool) []Step {
+// its drops are taken from extra and join its places in one run, where the nearest would be.
+func inRuns(missing []key, center voxel.Pos, extra map[Place]bool, pace *pacer) []Step {
 	splitting := map[Place][]Place{}
-	if len(extra) > 0 {
-		for _, place := range missing {
-			if core := MergedAt(place.Pos); !place.Merged && extra[core] {
-				splitting[core] = append(splitting[core], place)
-			}
+	for i := 0; len(extra) > 0 && i < len(missing) && pace.step(); i++ {
+		place := missing[i].place(center)
+		if core := MergedAt(place.Pos); !place.Merged && extra[core] {
+			splitting[core] = append(splitting[core], place)
 		}
 	}
 	steps := make([]Step, 0, len(missing))
-	for _, place := range missing {
+	for i := 0; i < len(missing) && pace.step(); i++ {
+		place := missing[i].place(center)
 		core := MergedAt(place.Pos)
 		if singles, splits := splitting[core]; splits {
 			if extra[core] {
@@ -119,41 +148,4 @@ func inRuns(missing []Place, extra map[Place]bool) []Step {
 		steps = append(steps, Step{Place: place})
 	}
 	return steps
-}
-
-// Sort orders the places of a shape by squared distance from its centre, then by y, z and
-// x. A merged core counts as its middle chunk.
-func Sort(places []Place, center voxel.Pos) {
-	const bias = 128
-	keys := make([]uint64, len(places))
-	for i, p := range places {
-		x, y, z := p.Pos.X-center.X, p.Pos.Y-center.Y, p.Pos.Z-center.Z
-		if p.Merged {
-			x, y, z, keys[i] = x+1, y+1, z+1, 1
-		}
-		keys[i] |= uint64(x*x+y*y+z*z)<<32 | uint64(y+bias)<<24 | uint64(z+bias)<<16 | uint64(x+bias)<<8
-	}
-	slices.Sort(keys)
-	for i, key := range keys {
-		merged := int32(key & 1)
-		offset := voxel.Pos{X: int32(uint8(key >> 8)), Y: int32(uint8(key >> 24)), Z: int32(uint8(key >> 16))}
-		places[i] = Place{center.Add(offset).Add(diagonal(-bias - merged)), merged == 1}
-	}
-}
-
-func comparePlaces(a, b Place) int {
-	switch {
-	case a.Pos.Y != b.Pos.Y:
-		return int(a.Pos.Y - b.Pos.Y)
-	case a.Pos.Z != b.Pos.Z:
-		return int(a.Pos.Z - b.Pos.Z)
-	case a.Pos.X != b.Pos.X:
-		return int(a.Pos.X - b.Pos.X)
-	case a.Merged == b.Merged:
-		return 0
-	case a.Merged:
-		return 1
-	default:
-		return -1
-	}
 }

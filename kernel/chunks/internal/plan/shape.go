@@ -23,6 +23,20 @@ type Place struct {
 	Merged bool
 }
 
+// Side is the number of chunks along the place's edge.
+func (p Place) Side() int32 {
+	if p.Merged {
+		return CoreSide
+	}
+	return 1
+}
+
+// SlotIn numbers a chunk among those of its core, by x, then z, then y.
+func SlotIn(core, chunk voxel.Pos) uint32 {
+	const side = CoreSide
+	return uint32(chunk.X - side*core.X + side*(chunk.Z-side*core.Z) + side*side*(chunk.Y-side*core.Y))
+}
+
 // CoreOf returns the core that holds a chunk, in cores.
 func CoreOf(chunk voxel.Pos) voxel.Pos {
 	down := func(n int32) int32 {
@@ -66,8 +80,8 @@ func (b Box) Has(p voxel.Pos) bool {
 
 // Overlaps reports whether b and c share a position.
 func (b Box) Overlaps(c Box) bool {
-	both := b.intersect(c)
-	return both.Has(both.Min)
+	return max(b.Min.X, c.Min.X) < min(b.End.X, c.End.X) && max(b.Min.Z, c.Min.Z) < min(b.End.Z, c.End.Z) &&
+		max(b.Min.Y, c.Min.Y) < min(b.End.Y, c.End.Y)
 }
 
 // Union returns the least box that holds b and c.
@@ -153,17 +167,37 @@ func (s *Shape) Has(p Place) bool {
 	return s.far.Has(core) && !s.near.Has(core)
 }
 
+// Cores counts the cores that hold the shape's single chunks, and those that it has merged.
+func (s *Shape) Cores() (ofSingles, merged int) {
+	if s.singles != (Box{}) {
+		ofSingles = Box{CoreOf(s.singles.Min), CoreOf(s.singles.Last()).Add(diagonal(1))}.Count()
+	}
+	return ofSingles, s.Count() - s.singles.Count()
+}
+
+// countWithout is the number of places that without yields.
+func (s *Shape) countWithout(other *Shape) int {
+	far := s.far.intersect(other.far)
+	near := far.intersect(s.near)
+	sharedCores := far.Count() - near.Count() - far.intersect(other.near).Count() + near.intersect(other.near).Count()
+	return s.Count() - s.singles.intersect(other.singles).Count() - sharedCores
+}
+
 // without yields the places of s that are not in other, at the cost of those alone.
-func (s *Shape) without(other *Shape, yield func(Place)) {
-	for p := range s.singles.without(other.singles) {
-		yield(Place{Pos: p})
-	}
-	for core := range s.far.without(other.far) {
-		if !s.near.Has(core) {
-			yield(merged(core))
+func (s *Shape) without(other *Shape) iter.Seq[Place] {
+	return func(yield func(Place) bool) {
+		for p := range s.singles.without(other.singles) {
+			if !yield(Place{Pos: p}) {
+				return
+			}
 		}
-	}
-	for core := range s.far.intersect(other.far).intersect(other.near).without(s.near) {
-		yield(merged(core))
+		switching := s.far.intersect(other.far).intersect(other.near).without(s.near)
+		for _, cores := range [...]iter.Seq[voxel.Pos]{s.far.without(other.far), switching} {
+			for core := range cores {
+				if !s.near.Has(core) && !yield(merged(core)) {
+					return
+				}
+			}
+		}
 	}
 }

@@ -1,0 +1,168 @@
+package chunks
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/kernel/chunks/internal/edits"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
+	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
+)
+
+// applyBatches applies those of the chosen batches that are built, as far as the budget goes.
+func (ed *editor) applyBatches(budget *schedule.Budget, chosen func(*batch) bool) {
+	for b := range ed.batches.launched.All() {
+		if !chosen(b) || !b.request.Ready() {
+			continue
+		}
+		if ed.viewers.behind(b.author) {
+			if !ed.tracker.Manual() {
+				continue
+			}
+			ed.viewers.catchUp()
+		}
+		if !budget.Spend(b.chunks + ed.viewers.publishCost()) {
+			return
+		}
+		ed.applyBatch(b)
+	}
+}
+
+// applyBatch swaps in a batch's chunks. If an edit that others were built on turns out not
+// to apply, those are built again.
+func (ed *editor) applyBatch(b *batch) {
+	var (
+		n     = &notice{first: ed.revision + 1, author: b.author}
+		again []*edit
+		// unsound has the chunks that the worker's results cannot be trusted for.
+		unsound chunkSet
+	)
+	// The batch keeps its chunks pinned, and its author known, until the end.
+	b.live++
+	n.author.retain()
+	defer n.author.release()
+	for i, e := range b.edits {
+		p := &b.build.parts[i]
+		switch {
+		case e.ended:
+		case !b.build.ran:
+			e.refuse(cmp.Or(b.build.loading.problem, stopped()))
+		case unsound.hasAny(p.change.Chunks()):
+			// Even if it changed nothing, it may the next time, and must stay before later ones.
+			again = append(again, e)
+			unsound.add(p.change.Chunks())
+		case p.unread != nil:
+			e.failToRead(p.unread)
+		case p.problem != nil:
+			e.refuse(p.problem)
+		default:
+			if ed.tryApply(e, p) {
+				n.places, n.bounds = append(n.places, p.places...), n.bounds.Union(p.bounds)
+				continue
+			}
+		}
+		if len(p.changes) > 0 {
+			unsound.add(p.change.Chunks())
+		}
+	}
+	n.last = ed.revision
+	if len(n.places) > 0 {
+		ed.viewers.publish(n)
+	}
+	for range len(again) + 1 {
+		ed.batches.leave(b, ed.cache)
+	}
+	ed.rebuild(again)
+}
+
+// rebuild locks the edits' chunks again at once, so that no later edit gets in before them.
+func (ed *editor) rebuild(again []*edit) {
+	if len(again) == 0 {
+		return
+	}
+	b := newBatch(again[0])
+	for _, e := range again {
+		ed.batches.add(b, e, ed.cache)
+	}
+	ed.batches.launch(b, ed.tracker, ed.cache)
+}
+
+// tryApply is the one instant at which an edit takes effect, or is refused for the last time.
+// Whatever must be decided or done together with an edit belongs here.
+func (ed *editor) tryApply(e *edit, p *part) (applied bool) {
+	problem := ed.unsavable()
+	if problem == nil {
+		problem = ed.tooLarge(p.changes)
+	}
+	if problem != nil {
+		e.refuse(problem)
+		return false
+	}
+	ed.apply(e, p)
+	return true
+}
+
+func (ed *editor) tooLarge(changes []edits.Change) *kernel.Problem {
+	growth := 0
+	for _, change := range changes {
+		growth += ed.cache.UnsavedGrowth(change.Pos, change.Cubes)
+	}
+	switch limit := ed.limits.UnsavedBytes; {
+	case growth <= 0:
+		return nil
+	case ed.memoryIsFull != nil && ed.memoryIsFull():
+		return &kernel.Problem{Reason: kernel.ReasonLimit, Message: "the server holds too much memory to take the edit (max-memory-bytes)"}
+	case ed.cache.Usage().UnsavedBytes+growth <= limit:
+		return nil
+	case ed.saver == nil:
+		return overLimit("", "the world is not persistent, and its edits would have too many bytes", limit, "max-unsaved-bytes")
+	default:
+		return overLimit("", "the world's unsaved edits would have too many bytes", limit, "max-unsaved-bytes")
+	}
+}
+
+func (ed *editor) apply(e *edit, p *part) {
+	ed.revision++
+	e.revision = ed.revision
+	e.SetRevision(ed.revision)
+	if s := e.scene; s != nil {
+		count := uint64(s.placed.Count)
+		ed.materials, e.value = s.materials, kernel.Number(float64(count))
+		e.Progress(kernel.Progress{Done: count, Total: count})
+	}
+	for _, change := range p.changes {
+		cell := ed.cache.Replace(change.Pos, change.Cubes, ed.revision, change.Borders)
+		if ed.saver != nil {
+			ed.saver.AddCell(cell)
+		}
+	}
+	for _, changed := range p.places {
+		ed.cache.Invalidate(changed.Place)
+	}
+	if ed.saver == nil {
+		e.succeed(e.value, nil)
+		return
+	}
+	ed.saver.AddEdit(ed.revision, ed.materials[len(terrain.Colors):])
+	ed.remove(e)
+	e.state = editApplied
+	e.memory.Resize(editBytes) // Its chunks are the world's now.
+	ed.unsaved.PushBack(&e.inQueue, e)
+}
+
+// chunkSet is a set whose zero value is empty.
+type chunkSet map[Pos]bool
+
+func (s *chunkSet) add(chunks []Pos) {
+	if *s == nil {
+		*s = chunkSet{}
+	}
+	for _, chunk := range chunks {
+		(*s)[chunk] = true
+	}
+}
+
+func (s *chunkSet) hasAny(chunks []Pos) bool {
+	return len(*s) > 0 && slices.ContainsFunc(chunks, func(chunk Pos) bool { return (*s)[chunk] })
+}

@@ -1,0 +1,175 @@
+package chunks
+
+import (
+	"slices"
+
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/kernel/chunks/internal/cache"
+	"github.com/frametide/frametide/kernel/chunks/internal/edits"
+	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/kernel/chunks/internal/save"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
+	"github.com/frametide/frametide/kernel/chunks/internal/work"
+)
+
+// editor takes a world's edits from their start to their end. Edits that share a chunk are applied
+// in start order: one leaves the backlog only when no earlier one there overlaps it, and joins a
+// batch only when no other batch has locked a chunk of it.
+type editor struct {
+	limits       *Limits
+	memoryIsFull func() bool
+	tracker      *work.Tracker
+	cache        *cache.Cache
+	viewers      *viewers
+	saver        *save.Saver // nil unless the world is persistent
+
+	// revision numbers the last edit that was applied. Others read these two, and only apply sets them.
+	revision  uint64
+	materials Materials
+
+	started uint64
+	backlog edits.Backlog[edit]
+	// owners are those with edits in the backlog.
+	owners  list.List[ownerEdits]
+	scenes  scenes
+	batches batches
+	// unsaved are applied, and wait for the disk, by revision.
+	unsaved list.List[edit]
+}
+
+// open makes the world the one that a store has.
+func (ed *editor) open(header *store.Header, saver *save.Saver) {
+	ed.revision, ed.materials, ed.saver = header.Revision, slices.Concat(ed.materials, header.Colors), saver
+}
+
+func (ed *editor) close() error {
+	if ed.saver == nil {
+		return nil
+	}
+	return ed.saver.Close()
+}
+
+func (ed *editor) editing() bool { return ed.backlog.Len()+ed.batches.launched.Len() > 0 }
+
+func (ed *editor) busy() bool { return ed.editing() || ed.saver != nil && ed.saver.Unsaved() }
+
+// add puts a new edit in the backlog.
+func (ed *editor) add(e *edit, sizeBytes int) *kernel.Problem {
+	if problem := e.memory.Resize(sizeBytes); problem != nil {
+		return problem
+	}
+	idle, o := !ed.editing(), &e.owner.edits
+	e.task, e.editor, e.sequence = e, ed, ed.started
+	ed.started++
+	o.started++
+	if o.waiting.Len() == 0 {
+		ed.owners.PushBack(&o.inEditor, o)
+	}
+	o.waiting.PushBack(&e.inQueue, e)
+	o.unapplied.PushBack(&e.inUnapplied, e)
+	ed.backlog.Add(&e.backlog, e)
+	if e.scene != nil {
+		ed.scenes.add(e)
+	}
+	// A lone dig is built before the next frame, and so applied in it.
+	if idle && !ed.tracker.Manual() && (e.scene != nil || e.size == smallEdit) {
+		budget := schedule.Unlimited()
+		ed.formBatches(&budget)
+	}
+	return nil
+}
+
+// leaveBacklog is for an edit that joins a batch, or ends before that.
+func (ed *editor) leaveBacklog(e *edit) {
+	o := &e.owner.edits
+	ed.backlog.Remove(&e.backlog)
+	o.waiting.Remove(&e.inQueue)
+	if o.waiting.Len() == 0 {
+		ed.owners.Remove(&o.inEditor)
+	}
+}
+
+// remove lets go of all that an edit holds, when it is applied and when it ends.
+func (ed *editor) remove(e *edit) {
+	o := &e.owner.edits
+	switch e.state {
+	case editApplied:
+		ed.unsaved.Remove(&e.inQueue)
+	case editBuilding:
+		o.building--
+		ed.batches.leave(e.batch, ed.cache)
+	default:
+		ed.leaveBacklog(e)
+	}
+	if e.listing != nil {
+		e.listing.request.Cancel()
+	}
+	if e.scene != nil {
+		ed.scenes.remove(e)
+	}
+	o.unapplied.Remove(&e.inUnapplied)
+	o.allowedBytes[e.size] -= e.allowedBytes
+	e.scene, e.listing, e.change, e.batch, e.allowedBytes = nil, nil, nil, nil, 0
+}
+
+const (
+	// leastSteps is what each part of a frame's editing may take, even if those before it overran.
+	leastSteps = 256
+	// stepsPerManualPass bounds what a pass spends on edits that turn out to have to wait.
+	stepsPerManualPass = 4 * schedule.StepsPerFrame
+)
+
+// pump does a frame's editing. A manual frame applies every edit that has started.
+func (ed *editor) pump(budget schedule.Budget) {
+	manual := ed.tracker.Manual()
+	if ed.saver != nil {
+		ed.saver.BeginFrame()
+		if manual && ed.saver.Err() != nil && ed.editing() {
+			// No time passes between a manual world's frames, so it tries again before it refuses.
+			ed.saver.Retry()
+		}
+		ed.confirmSaved()
+	}
+	if manual {
+		for ed.editing() && !ed.tracker.Interrupted() {
+			pass := schedule.Counted(stepsPerManualPass)
+			ed.formBatches(&pass)
+			ed.applyBatches(&budget, func(*batch) bool { return true })
+		}
+	} else if ed.editing() {
+		// Digs go first, so that they do not wait a frame for each large edit that is ready.
+		ed.applyBatches(&budget, func(b *batch) bool { return b.chunks <= smallEditChunks })
+		budget.Guarantee(1)
+		ed.applyBatches(&budget, func(b *batch) bool { return b.chunks > smallEditChunks })
+		budget.Guarantee(leastSteps)
+		ed.formBatches(&budget)
+	}
+	ed.scenes.report()
+	if ed.saver != nil {
+		ed.saver.Commit()
+		ed.confirmSaved()
+	}
+}
+
+// confirmSaved ends the edits that are on disk, or all that are applied if saving has failed.
+func (ed *editor) confirmSaved() {
+	for e := range ed.unsaved.All() {
+		switch err := ed.saver.Err(); {
+		case e.revision <= ed.saver.Saved():
+			e.succeed(e.value, nil)
+		case err != nil:
+			e.fail(kernel.ReasonStorage, "the edit is applied but not yet saved, and saving will be retried: "+validText(err))
+		default:
+			return
+		}
+	}
+}
+
+// unsavable returns why no edit may be applied, while saving does not work.
+func (ed *editor) unsavable() *kernel.Problem {
+	if ed.saver == nil || ed.saver.Err() == nil {
+		return nil
+	}
+	return &kernel.Problem{Reason: kernel.ReasonStorage, Message: "the edit is refused, because earlier ones cannot be saved: " + validText(ed.saver.Err())}
+}

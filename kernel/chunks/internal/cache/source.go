@@ -1,0 +1,162 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/frametide/frametide/internal/cube"
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+	"github.com/frametide/frametide/kernel/chunks/internal/work"
+	"github.com/frametide/frametide/kernel/chunks/internal/workers"
+)
+
+// Generator says what a chunk holds until it is edited. It is safe for concurrent use.
+type Generator interface {
+	Generate(pos voxel.Pos) *voxel.Chunk
+}
+
+// Source is where chunks come from. Workers share it.
+type Source struct {
+	Generator Generator
+	// Store is nil unless the world is persistent. Its reads end with Context.
+	Store   store.World
+	Context context.Context
+}
+
+// errPanicked keeps those who need a cell from hiding the cause of a panic with their own.
+var errPanicked = errors.New("loading a chunk panicked")
+
+// inputs are cells that some work needs, and pins.
+type inputs struct {
+	cache  *Cache
+	cells  []*Cell
+	charge func(sizeBytes int) bool
+}
+
+// Inputs pins cells for some work. If charge is set, workers tell it the memory that they load, and
+// give up if it reports false.
+func (c *Cache) Inputs(cells []*Cell, charge func(sizeBytes int) bool) work.Inputs {
+	for _, cell := range cells {
+		c.Pin(cell)
+	}
+	return &inputs{c, cells, charge}
+}
+
+func (in *inputs) Len() int { return len(in.cells) }
+
+func (in *inputs) NeedsRead() bool {
+	return in.cache.source.Store != nil && slices.ContainsFunc(in.cells, func(c *Cell) bool { return !c.resident })
+}
+
+// cellsPerRead bounds one call of the store, and so what is read before it is charged for.
+const cellsPerRead = 256
+
+func (in *inputs) Read(w *workers.Worker) bool {
+	for cells := range slices.Chunk(in.cells, cellsPerRead) {
+		if !w.Yield() {
+			return false
+		}
+		sizeBytes := in.cache.source.read(cells)
+		if in.charge != nil && !in.charge(sizeBytes) {
+			return false
+		}
+	}
+	return true
+}
+
+// read looks up the cells that no other reader has taken on, with one call of the store, and then
+// waits for the rest. Nobody waits before finishing its own, so this cannot deadlock.
+func (s *Source) read(cells []*Cell) (sizeBytes int) {
+	var (
+		taken []*Cell
+		done  = make(chan struct{})
+	)
+	for _, c := range cells {
+		if !c.loaded.Load() && c.reading.CompareAndSwap(nil, &done) {
+			taken = append(taken, c)
+		}
+	}
+	if len(taken) > 0 {
+		sizeBytes = s.lookUp(taken, done)
+	}
+	for _, c := range cells {
+		if reading := c.reading.Load(); reading != nil && reading != &done {
+			<-*reading
+		}
+	}
+	return sizeBytes
+}
+
+var readAlready = func() *chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return &done
+}()
+
+func (s *Source) lookUp(cells []*Cell, done chan<- struct{}) (sizeBytes int) {
+	positions := make([]store.Pos, len(cells))
+	for i, c := range cells {
+		positions[i], c.err = store.Pos(c.pos), errPanicked
+	}
+	defer func() {
+		for _, c := range cells {
+			c.reading.Store(readAlready) // So that the cache does not keep a channel for each read.
+		}
+		close(done)
+	}()
+	found, err := s.Store.Read(s.Context, positions)
+	for i, c := range cells {
+		if err != nil {
+			c.err = fmt.Errorf("reading chunk %v: %w", c.pos, err)
+			continue
+		}
+		c.err = found[i].Err
+		if c.err == nil && found[i].Record != nil {
+			c.setRecord(found[i].Record)
+			sizeBytes += c.sizeBytes()
+			c.loaded.Store(true)
+		}
+	}
+	return sizeBytes
+}
+
+func (in *inputs) Generate(w *workers.Worker) bool {
+	const cellsPerYield = 8
+	sizeBytes := 0
+	for i, c := range in.cells {
+		if !c.loaded.Load() {
+			c.generate.Do(func() { in.cache.source.fill(c) })
+			sizeBytes += c.sizeBytes()
+		}
+		if i%cellsPerYield == cellsPerYield-1 {
+			if !w.Yield() || in.charge != nil && !in.charge(sizeBytes) {
+				return false
+			}
+			sizeBytes = 0
+		}
+	}
+	return true
+}
+
+// fill finishes a cell that the store does not have, or could not read.
+func (s *Source) fill(c *Cell) {
+	if c.err == nil {
+		c.err = errPanicked
+		c.cubes = voxel.Uniform(cube.Air) // Air lies beyond the world's edge, so meshes there are closed.
+		if c.pos.InRange() {
+			c.cubes = s.Generator.Generate(c.pos)
+		}
+		c.err = nil
+	}
+	c.loaded.Store(true)
+}
+
+func (in *inputs) Release() {
+	for _, c := range in.cells {
+		in.cache.admit(c)
+		in.cache.Unpin(c)
+	}
+}

@@ -1,0 +1,162 @@
+// Package work tracks what one world has asked of the workers. Work first reads what it needs, on
+// a pool that may wait for a disk, and then computes, on a pool that never does.
+//
+// Only the world's loop may call this package.
+package work
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/frametide/frametide/kernel"
+)
+
+// Tracker carries finished work from the workers back to a world's loop.
+type Tracker struct {
+	manual bool
+	// afterWait runs each time that a manual world has waited.
+	afterWait func()
+	inFlight  int
+	// interrupted says that the world is closing, so nothing more may be waited for.
+	interrupted bool
+
+	trace  atomic.Pointer[func(Record)]
+	loop   atomic.Pointer[kernel.Loop]
+	signal chan struct{}
+
+	mu       sync.Mutex
+	finished []*Work
+	panicked error
+}
+
+// NewTracker makes the tracker of a world. A manual one calls afterWait whenever its wait is
+// broken, so that it can evict in the middle of a long frame.
+func NewTracker(manual bool, afterWait func()) *Tracker {
+	t := &Tracker{manual: manual, afterWait: afterWait, signal: make(chan struct{}, 1)}
+	t.Attach(kernel.Loop{})
+	return t
+}
+
+// Attach gives the tracker its way to the world's loop.
+func (t *Tracker) Attach(loop kernel.Loop) { t.loop.Store(&loop) }
+
+// Manual reports whether the world is one that waits for its work.
+func (t *Tracker) Manual() bool { return t.manual }
+
+// InFlight counts the work that has been launched, and is neither collected nor dropped.
+func (t *Tracker) InFlight() int { return t.inFlight }
+
+// Interrupted reports whether a manual world has given up waiting because it is closing.
+func (t *Tracker) Interrupted() bool { return t.interrupted }
+
+// Ready reports whether work, which may be nil, is done. A manual world waits until it is.
+func (t *Tracker) Ready(w *Work) bool { return w == nil || w.done || t.Await(w.Done) }
+
+// Await returns what done reports. A manual world first waits for that to be true, unless it is
+// closing. Whatever makes it true must call Signal.
+func (t *Tracker) Await(done func() bool) bool {
+	for t.manual && !t.interrupted && !done() {
+		t.interrupted = !t.loop.Load().Await(t.signal)
+		t.Collect()
+		t.afterWait()
+	}
+	return done()
+}
+
+// Signal makes Await look again. Any goroutine may call it.
+func (t *Tracker) Signal() {
+	select {
+	case t.signal <- struct{}{}:
+	default:
+	}
+}
+
+// Wake gets the loop's attention, whether it is idle or in Await. Any goroutine may call it.
+func (t *Tracker) Wake() {
+	t.Signal()
+	t.loop.Load().Wake()
+}
+
+// Collect takes in what the workers have finished. Its cost is bounded by the budgets of the frames
+// that launched that work. It passes on a worker's panic, which so ends this world and no other.
+func (t *Tracker) Collect() {
+	t.mu.Lock()
+	finished, panicked := t.finished, t.panicked
+	t.finished = nil
+	t.mu.Unlock()
+	if panicked != nil {
+		panic(panicked)
+	}
+	for _, w := range finished {
+		w.done = true
+		w.retire()
+	}
+}
+
+func (t *Tracker) finish(w *Work) {
+	t.mu.Lock()
+	t.finished = append(t.finished, w)
+	first := len(t.finished) == 1
+	t.mu.Unlock()
+	// A real-time world has frames while work is in flight. A manual one may never have another.
+	if t.manual && first {
+		t.Wake()
+	}
+}
+
+// Fail has the next Collect panic. Any goroutine may call it.
+func (t *Tracker) Fail(err error) {
+	t.mu.Lock()
+	t.panicked = cmp.Or(t.panicked, err)
+	t.mu.Unlock()
+	t.Signal()
+}
+
+// Record is something that a worker did.
+type Record struct {
+	Kind                 string
+	Chunks               int
+	Began, Loaded, Ended time.Time
+}
+
+// Trace has workers call f, unless it is nil, after each piece of work that they begin from now on.
+// Any goroutine may call it.
+func (t *Tracker) Trace(f func(Record)) {
+	if f == nil {
+		t.trace.Store(nil)
+	} else {
+		t.trace.Store(&f)
+	}
+}
+
+// Span times one piece of work, if the world is being traced. Its zero value does nothing.
+type Span struct {
+	report func(Record)
+	record Record
+}
+
+// Begin starts a span. Any goroutine may call it.
+func (t *Tracker) Begin(kind string, chunks int) Span {
+	report := t.trace.Load()
+	if report == nil {
+		return Span{}
+	}
+	now := time.Now()
+	return Span{*report, Record{Kind: kind, Chunks: chunks, Began: now, Loaded: now}}
+}
+
+func (s *Span) loaded() {
+	if s.report != nil {
+		s.record.Loaded = time.Now()
+	}
+}
+
+// End reports the span.
+func (s *Span) End() {
+	if s.report != nil {
+		s.record.Ended = time.Now()
+		s.report(s.record)
+	}
+}
