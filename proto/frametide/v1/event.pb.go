@@ -97,6 +97,8 @@ const (
 	Reason_REASON_STORAGE Reason = 9
 	// Failed: a check, or an edit's expectation, did not hold.
 	Reason_REASON_CONDITION Reason = 10
+	// Failed: nobody serves the method, or whoever did has stopped.
+	Reason_REASON_UNAVAILABLE Reason = 11
 	// Cancelled: by a cancel task.
 	Reason_REASON_REQUESTED Reason = 20
 	// Cancelled: a newer task took its key, or moved its view.
@@ -127,6 +129,7 @@ var (
 		8:  "REASON_RAISED",
 		9:  "REASON_STORAGE",
 		10: "REASON_CONDITION",
+		11: "REASON_UNAVAILABLE",
 		20: "REASON_REQUESTED",
 		21: "REASON_REPLACED",
 		22: "REASON_LOST_RACE",
@@ -147,6 +150,7 @@ var (
 		"REASON_RAISED":         8,
 		"REASON_STORAGE":        9,
 		"REASON_CONDITION":      10,
+		"REASON_UNAVAILABLE":    11,
 		"REASON_REQUESTED":      20,
 		"REASON_REPLACED":       21,
 		"REASON_LOST_RACE":      22,
@@ -198,6 +202,8 @@ type TaskEvent struct {
 	//	*TaskEvent_Chunk
 	//	*TaskEvent_AssetData
 	//	*TaskEvent_Changes
+	//	*TaskEvent_Call
+	//	*TaskEvent_Signals
 	Kind          isTaskEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -299,6 +305,24 @@ func (x *TaskEvent) GetChanges() *Changes {
 	return nil
 }
 
+func (x *TaskEvent) GetCall() *IncomingCall {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskEvent_Call); ok {
+			return x.Call
+		}
+	}
+	return nil
+}
+
+func (x *TaskEvent) GetSignals() *Signals {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskEvent_Signals); ok {
+			return x.Signals
+		}
+	}
+	return nil
+}
+
 type isTaskEvent_Kind interface {
 	isTaskEvent_Kind()
 }
@@ -323,6 +347,14 @@ type TaskEvent_Changes struct {
 	Changes *Changes `protobuf:"bytes,7,opt,name=changes,proto3,oneof"`
 }
 
+type TaskEvent_Call struct {
+	Call *IncomingCall `protobuf:"bytes,8,opt,name=call,proto3,oneof"`
+}
+
+type TaskEvent_Signals struct {
+	Signals *Signals `protobuf:"bytes,9,opt,name=signals,proto3,oneof"`
+}
+
 func (*TaskEvent_Completion) isTaskEvent_Kind() {}
 
 func (*TaskEvent_Progress) isTaskEvent_Kind() {}
@@ -332,6 +364,10 @@ func (*TaskEvent_Chunk) isTaskEvent_Kind() {}
 func (*TaskEvent_AssetData) isTaskEvent_Kind() {}
 
 func (*TaskEvent_Changes) isTaskEvent_Kind() {}
+
+func (*TaskEvent_Call) isTaskEvent_Kind() {}
+
+func (*TaskEvent_Signals) isTaskEvent_Kind() {}
 
 type Completion struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -668,11 +704,256 @@ func (x *AssetData) GetData() []byte {
 	return nil
 }
 
+// Sender is filled in by the server.
+type Sender struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	OwnerId       uint64                 `protobuf:"varint,1,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
+	Admin         bool                   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sender) Reset() {
+	*x = Sender{}
+	mi := &file_frametide_v1_event_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sender) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sender) ProtoMessage() {}
+
+func (x *Sender) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_event_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sender.ProtoReflect.Descriptor instead.
+func (*Sender) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_event_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Sender) GetOwnerId() uint64 {
+	if x != nil {
+		return x.OwnerId
+	}
+	return 0
+}
+
+func (x *Sender) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
+// IncomingCall is what a serve delivers.
+type IncomingCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Names the call in a reply. Unique in the world.
+	Call   uint64  `protobuf:"varint,2,opt,name=call,proto3" json:"call,omitempty"`
+	Value  *Value  `protobuf:"bytes,3,opt,name=value,proto3" json:"value,omitempty"`
+	Sender *Sender `protobuf:"bytes,4,opt,name=sender,proto3" json:"sender,omitempty"`
+	// The caller no longer waits for this call, which was delivered before.
+	Cancelled     bool `protobuf:"varint,5,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IncomingCall) Reset() {
+	*x = IncomingCall{}
+	mi := &file_frametide_v1_event_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IncomingCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IncomingCall) ProtoMessage() {}
+
+func (x *IncomingCall) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_event_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IncomingCall.ProtoReflect.Descriptor instead.
+func (*IncomingCall) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_event_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *IncomingCall) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *IncomingCall) GetCall() uint64 {
+	if x != nil {
+		return x.Call
+	}
+	return 0
+}
+
+func (x *IncomingCall) GetValue() *Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *IncomingCall) GetSender() *Sender {
+	if x != nil {
+		return x.Sender
+	}
+	return nil
+}
+
+func (x *IncomingCall) GetCancelled() bool {
+	if x != nil {
+		return x.Cancelled
+	}
+	return false
+}
+
+// Signals is what a listen delivers.
+type Signals struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Signals       []*Signal              `protobuf:"bytes,2,rep,name=signals,proto3" json:"signals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Signals) Reset() {
+	*x = Signals{}
+	mi := &file_frametide_v1_event_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Signals) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Signals) ProtoMessage() {}
+
+func (x *Signals) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_event_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Signals.ProtoReflect.Descriptor instead.
+func (*Signals) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_event_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Signals) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Signals) GetSignals() []*Signal {
+	if x != nil {
+		return x.Signals
+	}
+	return nil
+}
+
+type Signal struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Topic         string                 `protobuf:"bytes,1,opt,name=topic,proto3" json:"topic,omitempty"`
+	Value         *Value                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	Sender        *Sender                `protobuf:"bytes,3,opt,name=sender,proto3" json:"sender,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Signal) Reset() {
+	*x = Signal{}
+	mi := &file_frametide_v1_event_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Signal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Signal) ProtoMessage() {}
+
+func (x *Signal) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_event_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Signal.ProtoReflect.Descriptor instead.
+func (*Signal) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_event_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Signal) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+func (x *Signal) GetValue() *Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *Signal) GetSender() *Sender {
+	if x != nil {
+		return x.Sender
+	}
+	return nil
+}
+
 var File_frametide_v1_event_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18frametide/v1/event.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x18frametide/v1/world.proto\"\xe3\x02\n" +
+	"\x18frametide/v1/event.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x18frametide/v1/world.proto\"\xc8\x03\n" +
 	"\tTaskEvent\x12\x14\n" +
 	"\x05frame\x18\x01 \x01(\x04R\x05frame\x12,\n" +
 	"\x06timing\x18\x02 \x01(\x0e2\x14.frametide.v1.TimingR\x06timing\x12:\n" +
@@ -683,7 +964,9 @@ const file_frametide_v1_event_proto_rawDesc = "" +
 	"\x05chunk\x18\x05 \x01(\v2\x13.frametide.v1.ChunkH\x00R\x05chunk\x128\n" +
 	"\n" +
 	"asset_data\x18\x06 \x01(\v2\x17.frametide.v1.AssetDataH\x00R\tassetData\x121\n" +
-	"\achanges\x18\a \x01(\v2\x15.frametide.v1.ChangesH\x00R\achangesB\x06\n" +
+	"\achanges\x18\a \x01(\v2\x15.frametide.v1.ChangesH\x00R\achanges\x120\n" +
+	"\x04call\x18\b \x01(\v2\x1a.frametide.v1.IncomingCallH\x00R\x04call\x121\n" +
+	"\asignals\x18\t \x01(\v2\x15.frametide.v1.SignalsH\x00R\asignalsB\x06\n" +
 	"\x04kind\"\xba\x03\n" +
 	"\n" +
 	"Completion\x12\x0e\n" +
@@ -715,12 +998,28 @@ const file_frametide_v1_event_proto_rawDesc = "" +
 	"\tAssetData\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x12\n" +
-	"\x04data\x18\x03 \x01(\fR\x04data*d\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\"9\n" +
+	"\x06Sender\x12\x19\n" +
+	"\bowner_id\x18\x01 \x01(\x04R\aownerId\x12\x14\n" +
+	"\x05admin\x18\x03 \x01(\bR\x05admin\"\xa9\x01\n" +
+	"\fIncomingCall\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
+	"\x04call\x18\x02 \x01(\x04R\x04call\x12)\n" +
+	"\x05value\x18\x03 \x01(\v2\x13.frametide.v1.ValueR\x05value\x12,\n" +
+	"\x06sender\x18\x04 \x01(\v2\x14.frametide.v1.SenderR\x06sender\x12\x1c\n" +
+	"\tcancelled\x18\x05 \x01(\bR\tcancelled\"I\n" +
+	"\aSignals\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12.\n" +
+	"\asignals\x18\x02 \x03(\v2\x14.frametide.v1.SignalR\asignals\"w\n" +
+	"\x06Signal\x12\x14\n" +
+	"\x05topic\x18\x01 \x01(\tR\x05topic\x12)\n" +
+	"\x05value\x18\x02 \x01(\v2\x13.frametide.v1.ValueR\x05value\x12,\n" +
+	"\x06sender\x18\x03 \x01(\v2\x14.frametide.v1.SenderR\x06sender*d\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11OUTCOME_SUCCEEDED\x10\x01\x12\x12\n" +
 	"\x0eOUTCOME_FAILED\x10\x02\x12\x15\n" +
-	"\x11OUTCOME_CANCELLED\x10\x03*\x93\x03\n" +
+	"\x11OUTCOME_CANCELLED\x10\x03*\xab\x03\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eREASON_INVALID\x10\x01\x12\x14\n" +
@@ -733,7 +1032,8 @@ const file_frametide_v1_event_proto_rawDesc = "" +
 	"\rREASON_RAISED\x10\b\x12\x12\n" +
 	"\x0eREASON_STORAGE\x10\t\x12\x14\n" +
 	"\x10REASON_CONDITION\x10\n" +
-	"\x12\x14\n" +
+	"\x12\x16\n" +
+	"\x12REASON_UNAVAILABLE\x10\v\x12\x14\n" +
 	"\x10REASON_REQUESTED\x10\x14\x12\x13\n" +
 	"\x0fREASON_REPLACED\x10\x15\x12\x14\n" +
 	"\x10REASON_LOST_RACE\x10\x16\x12\x19\n" +
@@ -755,39 +1055,50 @@ func file_frametide_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_frametide_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_frametide_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_frametide_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_frametide_v1_event_proto_goTypes = []any{
-	(Outcome)(0),       // 0: frametide.v1.Outcome
-	(Reason)(0),        // 1: frametide.v1.Reason
-	(*TaskEvent)(nil),  // 2: frametide.v1.TaskEvent
-	(*Completion)(nil), // 3: frametide.v1.Completion
-	(*Progress)(nil),   // 4: frametide.v1.Progress
-	(*Changes)(nil),    // 5: frametide.v1.Changes
-	(*AssetData)(nil),  // 6: frametide.v1.AssetData
-	(Timing)(0),        // 7: frametide.v1.Timing
-	(*Chunk)(nil),      // 8: frametide.v1.Chunk
-	(*Value)(nil),      // 9: frametide.v1.Value
-	(*Report)(nil),     // 10: frametide.v1.Report
-	(*Variable)(nil),   // 11: frametide.v1.Variable
+	(Outcome)(0),         // 0: frametide.v1.Outcome
+	(Reason)(0),          // 1: frametide.v1.Reason
+	(*TaskEvent)(nil),    // 2: frametide.v1.TaskEvent
+	(*Completion)(nil),   // 3: frametide.v1.Completion
+	(*Progress)(nil),     // 4: frametide.v1.Progress
+	(*Changes)(nil),      // 5: frametide.v1.Changes
+	(*AssetData)(nil),    // 6: frametide.v1.AssetData
+	(*Sender)(nil),       // 7: frametide.v1.Sender
+	(*IncomingCall)(nil), // 8: frametide.v1.IncomingCall
+	(*Signals)(nil),      // 9: frametide.v1.Signals
+	(*Signal)(nil),       // 10: frametide.v1.Signal
+	(Timing)(0),          // 11: frametide.v1.Timing
+	(*Chunk)(nil),        // 12: frametide.v1.Chunk
+	(*Value)(nil),        // 13: frametide.v1.Value
+	(*Report)(nil),       // 14: frametide.v1.Report
+	(*Variable)(nil),     // 15: frametide.v1.Variable
 }
 var file_frametide_v1_event_proto_depIdxs = []int32{
-	7,  // 0: frametide.v1.TaskEvent.timing:type_name -> frametide.v1.Timing
+	11, // 0: frametide.v1.TaskEvent.timing:type_name -> frametide.v1.Timing
 	3,  // 1: frametide.v1.TaskEvent.completion:type_name -> frametide.v1.Completion
 	4,  // 2: frametide.v1.TaskEvent.progress:type_name -> frametide.v1.Progress
-	8,  // 3: frametide.v1.TaskEvent.chunk:type_name -> frametide.v1.Chunk
+	12, // 3: frametide.v1.TaskEvent.chunk:type_name -> frametide.v1.Chunk
 	6,  // 4: frametide.v1.TaskEvent.asset_data:type_name -> frametide.v1.AssetData
 	5,  // 5: frametide.v1.TaskEvent.changes:type_name -> frametide.v1.Changes
-	0,  // 6: frametide.v1.Completion.outcome:type_name -> frametide.v1.Outcome
-	1,  // 7: frametide.v1.Completion.reason:type_name -> frametide.v1.Reason
-	9,  // 8: frametide.v1.Completion.value:type_name -> frametide.v1.Value
-	3,  // 9: frametide.v1.Completion.results:type_name -> frametide.v1.Completion
-	10, // 10: frametide.v1.Completion.report:type_name -> frametide.v1.Report
-	11, // 11: frametide.v1.Changes.variables:type_name -> frametide.v1.Variable
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	8,  // 6: frametide.v1.TaskEvent.call:type_name -> frametide.v1.IncomingCall
+	9,  // 7: frametide.v1.TaskEvent.signals:type_name -> frametide.v1.Signals
+	0,  // 8: frametide.v1.Completion.outcome:type_name -> frametide.v1.Outcome
+	1,  // 9: frametide.v1.Completion.reason:type_name -> frametide.v1.Reason
+	13, // 10: frametide.v1.Completion.value:type_name -> frametide.v1.Value
+	3,  // 11: frametide.v1.Completion.results:type_name -> frametide.v1.Completion
+	14, // 12: frametide.v1.Completion.report:type_name -> frametide.v1.Report
+	15, // 13: frametide.v1.Changes.variables:type_name -> frametide.v1.Variable
+	13, // 14: frametide.v1.IncomingCall.value:type_name -> frametide.v1.Value
+	7,  // 15: frametide.v1.IncomingCall.sender:type_name -> frametide.v1.Sender
+	10, // 16: frametide.v1.Signals.signals:type_name -> frametide.v1.Signal
+	13, // 17: frametide.v1.Signal.value:type_name -> frametide.v1.Value
+	7,  // 18: frametide.v1.Signal.sender:type_name -> frametide.v1.Sender
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_event_proto_init() }
@@ -805,6 +1116,8 @@ func file_frametide_v1_event_proto_init() {
 		(*TaskEvent_Chunk)(nil),
 		(*TaskEvent_AssetData)(nil),
 		(*TaskEvent_Changes)(nil),
+		(*TaskEvent_Call)(nil),
+		(*TaskEvent_Signals)(nil),
 	}
 	file_frametide_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
@@ -813,7 +1126,7 @@ func file_frametide_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_event_proto_rawDesc), len(file_frametide_v1_event_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

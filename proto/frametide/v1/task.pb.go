@@ -174,6 +174,58 @@ func (Clock) EnumDescriptor() ([]byte, []int) {
 	return file_frametide_v1_task_proto_rawDescGZIP(), []int{1}
 }
 
+type Missed int32
+
+const (
+	// They are made up, one a frame.
+	Missed_MISSED_UNSPECIFIED Missed = 0
+	// One round runs, and the next is at the first deadline still to come.
+	Missed_MISSED_SKIP Missed = 1
+	// They are made up at once, as far as the rounds themselves do not wait.
+	Missed_MISSED_BURST Missed = 2
+)
+
+// Enum value maps for Missed.
+var (
+	Missed_name = map[int32]string{
+		0: "MISSED_UNSPECIFIED",
+		1: "MISSED_SKIP",
+		2: "MISSED_BURST",
+	}
+	Missed_value = map[string]int32{
+		"MISSED_UNSPECIFIED": 0,
+		"MISSED_SKIP":        1,
+		"MISSED_BURST":       2,
+	}
+)
+
+func (x Missed) Enum() *Missed {
+	p := new(Missed)
+	*p = x
+	return p
+}
+
+func (x Missed) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Missed) Descriptor() protoreflect.EnumDescriptor {
+	return file_frametide_v1_task_proto_enumTypes[2].Descriptor()
+}
+
+func (Missed) Type() protoreflect.EnumType {
+	return &file_frametide_v1_task_proto_enumTypes[2]
+}
+
+func (x Missed) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Missed.Descriptor instead.
+func (Missed) EnumDescriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{2}
+}
+
 // TaskSpec is all that a client ever submits: a wait, an action, a load, or a
 // tree of them. A root is a task submitted directly. Each root ends exactly
 // once, with a Completion.
@@ -233,6 +285,13 @@ type TaskSpec struct {
 	//	*TaskSpec_Check
 	//	*TaskSpec_Hold
 	//	*TaskSpec_Watch
+	//	*TaskSpec_IfElse
+	//	*TaskSpec_Transaction
+	//	*TaskSpec_Call
+	//	*TaskSpec_Serve
+	//	*TaskSpec_Reply
+	//	*TaskSpec_Emit
+	//	*TaskSpec_Listen
 	//	*TaskSpec_LoadChunks
 	//	*TaskSpec_View
 	//	*TaskSpec_MoveView
@@ -605,6 +664,69 @@ func (x *TaskSpec) GetWatch() *Watch {
 	return nil
 }
 
+func (x *TaskSpec) GetIfElse() *IfElse {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_IfElse); ok {
+			return x.IfElse
+		}
+	}
+	return nil
+}
+
+func (x *TaskSpec) GetTransaction() *Transaction {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Transaction); ok {
+			return x.Transaction
+		}
+	}
+	return nil
+}
+
+func (x *TaskSpec) GetCall() *Call {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Call); ok {
+			return x.Call
+		}
+	}
+	return nil
+}
+
+func (x *TaskSpec) GetServe() *Serve {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Serve); ok {
+			return x.Serve
+		}
+	}
+	return nil
+}
+
+func (x *TaskSpec) GetReply() *Reply {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Reply); ok {
+			return x.Reply
+		}
+	}
+	return nil
+}
+
+func (x *TaskSpec) GetEmit() *Emit {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Emit); ok {
+			return x.Emit
+		}
+	}
+	return nil
+}
+
+func (x *TaskSpec) GetListen() *Listen {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Listen); ok {
+			return x.Listen
+		}
+	}
+	return nil
+}
+
 func (x *TaskSpec) GetLoadChunks() *LoadChunks {
 	if x != nil {
 		if x, ok := x.Kind.(*TaskSpec_LoadChunks); ok {
@@ -824,6 +946,42 @@ type TaskSpec_Watch struct {
 	Watch *Watch `protobuf:"bytes,42,opt,name=watch,proto3,oneof"`
 }
 
+type TaskSpec_IfElse struct {
+	// Runs one of two tasks, by a condition that is tested as it starts.
+	IfElse *IfElse `protobuf:"bytes,43,opt,name=if_else,json=ifElse,proto3,oneof"`
+}
+
+type TaskSpec_Transaction struct {
+	// Checks and writes variables and cubes, all or none. If it changes anything
+	// that is saved, it ends once that is on disk.
+	Transaction *Transaction `protobuf:"bytes,44,opt,name=transaction,proto3,oneof"`
+}
+
+type TaskSpec_Call struct {
+	// Asks whoever serves a method, and ends with the reply.
+	Call *Call `protobuf:"bytes,45,opt,name=call,proto3,oneof"`
+}
+
+type TaskSpec_Serve struct {
+	// Delivers the calls of a method, until it is cancelled.
+	Serve *Serve `protobuf:"bytes,46,opt,name=serve,proto3,oneof"`
+}
+
+type TaskSpec_Reply struct {
+	// Ends a call that one of this owner's serves delivered.
+	Reply *Reply `protobuf:"bytes,47,opt,name=reply,proto3,oneof"`
+}
+
+type TaskSpec_Emit struct {
+	// Sends a signal to all who listen to its topic.
+	Emit *Emit `protobuf:"bytes,48,opt,name=emit,proto3,oneof"`
+}
+
+type TaskSpec_Listen struct {
+	// Delivers signals, each once and in order.
+	Listen *Listen `protobuf:"bytes,49,opt,name=listen,proto3,oneof"`
+}
+
 type TaskSpec_LoadChunks struct {
 	// Delivers a box of chunks once, nearest first. Its value is their number.
 	LoadChunks *LoadChunks `protobuf:"bytes,50,opt,name=load_chunks,json=loadChunks,proto3,oneof"`
@@ -923,6 +1081,20 @@ func (*TaskSpec_Check) isTaskSpec_Kind() {}
 func (*TaskSpec_Hold) isTaskSpec_Kind() {}
 
 func (*TaskSpec_Watch) isTaskSpec_Kind() {}
+
+func (*TaskSpec_IfElse) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Transaction) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Call) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Serve) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Reply) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Emit) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Listen) isTaskSpec_Kind() {}
 
 func (*TaskSpec_LoadChunks) isTaskSpec_Kind() {}
 
@@ -1162,7 +1334,9 @@ type Repeat struct {
 	// How many rounds; 0 for no end.
 	Count uint64 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
 	// Round n starts n periods after the repeat did, so it never drifts.
-	Every         *durationpb.Duration `protobuf:"bytes,3,opt,name=every,proto3" json:"every,omitempty"`
+	Every *durationpb.Duration `protobuf:"bytes,3,opt,name=every,proto3" json:"every,omitempty"`
+	// What becomes of rounds whose deadlines have passed.
+	Missed        Missed `protobuf:"varint,4,opt,name=missed,proto3,enum=frametide.v1.Missed" json:"missed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1216,6 +1390,13 @@ func (x *Repeat) GetEvery() *durationpb.Duration {
 		return x.Every
 	}
 	return nil
+}
+
+func (x *Repeat) GetMissed() Missed {
+	if x != nil {
+		return x.Missed
+	}
+	return Missed_MISSED_UNSPECIFIED
 }
 
 // Condition tests a variable. With no test it holds for any value but none,
@@ -2070,11 +2251,411 @@ func (x *LoadScene) GetOrigin() *Int3 {
 	return nil
 }
 
+type IfElse struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Condition *Condition             `protobuf:"bytes,1,opt,name=condition,proto3" json:"condition,omitempty"`
+	// Either may be left out, and then succeeds at once.
+	Then          *TaskSpec `protobuf:"bytes,2,opt,name=then,proto3" json:"then,omitempty"`
+	Otherwise     *TaskSpec `protobuf:"bytes,3,opt,name=otherwise,proto3" json:"otherwise,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IfElse) Reset() {
+	*x = IfElse{}
+	mi := &file_frametide_v1_task_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IfElse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IfElse) ProtoMessage() {}
+
+func (x *IfElse) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IfElse.ProtoReflect.Descriptor instead.
+func (*IfElse) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *IfElse) GetCondition() *Condition {
+	if x != nil {
+		return x.Condition
+	}
+	return nil
+}
+
+func (x *IfElse) GetThen() *TaskSpec {
+	if x != nil {
+		return x.Then
+	}
+	return nil
+}
+
+func (x *IfElse) GetOtherwise() *TaskSpec {
+	if x != nil {
+		return x.Otherwise
+	}
+	return nil
+}
+
+type Transaction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Of check, set, add and emit, and at most one edit.
+	Tasks         []*TaskSpec `protobuf:"bytes,1,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Transaction) Reset() {
+	*x = Transaction{}
+	mi := &file_frametide_v1_task_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Transaction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Transaction) ProtoMessage() {}
+
+func (x *Transaction) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Transaction.ProtoReflect.Descriptor instead.
+func (*Transaction) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Transaction) GetTasks() []*TaskSpec {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+type Call struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Method        string                 `protobuf:"bytes,1,opt,name=method,proto3" json:"method,omitempty"`
+	Value         *Value                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Call) Reset() {
+	*x = Call{}
+	mi := &file_frametide_v1_task_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Call) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Call) ProtoMessage() {}
+
+func (x *Call) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Call.ProtoReflect.Descriptor instead.
+func (*Call) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Call) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
+}
+
+func (x *Call) GetValue() *Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+type Serve struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Method        string                 `protobuf:"bytes,1,opt,name=method,proto3" json:"method,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Serve) Reset() {
+	*x = Serve{}
+	mi := &file_frametide_v1_task_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Serve) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Serve) ProtoMessage() {}
+
+func (x *Serve) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Serve.ProtoReflect.Descriptor instead.
+func (*Serve) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Serve) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
+}
+
+type Reply struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// IncomingCall.call.
+	Call uint64 `protobuf:"varint,1,opt,name=call,proto3" json:"call,omitempty"`
+	// Types that are valid to be assigned to Result:
+	//
+	//	*Reply_Value
+	//	*Reply_Error
+	Result        isReply_Result `protobuf_oneof:"result"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reply) Reset() {
+	*x = Reply{}
+	mi := &file_frametide_v1_task_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reply) ProtoMessage() {}
+
+func (x *Reply) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reply.ProtoReflect.Descriptor instead.
+func (*Reply) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Reply) GetCall() uint64 {
+	if x != nil {
+		return x.Call
+	}
+	return 0
+}
+
+func (x *Reply) GetResult() isReply_Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *Reply) GetValue() *Value {
+	if x != nil {
+		if x, ok := x.Result.(*Reply_Value); ok {
+			return x.Value
+		}
+	}
+	return nil
+}
+
+func (x *Reply) GetError() string {
+	if x != nil {
+		if x, ok := x.Result.(*Reply_Error); ok {
+			return x.Error
+		}
+	}
+	return ""
+}
+
+type isReply_Result interface {
+	isReply_Result()
+}
+
+type Reply_Value struct {
+	Value *Value `protobuf:"bytes,2,opt,name=value,proto3,oneof"`
+}
+
+type Reply_Error struct {
+	// Fails the call with this message.
+	Error string `protobuf:"bytes,3,opt,name=error,proto3,oneof"`
+}
+
+func (*Reply_Value) isReply_Result() {}
+
+func (*Reply_Error) isReply_Result() {}
+
+type Emit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Topic         string                 `protobuf:"bytes,1,opt,name=topic,proto3" json:"topic,omitempty"`
+	Value         *Value                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Emit) Reset() {
+	*x = Emit{}
+	mi := &file_frametide_v1_task_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Emit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Emit) ProtoMessage() {}
+
+func (x *Emit) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Emit.ProtoReflect.Descriptor instead.
+func (*Emit) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Emit) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+func (x *Emit) GetValue() *Value {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+type Listen struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A topic or, if it ends in a slash, all topics that begin with it.
+	Topic string `protobuf:"bytes,1,opt,name=topic,proto3" json:"topic,omitempty"`
+	// Delivers nothing, and succeeds with the value of the first signal.
+	Once          bool `protobuf:"varint,2,opt,name=once,proto3" json:"once,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Listen) Reset() {
+	*x = Listen{}
+	mi := &file_frametide_v1_task_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Listen) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Listen) ProtoMessage() {}
+
+func (x *Listen) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Listen.ProtoReflect.Descriptor instead.
+func (*Listen) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *Listen) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+func (x *Listen) GetOnce() bool {
+	if x != nil {
+		return x.Once
+	}
+	return false
+}
+
 var File_frametide_v1_task_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xa1\x10\n" +
+	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xef\x12\n" +
 	"\bTaskSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
@@ -2116,7 +2697,14 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\ainspect\x18' \x01(\v2\x15.frametide.v1.InspectH\x00R\ainspect\x12/\n" +
 	"\x05check\x18( \x01(\v2\x17.frametide.v1.ConditionH\x00R\x05check\x12/\n" +
 	"\x04hold\x18) \x01(\v2\x19.frametide.v1.SetVariableH\x00R\x04hold\x12+\n" +
-	"\x05watch\x18* \x01(\v2\x13.frametide.v1.WatchH\x00R\x05watch\x12;\n" +
+	"\x05watch\x18* \x01(\v2\x13.frametide.v1.WatchH\x00R\x05watch\x12/\n" +
+	"\aif_else\x18+ \x01(\v2\x14.frametide.v1.IfElseH\x00R\x06ifElse\x12=\n" +
+	"\vtransaction\x18, \x01(\v2\x19.frametide.v1.TransactionH\x00R\vtransaction\x12(\n" +
+	"\x04call\x18- \x01(\v2\x12.frametide.v1.CallH\x00R\x04call\x12+\n" +
+	"\x05serve\x18. \x01(\v2\x13.frametide.v1.ServeH\x00R\x05serve\x12+\n" +
+	"\x05reply\x18/ \x01(\v2\x13.frametide.v1.ReplyH\x00R\x05reply\x12(\n" +
+	"\x04emit\x180 \x01(\v2\x12.frametide.v1.EmitH\x00R\x04emit\x12.\n" +
+	"\x06listen\x181 \x01(\v2\x14.frametide.v1.ListenH\x00R\x06listen\x12;\n" +
 	"\vload_chunks\x182 \x01(\v2\x18.frametide.v1.LoadChunksH\x00R\n" +
 	"loadChunks\x12(\n" +
 	"\x04view\x183 \x01(\v2\x12.frametide.v1.ViewH\x00R\x04view\x125\n" +
@@ -2137,11 +2725,12 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\aWhenAny\x12,\n" +
 	"\x05tasks\x18\x01 \x03(\v2\x16.frametide.v1.TaskSpecR\x05tasks\"8\n" +
 	"\bSequence\x12,\n" +
-	"\x05tasks\x18\x01 \x03(\v2\x16.frametide.v1.TaskSpecR\x05tasks\"{\n" +
+	"\x05tasks\x18\x01 \x03(\v2\x16.frametide.v1.TaskSpecR\x05tasks\"\xa9\x01\n" +
 	"\x06Repeat\x12*\n" +
 	"\x04task\x18\x01 \x01(\v2\x16.frametide.v1.TaskSpecR\x04task\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x04R\x05count\x12/\n" +
-	"\x05every\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x05every\"\xb1\x01\n" +
+	"\x05every\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x05every\x12,\n" +
+	"\x06missed\x18\x04 \x01(\x0e2\x14.frametide.v1.MissedR\x06missed\"\xb1\x01\n" +
 	"\tCondition\x12\x1a\n" +
 	"\bvariable\x18\x01 \x01(\tR\bvariable\x120\n" +
 	"\bequal_to\x18\x02 \x01(\v2\x13.frametide.v1.ValueH\x00R\aequalTo\x12\x1b\n" +
@@ -2192,7 +2781,29 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\"K\n" +
 	"\tLoadScene\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12*\n" +
-	"\x06origin\x18\x02 \x01(\v2\x12.frametide.v1.Int3R\x06origin*\xd8\x03\n" +
+	"\x06origin\x18\x02 \x01(\v2\x12.frametide.v1.Int3R\x06origin\"\xa1\x01\n" +
+	"\x06IfElse\x125\n" +
+	"\tcondition\x18\x01 \x01(\v2\x17.frametide.v1.ConditionR\tcondition\x12*\n" +
+	"\x04then\x18\x02 \x01(\v2\x16.frametide.v1.TaskSpecR\x04then\x124\n" +
+	"\totherwise\x18\x03 \x01(\v2\x16.frametide.v1.TaskSpecR\totherwise\";\n" +
+	"\vTransaction\x12,\n" +
+	"\x05tasks\x18\x01 \x03(\v2\x16.frametide.v1.TaskSpecR\x05tasks\"I\n" +
+	"\x04Call\x12\x16\n" +
+	"\x06method\x18\x01 \x01(\tR\x06method\x12)\n" +
+	"\x05value\x18\x02 \x01(\v2\x13.frametide.v1.ValueR\x05value\"\x1f\n" +
+	"\x05Serve\x12\x16\n" +
+	"\x06method\x18\x01 \x01(\tR\x06method\"j\n" +
+	"\x05Reply\x12\x12\n" +
+	"\x04call\x18\x01 \x01(\x04R\x04call\x12+\n" +
+	"\x05value\x18\x02 \x01(\v2\x13.frametide.v1.ValueH\x00R\x05value\x12\x16\n" +
+	"\x05error\x18\x03 \x01(\tH\x00R\x05errorB\b\n" +
+	"\x06result\"G\n" +
+	"\x04Emit\x12\x14\n" +
+	"\x05topic\x18\x01 \x01(\tR\x05topic\x12)\n" +
+	"\x05value\x18\x02 \x01(\v2\x13.frametide.v1.ValueR\x05value\"2\n" +
+	"\x06Listen\x12\x14\n" +
+	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x12\n" +
+	"\x04once\x18\x02 \x01(\bR\x04once*\xd8\x03\n" +
 	"\x06Timing\x12\x16\n" +
 	"\x12TIMING_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TIMING_TIME_UPDATE\x10\x01\x12\x1b\n" +
@@ -2217,7 +2828,11 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\fCLOCK_SCALED\x10\x01\x12\x12\n" +
 	"\x0eCLOCK_UNSCALED\x10\x02\x12\x0e\n" +
 	"\n" +
-	"CLOCK_REAL\x10\x03B?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3"
+	"CLOCK_REAL\x10\x03*C\n" +
+	"\x06Missed\x12\x16\n" +
+	"\x12MISSED_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vMISSED_SKIP\x10\x01\x12\x10\n" +
+	"\fMISSED_BURST\x10\x02B?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3"
 
 var (
 	file_frametide_v1_task_proto_rawDescOnce sync.Once
@@ -2231,91 +2846,114 @@ func file_frametide_v1_task_proto_rawDescGZIP() []byte {
 	return file_frametide_v1_task_proto_rawDescData
 }
 
-var file_frametide_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_frametide_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_frametide_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_frametide_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_frametide_v1_task_proto_goTypes = []any{
 	(Timing)(0),                 // 0: frametide.v1.Timing
 	(Clock)(0),                  // 1: frametide.v1.Clock
-	(*TaskSpec)(nil),            // 2: frametide.v1.TaskSpec
-	(*Empty)(nil),               // 3: frametide.v1.Empty
-	(*Promise)(nil),             // 4: frametide.v1.Promise
-	(*WhenAll)(nil),             // 5: frametide.v1.WhenAll
-	(*WhenAny)(nil),             // 6: frametide.v1.WhenAny
-	(*Sequence)(nil),            // 7: frametide.v1.Sequence
-	(*Repeat)(nil),              // 8: frametide.v1.Repeat
-	(*Condition)(nil),           // 9: frametide.v1.Condition
-	(*WaitChanged)(nil),         // 10: frametide.v1.WaitChanged
-	(*Watch)(nil),               // 11: frametide.v1.Watch
-	(*Inspect)(nil),             // 12: frametide.v1.Inspect
-	(*Cancel)(nil),              // 13: frametide.v1.Cancel
-	(*Resolve)(nil),             // 14: frametide.v1.Resolve
-	(*SetVariable)(nil),         // 15: frametide.v1.SetVariable
-	(*AddVariable)(nil),         // 16: frametide.v1.AddVariable
-	(*SetTimeScale)(nil),        // 17: frametide.v1.SetTimeScale
-	(*Step)(nil),                // 18: frametide.v1.Step
-	(*LoadAsset)(nil),           // 19: frametide.v1.LoadAsset
-	(*LoadScene)(nil),           // 20: frametide.v1.LoadScene
-	(*durationpb.Duration)(nil), // 21: google.protobuf.Duration
-	(*Value)(nil),               // 22: frametide.v1.Value
-	(*LoadChunks)(nil),          // 23: frametide.v1.LoadChunks
-	(*View)(nil),                // 24: frametide.v1.View
-	(*MoveView)(nil),            // 25: frametide.v1.MoveView
-	(*Edit)(nil),                // 26: frametide.v1.Edit
-	(*Int3)(nil),                // 27: frametide.v1.Int3
+	(Missed)(0),                 // 2: frametide.v1.Missed
+	(*TaskSpec)(nil),            // 3: frametide.v1.TaskSpec
+	(*Empty)(nil),               // 4: frametide.v1.Empty
+	(*Promise)(nil),             // 5: frametide.v1.Promise
+	(*WhenAll)(nil),             // 6: frametide.v1.WhenAll
+	(*WhenAny)(nil),             // 7: frametide.v1.WhenAny
+	(*Sequence)(nil),            // 8: frametide.v1.Sequence
+	(*Repeat)(nil),              // 9: frametide.v1.Repeat
+	(*Condition)(nil),           // 10: frametide.v1.Condition
+	(*WaitChanged)(nil),         // 11: frametide.v1.WaitChanged
+	(*Watch)(nil),               // 12: frametide.v1.Watch
+	(*Inspect)(nil),             // 13: frametide.v1.Inspect
+	(*Cancel)(nil),              // 14: frametide.v1.Cancel
+	(*Resolve)(nil),             // 15: frametide.v1.Resolve
+	(*SetVariable)(nil),         // 16: frametide.v1.SetVariable
+	(*AddVariable)(nil),         // 17: frametide.v1.AddVariable
+	(*SetTimeScale)(nil),        // 18: frametide.v1.SetTimeScale
+	(*Step)(nil),                // 19: frametide.v1.Step
+	(*LoadAsset)(nil),           // 20: frametide.v1.LoadAsset
+	(*LoadScene)(nil),           // 21: frametide.v1.LoadScene
+	(*IfElse)(nil),              // 22: frametide.v1.IfElse
+	(*Transaction)(nil),         // 23: frametide.v1.Transaction
+	(*Call)(nil),                // 24: frametide.v1.Call
+	(*Serve)(nil),               // 25: frametide.v1.Serve
+	(*Reply)(nil),               // 26: frametide.v1.Reply
+	(*Emit)(nil),                // 27: frametide.v1.Emit
+	(*Listen)(nil),              // 28: frametide.v1.Listen
+	(*durationpb.Duration)(nil), // 29: google.protobuf.Duration
+	(*Value)(nil),               // 30: frametide.v1.Value
+	(*LoadChunks)(nil),          // 31: frametide.v1.LoadChunks
+	(*View)(nil),                // 32: frametide.v1.View
+	(*MoveView)(nil),            // 33: frametide.v1.MoveView
+	(*Edit)(nil),                // 34: frametide.v1.Edit
+	(*Int3)(nil),                // 35: frametide.v1.Int3
 }
 var file_frametide_v1_task_proto_depIdxs = []int32{
 	0,  // 0: frametide.v1.TaskSpec.timing:type_name -> frametide.v1.Timing
 	1,  // 1: frametide.v1.TaskSpec.clock:type_name -> frametide.v1.Clock
-	21, // 2: frametide.v1.TaskSpec.timeout:type_name -> google.protobuf.Duration
+	29, // 2: frametide.v1.TaskSpec.timeout:type_name -> google.protobuf.Duration
 	1,  // 3: frametide.v1.TaskSpec.timeout_clock:type_name -> frametide.v1.Clock
-	21, // 4: frametide.v1.TaskSpec.delay:type_name -> google.protobuf.Duration
-	3,  // 5: frametide.v1.TaskSpec.next_turn:type_name -> frametide.v1.Empty
-	3,  // 6: frametide.v1.TaskSpec.next_frame:type_name -> frametide.v1.Empty
-	21, // 7: frametide.v1.TaskSpec.at_time:type_name -> google.protobuf.Duration
-	5,  // 8: frametide.v1.TaskSpec.when_all:type_name -> frametide.v1.WhenAll
-	6,  // 9: frametide.v1.TaskSpec.when_any:type_name -> frametide.v1.WhenAny
-	7,  // 10: frametide.v1.TaskSpec.sequence:type_name -> frametide.v1.Sequence
-	7,  // 11: frametide.v1.TaskSpec.fallback:type_name -> frametide.v1.Sequence
-	8,  // 12: frametide.v1.TaskSpec.repeat:type_name -> frametide.v1.Repeat
-	9,  // 13: frametide.v1.TaskSpec.wait_until:type_name -> frametide.v1.Condition
-	10, // 14: frametide.v1.TaskSpec.wait_changed:type_name -> frametide.v1.WaitChanged
-	4,  // 15: frametide.v1.TaskSpec.promise:type_name -> frametide.v1.Promise
-	22, // 16: frametide.v1.TaskSpec.done:type_name -> frametide.v1.Value
-	13, // 17: frametide.v1.TaskSpec.cancel:type_name -> frametide.v1.Cancel
-	14, // 18: frametide.v1.TaskSpec.resolve:type_name -> frametide.v1.Resolve
-	15, // 19: frametide.v1.TaskSpec.set:type_name -> frametide.v1.SetVariable
-	16, // 20: frametide.v1.TaskSpec.add:type_name -> frametide.v1.AddVariable
-	17, // 21: frametide.v1.TaskSpec.set_time_scale:type_name -> frametide.v1.SetTimeScale
-	18, // 22: frametide.v1.TaskSpec.step:type_name -> frametide.v1.Step
-	12, // 23: frametide.v1.TaskSpec.inspect:type_name -> frametide.v1.Inspect
-	9,  // 24: frametide.v1.TaskSpec.check:type_name -> frametide.v1.Condition
-	15, // 25: frametide.v1.TaskSpec.hold:type_name -> frametide.v1.SetVariable
-	11, // 26: frametide.v1.TaskSpec.watch:type_name -> frametide.v1.Watch
-	23, // 27: frametide.v1.TaskSpec.load_chunks:type_name -> frametide.v1.LoadChunks
-	24, // 28: frametide.v1.TaskSpec.view:type_name -> frametide.v1.View
-	25, // 29: frametide.v1.TaskSpec.move_view:type_name -> frametide.v1.MoveView
-	26, // 30: frametide.v1.TaskSpec.edit:type_name -> frametide.v1.Edit
-	27, // 31: frametide.v1.TaskSpec.get_cube:type_name -> frametide.v1.Int3
-	3,  // 32: frametide.v1.TaskSpec.get_materials:type_name -> frametide.v1.Empty
-	19, // 33: frametide.v1.TaskSpec.load_asset:type_name -> frametide.v1.LoadAsset
-	20, // 34: frametide.v1.TaskSpec.load_scene:type_name -> frametide.v1.LoadScene
-	2,  // 35: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
-	2,  // 36: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
-	2,  // 37: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
-	2,  // 38: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
-	21, // 39: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
-	22, // 40: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
-	3,  // 41: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
-	22, // 42: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
-	22, // 43: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
-	21, // 44: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
-	21, // 45: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
-	27, // 46: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
-	47, // [47:47] is the sub-list for method output_type
-	47, // [47:47] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	29, // 4: frametide.v1.TaskSpec.delay:type_name -> google.protobuf.Duration
+	4,  // 5: frametide.v1.TaskSpec.next_turn:type_name -> frametide.v1.Empty
+	4,  // 6: frametide.v1.TaskSpec.next_frame:type_name -> frametide.v1.Empty
+	29, // 7: frametide.v1.TaskSpec.at_time:type_name -> google.protobuf.Duration
+	6,  // 8: frametide.v1.TaskSpec.when_all:type_name -> frametide.v1.WhenAll
+	7,  // 9: frametide.v1.TaskSpec.when_any:type_name -> frametide.v1.WhenAny
+	8,  // 10: frametide.v1.TaskSpec.sequence:type_name -> frametide.v1.Sequence
+	8,  // 11: frametide.v1.TaskSpec.fallback:type_name -> frametide.v1.Sequence
+	9,  // 12: frametide.v1.TaskSpec.repeat:type_name -> frametide.v1.Repeat
+	10, // 13: frametide.v1.TaskSpec.wait_until:type_name -> frametide.v1.Condition
+	11, // 14: frametide.v1.TaskSpec.wait_changed:type_name -> frametide.v1.WaitChanged
+	5,  // 15: frametide.v1.TaskSpec.promise:type_name -> frametide.v1.Promise
+	30, // 16: frametide.v1.TaskSpec.done:type_name -> frametide.v1.Value
+	14, // 17: frametide.v1.TaskSpec.cancel:type_name -> frametide.v1.Cancel
+	15, // 18: frametide.v1.TaskSpec.resolve:type_name -> frametide.v1.Resolve
+	16, // 19: frametide.v1.TaskSpec.set:type_name -> frametide.v1.SetVariable
+	17, // 20: frametide.v1.TaskSpec.add:type_name -> frametide.v1.AddVariable
+	18, // 21: frametide.v1.TaskSpec.set_time_scale:type_name -> frametide.v1.SetTimeScale
+	19, // 22: frametide.v1.TaskSpec.step:type_name -> frametide.v1.Step
+	13, // 23: frametide.v1.TaskSpec.inspect:type_name -> frametide.v1.Inspect
+	10, // 24: frametide.v1.TaskSpec.check:type_name -> frametide.v1.Condition
+	16, // 25: frametide.v1.TaskSpec.hold:type_name -> frametide.v1.SetVariable
+	12, // 26: frametide.v1.TaskSpec.watch:type_name -> frametide.v1.Watch
+	22, // 27: frametide.v1.TaskSpec.if_else:type_name -> frametide.v1.IfElse
+	23, // 28: frametide.v1.TaskSpec.transaction:type_name -> frametide.v1.Transaction
+	24, // 29: frametide.v1.TaskSpec.call:type_name -> frametide.v1.Call
+	25, // 30: frametide.v1.TaskSpec.serve:type_name -> frametide.v1.Serve
+	26, // 31: frametide.v1.TaskSpec.reply:type_name -> frametide.v1.Reply
+	27, // 32: frametide.v1.TaskSpec.emit:type_name -> frametide.v1.Emit
+	28, // 33: frametide.v1.TaskSpec.listen:type_name -> frametide.v1.Listen
+	31, // 34: frametide.v1.TaskSpec.load_chunks:type_name -> frametide.v1.LoadChunks
+	32, // 35: frametide.v1.TaskSpec.view:type_name -> frametide.v1.View
+	33, // 36: frametide.v1.TaskSpec.move_view:type_name -> frametide.v1.MoveView
+	34, // 37: frametide.v1.TaskSpec.edit:type_name -> frametide.v1.Edit
+	35, // 38: frametide.v1.TaskSpec.get_cube:type_name -> frametide.v1.Int3
+	4,  // 39: frametide.v1.TaskSpec.get_materials:type_name -> frametide.v1.Empty
+	20, // 40: frametide.v1.TaskSpec.load_asset:type_name -> frametide.v1.LoadAsset
+	21, // 41: frametide.v1.TaskSpec.load_scene:type_name -> frametide.v1.LoadScene
+	3,  // 42: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 43: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 44: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 45: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
+	29, // 46: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
+	2,  // 47: frametide.v1.Repeat.missed:type_name -> frametide.v1.Missed
+	30, // 48: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
+	4,  // 49: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
+	30, // 50: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
+	30, // 51: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
+	29, // 52: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
+	29, // 53: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
+	35, // 54: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
+	10, // 55: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
+	3,  // 56: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
+	3,  // 57: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
+	3,  // 58: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
+	30, // 59: frametide.v1.Call.value:type_name -> frametide.v1.Value
+	30, // 60: frametide.v1.Reply.value:type_name -> frametide.v1.Value
+	30, // 61: frametide.v1.Emit.value:type_name -> frametide.v1.Value
+	62, // [62:62] is the sub-list for method output_type
+	62, // [62:62] is the sub-list for method input_type
+	62, // [62:62] is the sub-list for extension type_name
+	62, // [62:62] is the sub-list for extension extendee
+	0,  // [0:62] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_task_proto_init() }
@@ -2354,6 +2992,13 @@ func file_frametide_v1_task_proto_init() {
 		(*TaskSpec_Check)(nil),
 		(*TaskSpec_Hold)(nil),
 		(*TaskSpec_Watch)(nil),
+		(*TaskSpec_IfElse)(nil),
+		(*TaskSpec_Transaction)(nil),
+		(*TaskSpec_Call)(nil),
+		(*TaskSpec_Serve)(nil),
+		(*TaskSpec_Reply)(nil),
+		(*TaskSpec_Emit)(nil),
+		(*TaskSpec_Listen)(nil),
 		(*TaskSpec_LoadChunks)(nil),
 		(*TaskSpec_View)(nil),
 		(*TaskSpec_MoveView)(nil),
@@ -2385,13 +3030,17 @@ func file_frametide_v1_task_proto_init() {
 		(*Step_Duration)(nil),
 		(*Step_Until)(nil),
 	}
+	file_frametide_v1_task_proto_msgTypes[23].OneofWrappers = []any{
+		(*Reply_Value)(nil),
+		(*Reply_Error)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_task_proto_rawDesc), len(file_frametide_v1_task_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   19,
+			NumEnums:      3,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

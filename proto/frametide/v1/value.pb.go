@@ -30,6 +30,7 @@ type Value struct {
 	//	*Value_Number
 	//	*Value_Text
 	//	*Value_Data
+	//	*Value_Json
 	Kind          isValue_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -108,6 +109,15 @@ func (x *Value) GetData() []byte {
 	return nil
 }
 
+func (x *Value) GetJson() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Value_Json); ok {
+			return x.Json
+		}
+	}
+	return ""
+}
+
 type isValue_Kind interface {
 	isValue_Kind()
 }
@@ -129,6 +139,11 @@ type Value_Data struct {
 	Data []byte `protobuf:"bytes,4,opt,name=data,proto3,oneof"`
 }
 
+type Value_Json struct {
+	// A JSON object or array, as text. The kernel compares it byte for byte.
+	Json string `protobuf:"bytes,5,opt,name=json,proto3,oneof"`
+}
+
 func (*Value_Flag) isValue_Kind() {}
 
 func (*Value_Number) isValue_Kind() {}
@@ -136,6 +151,8 @@ func (*Value_Number) isValue_Kind() {}
 func (*Value_Text) isValue_Kind() {}
 
 func (*Value_Data) isValue_Kind() {}
+
+func (*Value_Json) isValue_Kind() {}
 
 type Variable struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -194,12 +211,13 @@ var File_frametide_v1_value_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_value_proto_rawDesc = "" +
 	"\n" +
-	"\x18frametide/v1/value.proto\x12\fframetide.v1\"k\n" +
+	"\x18frametide/v1/value.proto\x12\fframetide.v1\"\x81\x01\n" +
 	"\x05Value\x12\x14\n" +
 	"\x04flag\x18\x01 \x01(\bH\x00R\x04flag\x12\x18\n" +
 	"\x06number\x18\x02 \x01(\x01H\x00R\x06number\x12\x14\n" +
 	"\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n" +
-	"\x04data\x18\x04 \x01(\fH\x00R\x04dataB\x06\n" +
+	"\x04data\x18\x04 \x01(\fH\x00R\x04data\x12\x14\n" +
+	"\x04json\x18\x05 \x01(\tH\x00R\x04jsonB\x06\n" +
 	"\x04kind\"I\n" +
 	"\bVariable\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
@@ -241,6 +259,7 @@ func file_frametide_v1_value_proto_init() {
 		(*Value_Number)(nil),
 		(*Value_Text)(nil),
 		(*Value_Data)(nil),
+		(*Value_Json)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -37,6 +37,8 @@ namespace Frametide
         Storage = 9,
         /// <summary>Failed: a check, or an edit's expectation, did not hold.</summary>
         Condition = 10,
+        /// <summary>Failed: nobody serves the method, or whoever did has stopped.</summary>
+        Unavailable = 11,
         /// <summary>Cancelled: by a cancel task.</summary>
         Requested = 20,
         /// <summary>Cancelled: a newer task took its key, or moved its view.</summary>
@@ -69,6 +71,8 @@ namespace Frametide.Wire
             Chunk = 5,
             AssetData = 6,
             Changes = 7,
+            Call = 8,
+            Signals = 9,
         }
 
         public KindOneof KindCase { get; private set; }
@@ -98,6 +102,16 @@ namespace Frametide.Wire
             get => KindCase == KindOneof.Changes ? (Changes?)_Kind : null;
             set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Changes; }
         }
+        public IncomingCall? Call
+        {
+            get => KindCase == KindOneof.Call ? (IncomingCall?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Call; }
+        }
+        public Signals? Signals
+        {
+            get => KindCase == KindOneof.Signals ? (Signals?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Signals; }
+        }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -108,6 +122,8 @@ namespace Frametide.Wire
             if (Chunk != null) writer.Tag(42).Message(Chunk);
             if (AssetData != null) writer.Tag(50).Message(AssetData);
             if (Changes != null) writer.Tag(58).Message(Changes);
+            if (Call != null) writer.Tag(66).Message(Call);
+            if (Signals != null) writer.Tag(74).Message(Signals);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -123,6 +139,8 @@ namespace Frametide.Wire
                     case 42: Chunk = reader.Message(Chunk ?? new Chunk()); break;
                     case 50: AssetData = reader.Message(AssetData ?? new AssetData()); break;
                     case 58: Changes = reader.Message(Changes ?? new Changes()); break;
+                    case 66: Call = reader.Message(Call ?? new IncomingCall()); break;
+                    case 74: Signals = reader.Message(Signals ?? new Signals()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -271,6 +289,118 @@ namespace Frametide.Wire
                     case 8: Id = reader.UInt64(); break;
                     case 16: Offset = reader.UInt64(); break;
                     case 26: Data = reader.Bytes(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Sender : IMessage
+    {
+        public ulong OwnerId { get; set; }
+        public bool Admin { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (OwnerId != 0) writer.Tag(8).UInt64(OwnerId);
+            if (Admin) writer.Tag(24).Bool(Admin);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 8: OwnerId = reader.UInt64(); break;
+                    case 24: Admin = reader.Bool(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class IncomingCall : IMessage
+    {
+        public ulong Id { get; set; }
+        public ulong Call { get; set; }
+        public Value? Value { get; set; }
+        public Sender? Sender { get; set; }
+        public bool Cancelled { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Id != 0) writer.Tag(8).UInt64(Id);
+            if (Call != 0) writer.Tag(16).UInt64(Call);
+            if (Value != null) writer.Tag(26).Message(Value);
+            if (Sender != null) writer.Tag(34).Message(Sender);
+            if (Cancelled) writer.Tag(40).Bool(Cancelled);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 8: Id = reader.UInt64(); break;
+                    case 16: Call = reader.UInt64(); break;
+                    case 26: Value = reader.Message(Value ?? new Value()); break;
+                    case 34: Sender = reader.Message(Sender ?? new Sender()); break;
+                    case 40: Cancelled = reader.Bool(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Signals : IMessage
+    {
+        public ulong Id { get; set; }
+        public IReadOnlyList<Signal> Signals { get; set; } = Array.Empty<Signal>();
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Id != 0) writer.Tag(8).UInt64(Id);
+            for (int i = 0; i < Signals.Count; i++) writer.Tag(18).Message(Signals[i]);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 8: Id = reader.UInt64(); break;
+                    case 18: Signals = ProtoReader.Append(Signals, reader.Message(new Signal())); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Signal : IMessage
+    {
+        public string Topic { get; set; } = "";
+        public Value? Value { get; set; }
+        public Sender? Sender { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Topic.Length != 0) writer.Tag(10).String(Topic);
+            if (Value != null) writer.Tag(18).Message(Value);
+            if (Sender != null) writer.Tag(26).Message(Sender);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Topic = reader.String(); break;
+                    case 18: Value = reader.Message(Value ?? new Value()); break;
+                    case 26: Sender = reader.Message(Sender ?? new Sender()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

@@ -42,6 +42,16 @@ namespace Frametide
         /// <summary>Wall time from the instant the task starts, so never early. In a manual world, the same as CLOCK_UNSCALED.</summary>
         Real = 3,
     }
+
+    public enum Missed
+    {
+        /// <summary>They are made up, one a frame.</summary>
+        Unspecified = 0,
+        /// <summary>One round runs, and the next is at the first deadline still to come.</summary>
+        Skip = 1,
+        /// <summary>They are made up at once, as far as the rounds themselves do not wait.</summary>
+        Burst = 2,
+    }
 }
 
 namespace Frametide.Wire
@@ -90,6 +100,13 @@ namespace Frametide.Wire
             Check = 40,
             Hold = 41,
             Watch = 42,
+            IfElse = 43,
+            Transaction = 44,
+            Call = 45,
+            Serve = 46,
+            Reply = 47,
+            Emit = 48,
+            Listen = 49,
             LoadChunks = 50,
             View = 51,
             MoveView = 52,
@@ -245,6 +262,41 @@ namespace Frametide.Wire
             get => KindCase == KindOneof.Watch ? (Watch?)_Kind : null;
             set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Watch; }
         }
+        public IfElse? IfElse
+        {
+            get => KindCase == KindOneof.IfElse ? (IfElse?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.IfElse; }
+        }
+        public Transaction? Transaction
+        {
+            get => KindCase == KindOneof.Transaction ? (Transaction?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Transaction; }
+        }
+        public Call? Call
+        {
+            get => KindCase == KindOneof.Call ? (Call?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Call; }
+        }
+        public Serve? Serve
+        {
+            get => KindCase == KindOneof.Serve ? (Serve?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Serve; }
+        }
+        public Reply? Reply
+        {
+            get => KindCase == KindOneof.Reply ? (Reply?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Reply; }
+        }
+        public Emit? Emit
+        {
+            get => KindCase == KindOneof.Emit ? (Emit?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Emit; }
+        }
+        public Listen? Listen
+        {
+            get => KindCase == KindOneof.Listen ? (Listen?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Listen; }
+        }
         public LoadChunks? LoadChunks
         {
             get => KindCase == KindOneof.LoadChunks ? (LoadChunks?)_Kind : null;
@@ -326,6 +378,13 @@ namespace Frametide.Wire
             if (Check != null) writer.Tag(322).Message(Check);
             if (Hold != null) writer.Tag(330).Message(Hold);
             if (Watch != null) writer.Tag(338).Message(Watch);
+            if (IfElse != null) writer.Tag(346).Message(IfElse);
+            if (Transaction != null) writer.Tag(354).Message(Transaction);
+            if (Call != null) writer.Tag(362).Message(Call);
+            if (Serve != null) writer.Tag(370).Message(Serve);
+            if (Reply != null) writer.Tag(378).Message(Reply);
+            if (Emit != null) writer.Tag(386).Message(Emit);
+            if (Listen != null) writer.Tag(394).Message(Listen);
             if (LoadChunks != null) writer.Tag(402).Message(LoadChunks);
             if (View != null) writer.Tag(410).Message(View);
             if (MoveView != null) writer.Tag(418).Message(MoveView);
@@ -380,6 +439,13 @@ namespace Frametide.Wire
                     case 322: Check = reader.Message(Check ?? new Condition()); break;
                     case 330: Hold = reader.Message(Hold ?? new SetVariable()); break;
                     case 338: Watch = reader.Message(Watch ?? new Watch()); break;
+                    case 346: IfElse = reader.Message(IfElse ?? new IfElse()); break;
+                    case 354: Transaction = reader.Message(Transaction ?? new Transaction()); break;
+                    case 362: Call = reader.Message(Call ?? new Call()); break;
+                    case 370: Serve = reader.Message(Serve ?? new Serve()); break;
+                    case 378: Reply = reader.Message(Reply ?? new Reply()); break;
+                    case 386: Emit = reader.Message(Emit ?? new Emit()); break;
+                    case 394: Listen = reader.Message(Listen ?? new Listen()); break;
                     case 402: LoadChunks = reader.Message(LoadChunks ?? new LoadChunks()); break;
                     case 410: View = reader.Message(View ?? new View()); break;
                     case 418: MoveView = reader.Message(MoveView ?? new MoveView()); break;
@@ -504,12 +570,14 @@ namespace Frametide.Wire
         public TaskSpec? Task { get; set; }
         public ulong Count { get; set; }
         public Duration? Every { get; set; }
+        public Missed Missed { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
             if (Task != null) writer.Tag(10).Message(Task);
             if (Count != 0) writer.Tag(16).UInt64(Count);
             if (Every != null) writer.Tag(26).Message(Every);
+            if (Missed != 0) writer.Tag(32).Int32((int)Missed);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -521,6 +589,7 @@ namespace Frametide.Wire
                     case 10: Task = reader.Message(Task ?? new TaskSpec()); break;
                     case 16: Count = reader.UInt64(); break;
                     case 26: Every = reader.Message(Every ?? new Duration()); break;
+                    case 32: Missed = (Missed)reader.Int32(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -938,6 +1007,199 @@ namespace Frametide.Wire
                 {
                     case 10: Path = reader.String(); break;
                     case 18: Origin = reader.Message(Origin ?? new Int3()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class IfElse : IMessage
+    {
+        public Condition? Condition { get; set; }
+        public TaskSpec? Then { get; set; }
+        public TaskSpec? Otherwise { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Condition != null) writer.Tag(10).Message(Condition);
+            if (Then != null) writer.Tag(18).Message(Then);
+            if (Otherwise != null) writer.Tag(26).Message(Otherwise);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Condition = reader.Message(Condition ?? new Condition()); break;
+                    case 18: Then = reader.Message(Then ?? new TaskSpec()); break;
+                    case 26: Otherwise = reader.Message(Otherwise ?? new TaskSpec()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Transaction : IMessage
+    {
+        public IReadOnlyList<TaskSpec> Tasks { get; set; } = Array.Empty<TaskSpec>();
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            for (int i = 0; i < Tasks.Count; i++) writer.Tag(10).Message(Tasks[i]);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Tasks = ProtoReader.Append(Tasks, reader.Message(new TaskSpec())); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Call : IMessage
+    {
+        public string Method { get; set; } = "";
+        public Value? Value { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Method.Length != 0) writer.Tag(10).String(Method);
+            if (Value != null) writer.Tag(18).Message(Value);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Method = reader.String(); break;
+                    case 18: Value = reader.Message(Value ?? new Value()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Serve : IMessage
+    {
+        public string Method { get; set; } = "";
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Method.Length != 0) writer.Tag(10).String(Method);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Method = reader.String(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Reply : IMessage
+    {
+        public ulong Call { get; set; }
+
+        public enum ResultOneof
+        {
+            None = 0,
+            Value = 2,
+            Error = 3,
+        }
+
+        public ResultOneof ResultCase { get; private set; }
+        private object? _Result;
+        public Value? Value
+        {
+            get => ResultCase == ResultOneof.Value ? (Value?)_Result : null;
+            set { _Result = value; ResultCase = value == null ? ResultOneof.None : ResultOneof.Value; }
+        }
+        public string? Error
+        {
+            get => ResultCase == ResultOneof.Error ? (string?)_Result : null;
+            set { _Result = value; ResultCase = value == null ? ResultOneof.None : ResultOneof.Error; }
+        }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Call != 0) writer.Tag(8).UInt64(Call);
+            if (Value != null) writer.Tag(18).Message(Value);
+            if (Error != null) writer.Tag(26).String(Error);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 8: Call = reader.UInt64(); break;
+                    case 18: Value = reader.Message(Value ?? new Value()); break;
+                    case 26: Error = reader.String(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Emit : IMessage
+    {
+        public string Topic { get; set; } = "";
+        public Value? Value { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Topic.Length != 0) writer.Tag(10).String(Topic);
+            if (Value != null) writer.Tag(18).Message(Value);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Topic = reader.String(); break;
+                    case 18: Value = reader.Message(Value ?? new Value()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Listen : IMessage
+    {
+        public string Topic { get; set; } = "";
+        public bool Once { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Topic.Length != 0) writer.Tag(10).String(Topic);
+            if (Once) writer.Tag(16).Bool(Once);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Topic = reader.String(); break;
+                    case 16: Once = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

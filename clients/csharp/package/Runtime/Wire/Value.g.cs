@@ -15,6 +15,7 @@ namespace Frametide.Wire
             Number = 2,
             Text = 3,
             Data = 4,
+            Json = 5,
         }
 
         public KindOneof KindCase { get; private set; }
@@ -41,6 +42,11 @@ namespace Frametide.Wire
             get => KindCase == KindOneof.Data ? (byte[]?)_Kind : null;
             set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Data; }
         }
+        public string? Json
+        {
+            get => KindCase == KindOneof.Json ? (string?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Json; }
+        }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -48,6 +54,7 @@ namespace Frametide.Wire
             if (Number != null) writer.Tag(17).Double(Number.Value);
             if (Text != null) writer.Tag(26).String(Text);
             if (Data != null) writer.Tag(34).Bytes(Data);
+            if (Json != null) writer.Tag(42).String(Json);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -60,6 +67,7 @@ namespace Frametide.Wire
                     case 17: Number = reader.Double(); break;
                     case 26: Text = reader.String(); break;
                     case 34: Data = reader.Bytes(); break;
+                    case 42: Json = reader.String(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

@@ -30,6 +30,7 @@ class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REASON_RAISED: _ClassVar[Reason]
     REASON_STORAGE: _ClassVar[Reason]
     REASON_CONDITION: _ClassVar[Reason]
+    REASON_UNAVAILABLE: _ClassVar[Reason]
     REASON_REQUESTED: _ClassVar[Reason]
     REASON_REPLACED: _ClassVar[Reason]
     REASON_LOST_RACE: _ClassVar[Reason]
@@ -52,6 +53,7 @@ REASON_TIMEOUT: Reason
 REASON_RAISED: Reason
 REASON_STORAGE: Reason
 REASON_CONDITION: Reason
+REASON_UNAVAILABLE: Reason
 REASON_REQUESTED: Reason
 REASON_REPLACED: Reason
 REASON_LOST_RACE: Reason
@@ -61,7 +63,7 @@ REASON_OWNER_LEFT: Reason
 REASON_WORLD_CLOSED: Reason
 
 class TaskEvent(_message.Message):
-    __slots__ = ("frame", "timing", "completion", "progress", "chunk", "asset_data", "changes")
+    __slots__ = ("frame", "timing", "completion", "progress", "chunk", "asset_data", "changes", "call", "signals")
     FRAME_FIELD_NUMBER: _ClassVar[int]
     TIMING_FIELD_NUMBER: _ClassVar[int]
     COMPLETION_FIELD_NUMBER: _ClassVar[int]
@@ -69,6 +71,8 @@ class TaskEvent(_message.Message):
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     ASSET_DATA_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
+    CALL_FIELD_NUMBER: _ClassVar[int]
+    SIGNALS_FIELD_NUMBER: _ClassVar[int]
     frame: int
     timing: _task_pb2.Timing
     completion: Completion
@@ -76,7 +80,9 @@ class TaskEvent(_message.Message):
     chunk: _chunk_pb2.Chunk
     asset_data: AssetData
     changes: Changes
-    def __init__(self, frame: _Optional[int] = ..., timing: _Optional[_Union[_task_pb2.Timing, str]] = ..., completion: _Optional[_Union[Completion, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., chunk: _Optional[_Union[_chunk_pb2.Chunk, _Mapping]] = ..., asset_data: _Optional[_Union[AssetData, _Mapping]] = ..., changes: _Optional[_Union[Changes, _Mapping]] = ...) -> None: ...
+    call: IncomingCall
+    signals: Signals
+    def __init__(self, frame: _Optional[int] = ..., timing: _Optional[_Union[_task_pb2.Timing, str]] = ..., completion: _Optional[_Union[Completion, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., chunk: _Optional[_Union[_chunk_pb2.Chunk, _Mapping]] = ..., asset_data: _Optional[_Union[AssetData, _Mapping]] = ..., changes: _Optional[_Union[Changes, _Mapping]] = ..., call: _Optional[_Union[IncomingCall, _Mapping]] = ..., signals: _Optional[_Union[Signals, _Mapping]] = ...) -> None: ...
 
 class Completion(_message.Message):
     __slots__ = ("id", "name", "outcome", "reason", "message", "value", "index", "results", "revision", "report", "material_colors", "damaged")
@@ -137,3 +143,43 @@ class AssetData(_message.Message):
     offset: int
     data: bytes
     def __init__(self, id: _Optional[int] = ..., offset: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class Sender(_message.Message):
+    __slots__ = ("owner_id", "admin")
+    OWNER_ID_FIELD_NUMBER: _ClassVar[int]
+    ADMIN_FIELD_NUMBER: _ClassVar[int]
+    owner_id: int
+    admin: bool
+    def __init__(self, owner_id: _Optional[int] = ..., admin: bool = ...) -> None: ...
+
+class IncomingCall(_message.Message):
+    __slots__ = ("id", "call", "value", "sender", "cancelled")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    CALL_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    SENDER_FIELD_NUMBER: _ClassVar[int]
+    CANCELLED_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    call: int
+    value: _value_pb2.Value
+    sender: Sender
+    cancelled: bool
+    def __init__(self, id: _Optional[int] = ..., call: _Optional[int] = ..., value: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., sender: _Optional[_Union[Sender, _Mapping]] = ..., cancelled: bool = ...) -> None: ...
+
+class Signals(_message.Message):
+    __slots__ = ("id", "signals")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SIGNALS_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    signals: _containers.RepeatedCompositeFieldContainer[Signal]
+    def __init__(self, id: _Optional[int] = ..., signals: _Optional[_Iterable[_Union[Signal, _Mapping]]] = ...) -> None: ...
+
+class Signal(_message.Message):
+    __slots__ = ("topic", "value", "sender")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    SENDER_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    value: _value_pb2.Value
+    sender: Sender
+    def __init__(self, topic: _Optional[str] = ..., value: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., sender: _Optional[_Union[Sender, _Mapping]] = ...) -> None: ...

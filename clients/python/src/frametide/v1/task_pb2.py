@@ -27,7 +27,7 @@ from frametide.v1 import value_pb2 as frametide_dot_v1_dot_value__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66rametide/v1/task.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x9a\r\n\x08TaskSpec\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12$\n\x06timing\x18\x03 \x01(\x0e\x32\x14.frametide.v1.Timing\x12\"\n\x05\x63lock\x18\x04 \x01(\x0e\x32\x13.frametide.v1.Clock\x12*\n\x07timeout\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12*\n\rtimeout_clock\x18\x10 \x01(\x0e\x32\x13.frametide.v1.Clock\x12\r\n\x05scope\x18\x06 \x01(\t\x12\x0b\n\x03key\x18\x07 \x01(\t\x12\x0f\n\x07replace\x18\x08 \x01(\x08\x12\x0e\n\x06\x66orget\x18\t \x01(\x08\x12*\n\x05\x64\x65lay\x18\n \x01(\x0b\x32\x19.google.protobuf.DurationH\x00\x12\x16\n\x0c\x64\x65lay_frames\x18\x0b \x01(\x04H\x00\x12(\n\tnext_turn\x18\x0c \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x12)\n\nnext_frame\x18\r \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x12\x12\n\x08\x61t_frame\x18\x0e \x01(\x04H\x00\x12,\n\x07\x61t_time\x18\x0f \x01(\x0b\x32\x19.google.protobuf.DurationH\x00\x12)\n\x08when_all\x18\x14 \x01(\x0b\x32\x15.frametide.v1.WhenAllH\x00\x12)\n\x08when_any\x18\x15 \x01(\x0b\x32\x15.frametide.v1.WhenAnyH\x00\x12*\n\x08sequence\x18\x16 \x01(\x0b\x32\x16.frametide.v1.SequenceH\x00\x12*\n\x08\x66\x61llback\x18\x17 \x01(\x0b\x32\x16.frametide.v1.SequenceH\x00\x12&\n\x06repeat\x18\x18 \x01(\x0b\x32\x14.frametide.v1.RepeatH\x00\x12\r\n\x03ref\x18\x19 \x01(\x04H\x00\x12-\n\nwait_until\x18\x1a \x01(\x0b\x32\x17.frametide.v1.ConditionH\x00\x12\x31\n\x0cwait_changed\x18\x1b \x01(\x0b\x32\x19.frametide.v1.WaitChangedH\x00\x12(\n\x07promise\x18\x1c \x01(\x0b\x32\x15.frametide.v1.PromiseH\x00\x12#\n\x04\x64one\x18\x1e \x01(\x0b\x32\x13.frametide.v1.ValueH\x00\x12\x0e\n\x04\x66\x61il\x18\x1f \x01(\tH\x00\x12&\n\x06\x63\x61ncel\x18  \x01(\x0b\x32\x14.frametide.v1.CancelH\x00\x12(\n\x07resolve\x18! \x01(\x0b\x32\x15.frametide.v1.ResolveH\x00\x12\r\n\x03get\x18\" \x01(\tH\x00\x12(\n\x03set\x18# \x01(\x0b\x32\x19.frametide.v1.SetVariableH\x00\x12(\n\x03\x61\x64\x64\x18$ \x01(\x0b\x32\x19.frametide.v1.AddVariableH\x00\x12\x34\n\x0eset_time_scale\x18% \x01(\x0b\x32\x1a.frametide.v1.SetTimeScaleH\x00\x12\"\n\x04step\x18& \x01(\x0b\x32\x12.frametide.v1.StepH\x00\x12(\n\x07inspect\x18\' \x01(\x0b\x32\x15.frametide.v1.InspectH\x00\x12(\n\x05\x63heck\x18( \x01(\x0b\x32\x17.frametide.v1.ConditionH\x00\x12)\n\x04hold\x18) \x01(\x0b\x32\x19.frametide.v1.SetVariableH\x00\x12$\n\x05watch\x18* \x01(\x0b\x32\x13.frametide.v1.WatchH\x00\x12/\n\x0bload_chunks\x18\x32 \x01(\x0b\x32\x18.frametide.v1.LoadChunksH\x00\x12\"\n\x04view\x18\x33 \x01(\x0b\x32\x12.frametide.v1.ViewH\x00\x12+\n\tmove_view\x18\x34 \x01(\x0b\x32\x16.frametide.v1.MoveViewH\x00\x12\"\n\x04\x65\x64it\x18\x35 \x01(\x0b\x32\x12.frametide.v1.EditH\x00\x12&\n\x08get_cube\x18\x36 \x01(\x0b\x32\x12.frametide.v1.Int3H\x00\x12,\n\rget_materials\x18\x37 \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x12-\n\nload_asset\x18\x38 \x01(\x0b\x32\x17.frametide.v1.LoadAssetH\x00\x12-\n\nload_scene\x18\x39 \x01(\x0b\x32\x17.frametide.v1.LoadSceneH\x00\x42\x06\n\x04kind\"\x07\n\x05\x45mpty\"\t\n\x07Promise\"@\n\x07WhenAll\x12%\n\x05tasks\x18\x01 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\x12\x0e\n\x06settle\x18\x02 \x01(\x08\"0\n\x07WhenAny\x12%\n\x05tasks\x18\x01 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\"1\n\x08Sequence\x12%\n\x05tasks\x18\x01 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\"g\n\x06Repeat\x12$\n\x04task\x18\x01 \x01(\x0b\x32\x16.frametide.v1.TaskSpec\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12(\n\x05\x65very\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x85\x01\n\tCondition\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\'\n\x08\x65qual_to\x18\x02 \x01(\x0b\x32\x13.frametide.v1.ValueH\x00\x12\x12\n\x08\x61t_least\x18\x03 \x01(\x01H\x00\x12\x11\n\x07\x61t_most\x18\x04 \x01(\x01H\x00\x12\x0e\n\x06negate\x18\x05 \x01(\x08\x42\x06\n\x04test\"\x1f\n\x0bWaitChanged\x12\x10\n\x08variable\x18\x01 \x01(\t\"\x17\n\x05Watch\x12\x0e\n\x06prefix\x18\x01 \x01(\t\";\n\x07Inspect\x12\x1c\n\x0fvariable_prefix\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\x12\n\x10_variable_prefix\"d\n\x06\x43\x61ncel\x12\x0c\n\x02id\x18\x01 \x01(\x04H\x00\x12\x0f\n\x05scope\x18\x02 \x01(\tH\x00\x12\r\n\x03key\x18\x03 \x01(\tH\x00\x12\"\n\x03\x61ll\x18\x04 \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x42\x08\n\x06target\"V\n\x07Resolve\x12\n\n\x02id\x18\x01 \x01(\x04\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.ValueH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x42\x08\n\x06result\"C\n\x0bSetVariable\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.Value\"/\n\x0b\x41\x64\x64Variable\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x01\"X\n\x0cSetTimeScale\x12\x12\n\x05scale\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\x05scope\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x0c\n\x04hold\x18\x03 \x01(\x08\x42\x08\n\x06_scaleB\x08\n\x06_scope\"\xa0\x01\n\x04Step\x12\x10\n\x06\x66rames\x18\x01 \x01(\x04H\x00\x12-\n\x08\x64uration\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationH\x00\x12\x0f\n\x05until\x18\x03 \x01(\x04H\x00\x12(\n\x05\x64\x65lta\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nmax_frames\x18\x05 \x01(\x04\x42\x08\n\x06length\")\n\tLoadAsset\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x04\"=\n\tLoadScene\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\"\n\x06origin\x18\x02 \x01(\x0b\x32\x12.frametide.v1.Int3*\xd8\x03\n\x06Timing\x12\x16\n\x12TIMING_UNSPECIFIED\x10\x00\x12\x16\n\x12TIMING_TIME_UPDATE\x10\x01\x12\x1b\n\x17TIMING_LAST_TIME_UPDATE\x10\x02\x12\x19\n\x15TIMING_INITIALIZATION\x10\x03\x12\x1e\n\x1aTIMING_LAST_INITIALIZATION\x10\x04\x12\x17\n\x13TIMING_EARLY_UPDATE\x10\x05\x12\x1c\n\x18TIMING_LAST_EARLY_UPDATE\x10\x06\x12\x17\n\x13TIMING_FIXED_UPDATE\x10\x07\x12\x1c\n\x18TIMING_LAST_FIXED_UPDATE\x10\x08\x12\x15\n\x11TIMING_PRE_UPDATE\x10\t\x12\x1a\n\x16TIMING_LAST_PRE_UPDATE\x10\n\x12\x11\n\rTIMING_UPDATE\x10\x0b\x12\x16\n\x12TIMING_LAST_UPDATE\x10\x0c\x12\x1a\n\x16TIMING_PRE_LATE_UPDATE\x10\r\x12\x1f\n\x1bTIMING_LAST_PRE_LATE_UPDATE\x10\x0e\x12\x1b\n\x17TIMING_POST_LATE_UPDATE\x10\x0f\x12 \n\x1cTIMING_LAST_POST_LATE_UPDATE\x10\x10*T\n\x05\x43lock\x12\x15\n\x11\x43LOCK_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43LOCK_SCALED\x10\x01\x12\x12\n\x0e\x43LOCK_UNSCALED\x10\x02\x12\x0e\n\nCLOCK_REAL\x10\x03\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66rametide/v1/task.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xb1\x0f\n\x08TaskSpec\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12$\n\x06timing\x18\x03 \x01(\x0e\x32\x14.frametide.v1.Timing\x12\"\n\x05\x63lock\x18\x04 \x01(\x0e\x32\x13.frametide.v1.Clock\x12*\n\x07timeout\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12*\n\rtimeout_clock\x18\x10 \x01(\x0e\x32\x13.frametide.v1.Clock\x12\r\n\x05scope\x18\x06 \x01(\t\x12\x0b\n\x03key\x18\x07 \x01(\t\x12\x0f\n\x07replace\x18\x08 \x01(\x08\x12\x0e\n\x06\x66orget\x18\t \x01(\x08\x12*\n\x05\x64\x65lay\x18\n \x01(\x0b\x32\x19.google.protobuf.DurationH\x00\x12\x16\n\x0c\x64\x65lay_frames\x18\x0b \x01(\x04H\x00\x12(\n\tnext_turn\x18\x0c \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x12)\n\nnext_frame\x18\r \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x12\x12\n\x08\x61t_frame\x18\x0e \x01(\x04H\x00\x12,\n\x07\x61t_time\x18\x0f \x01(\x0b\x32\x19.google.protobuf.DurationH\x00\x12)\n\x08when_all\x18\x14 \x01(\x0b\x32\x15.frametide.v1.WhenAllH\x00\x12)\n\x08when_any\x18\x15 \x01(\x0b\x32\x15.frametide.v1.WhenAnyH\x00\x12*\n\x08sequence\x18\x16 \x01(\x0b\x32\x16.frametide.v1.SequenceH\x00\x12*\n\x08\x66\x61llback\x18\x17 \x01(\x0b\x32\x16.frametide.v1.SequenceH\x00\x12&\n\x06repeat\x18\x18 \x01(\x0b\x32\x14.frametide.v1.RepeatH\x00\x12\r\n\x03ref\x18\x19 \x01(\x04H\x00\x12-\n\nwait_until\x18\x1a \x01(\x0b\x32\x17.frametide.v1.ConditionH\x00\x12\x31\n\x0cwait_changed\x18\x1b \x01(\x0b\x32\x19.frametide.v1.WaitChangedH\x00\x12(\n\x07promise\x18\x1c \x01(\x0b\x32\x15.frametide.v1.PromiseH\x00\x12#\n\x04\x64one\x18\x1e \x01(\x0b\x32\x13.frametide.v1.ValueH\x00\x12\x0e\n\x04\x66\x61il\x18\x1f \x01(\tH\x00\x12&\n\x06\x63\x61ncel\x18  \x01(\x0b\x32\x14.frametide.v1.CancelH\x00\x12(\n\x07resolve\x18! \x01(\x0b\x32\x15.frametide.v1.ResolveH\x00\x12\r\n\x03get\x18\" \x01(\tH\x00\x12(\n\x03set\x18# \x01(\x0b\x32\x19.frametide.v1.SetVariableH\x00\x12(\n\x03\x61\x64\x64\x18$ \x01(\x0b\x32\x19.frametide.v1.AddVariableH\x00\x12\x34\n\x0eset_time_scale\x18% \x01(\x0b\x32\x1a.frametide.v1.SetTimeScaleH\x00\x12\"\n\x04step\x18& \x01(\x0b\x32\x12.frametide.v1.StepH\x00\x12(\n\x07inspect\x18\' \x01(\x0b\x32\x15.frametide.v1.InspectH\x00\x12(\n\x05\x63heck\x18( \x01(\x0b\x32\x17.frametide.v1.ConditionH\x00\x12)\n\x04hold\x18) \x01(\x0b\x32\x19.frametide.v1.SetVariableH\x00\x12$\n\x05watch\x18* \x01(\x0b\x32\x13.frametide.v1.WatchH\x00\x12\'\n\x07if_else\x18+ \x01(\x0b\x32\x14.frametide.v1.IfElseH\x00\x12\x30\n\x0btransaction\x18, \x01(\x0b\x32\x19.frametide.v1.TransactionH\x00\x12\"\n\x04\x63\x61ll\x18- \x01(\x0b\x32\x12.frametide.v1.CallH\x00\x12$\n\x05serve\x18. \x01(\x0b\x32\x13.frametide.v1.ServeH\x00\x12$\n\x05reply\x18/ \x01(\x0b\x32\x13.frametide.v1.ReplyH\x00\x12\"\n\x04\x65mit\x18\x30 \x01(\x0b\x32\x12.frametide.v1.EmitH\x00\x12&\n\x06listen\x18\x31 \x01(\x0b\x32\x14.frametide.v1.ListenH\x00\x12/\n\x0bload_chunks\x18\x32 \x01(\x0b\x32\x18.frametide.v1.LoadChunksH\x00\x12\"\n\x04view\x18\x33 \x01(\x0b\x32\x12.frametide.v1.ViewH\x00\x12+\n\tmove_view\x18\x34 \x01(\x0b\x32\x16.frametide.v1.MoveViewH\x00\x12\"\n\x04\x65\x64it\x18\x35 \x01(\x0b\x32\x12.frametide.v1.EditH\x00\x12&\n\x08get_cube\x18\x36 \x01(\x0b\x32\x12.frametide.v1.Int3H\x00\x12,\n\rget_materials\x18\x37 \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x12-\n\nload_asset\x18\x38 \x01(\x0b\x32\x17.frametide.v1.LoadAssetH\x00\x12-\n\nload_scene\x18\x39 \x01(\x0b\x32\x17.frametide.v1.LoadSceneH\x00\x42\x06\n\x04kind\"\x07\n\x05\x45mpty\"\t\n\x07Promise\"@\n\x07WhenAll\x12%\n\x05tasks\x18\x01 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\x12\x0e\n\x06settle\x18\x02 \x01(\x08\"0\n\x07WhenAny\x12%\n\x05tasks\x18\x01 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\"1\n\x08Sequence\x12%\n\x05tasks\x18\x01 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\"\x8d\x01\n\x06Repeat\x12$\n\x04task\x18\x01 \x01(\x0b\x32\x16.frametide.v1.TaskSpec\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12(\n\x05\x65very\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12$\n\x06missed\x18\x04 \x01(\x0e\x32\x14.frametide.v1.Missed\"\x85\x01\n\tCondition\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\'\n\x08\x65qual_to\x18\x02 \x01(\x0b\x32\x13.frametide.v1.ValueH\x00\x12\x12\n\x08\x61t_least\x18\x03 \x01(\x01H\x00\x12\x11\n\x07\x61t_most\x18\x04 \x01(\x01H\x00\x12\x0e\n\x06negate\x18\x05 \x01(\x08\x42\x06\n\x04test\"\x1f\n\x0bWaitChanged\x12\x10\n\x08variable\x18\x01 \x01(\t\"\x17\n\x05Watch\x12\x0e\n\x06prefix\x18\x01 \x01(\t\";\n\x07Inspect\x12\x1c\n\x0fvariable_prefix\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\x12\n\x10_variable_prefix\"d\n\x06\x43\x61ncel\x12\x0c\n\x02id\x18\x01 \x01(\x04H\x00\x12\x0f\n\x05scope\x18\x02 \x01(\tH\x00\x12\r\n\x03key\x18\x03 \x01(\tH\x00\x12\"\n\x03\x61ll\x18\x04 \x01(\x0b\x32\x13.frametide.v1.EmptyH\x00\x42\x08\n\x06target\"V\n\x07Resolve\x12\n\n\x02id\x18\x01 \x01(\x04\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.ValueH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x42\x08\n\x06result\"C\n\x0bSetVariable\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.Value\"/\n\x0b\x41\x64\x64Variable\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x01\"X\n\x0cSetTimeScale\x12\x12\n\x05scale\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\x05scope\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x0c\n\x04hold\x18\x03 \x01(\x08\x42\x08\n\x06_scaleB\x08\n\x06_scope\"\xa0\x01\n\x04Step\x12\x10\n\x06\x66rames\x18\x01 \x01(\x04H\x00\x12-\n\x08\x64uration\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationH\x00\x12\x0f\n\x05until\x18\x03 \x01(\x04H\x00\x12(\n\x05\x64\x65lta\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nmax_frames\x18\x05 \x01(\x04\x42\x08\n\x06length\")\n\tLoadAsset\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x04\"=\n\tLoadScene\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\"\n\x06origin\x18\x02 \x01(\x0b\x32\x12.frametide.v1.Int3\"\x85\x01\n\x06IfElse\x12*\n\tcondition\x18\x01 \x01(\x0b\x32\x17.frametide.v1.Condition\x12$\n\x04then\x18\x02 \x01(\x0b\x32\x16.frametide.v1.TaskSpec\x12)\n\totherwise\x18\x03 \x01(\x0b\x32\x16.frametide.v1.TaskSpec\"4\n\x0bTransaction\x12%\n\x05tasks\x18\x01 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\":\n\x04\x43\x61ll\x12\x0e\n\x06method\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.Value\"\x17\n\x05Serve\x12\x0e\n\x06method\x18\x01 \x01(\t\"V\n\x05Reply\x12\x0c\n\x04\x63\x61ll\x18\x01 \x01(\x04\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.ValueH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x42\x08\n\x06result\"9\n\x04\x45mit\x12\r\n\x05topic\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.Value\"%\n\x06Listen\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x0c\n\x04once\x18\x02 \x01(\x08*\xd8\x03\n\x06Timing\x12\x16\n\x12TIMING_UNSPECIFIED\x10\x00\x12\x16\n\x12TIMING_TIME_UPDATE\x10\x01\x12\x1b\n\x17TIMING_LAST_TIME_UPDATE\x10\x02\x12\x19\n\x15TIMING_INITIALIZATION\x10\x03\x12\x1e\n\x1aTIMING_LAST_INITIALIZATION\x10\x04\x12\x17\n\x13TIMING_EARLY_UPDATE\x10\x05\x12\x1c\n\x18TIMING_LAST_EARLY_UPDATE\x10\x06\x12\x17\n\x13TIMING_FIXED_UPDATE\x10\x07\x12\x1c\n\x18TIMING_LAST_FIXED_UPDATE\x10\x08\x12\x15\n\x11TIMING_PRE_UPDATE\x10\t\x12\x1a\n\x16TIMING_LAST_PRE_UPDATE\x10\n\x12\x11\n\rTIMING_UPDATE\x10\x0b\x12\x16\n\x12TIMING_LAST_UPDATE\x10\x0c\x12\x1a\n\x16TIMING_PRE_LATE_UPDATE\x10\r\x12\x1f\n\x1bTIMING_LAST_PRE_LATE_UPDATE\x10\x0e\x12\x1b\n\x17TIMING_POST_LATE_UPDATE\x10\x0f\x12 \n\x1cTIMING_LAST_POST_LATE_UPDATE\x10\x10*T\n\x05\x43lock\x12\x15\n\x11\x43LOCK_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43LOCK_SCALED\x10\x01\x12\x12\n\x0e\x43LOCK_UNSCALED\x10\x02\x12\x0e\n\nCLOCK_REAL\x10\x03*C\n\x06Missed\x12\x16\n\x12MISSED_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMISSED_SKIP\x10\x01\x12\x10\n\x0cMISSED_BURST\x10\x02\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,46 +35,62 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'frametide.v1.task_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1'
-  _globals['_TIMING']._serialized_start=3033
-  _globals['_TIMING']._serialized_end=3505
-  _globals['_CLOCK']._serialized_start=3507
-  _globals['_CLOCK']._serialized_end=3591
+  _globals['_TIMING']._serialized_start=3812
+  _globals['_TIMING']._serialized_end=4284
+  _globals['_CLOCK']._serialized_start=4286
+  _globals['_CLOCK']._serialized_end=4370
+  _globals['_MISSED']._serialized_start=4372
+  _globals['_MISSED']._serialized_end=4439
   _globals['_TASKSPEC']._serialized_start=126
-  _globals['_TASKSPEC']._serialized_end=1816
-  _globals['_EMPTY']._serialized_start=1818
-  _globals['_EMPTY']._serialized_end=1825
-  _globals['_PROMISE']._serialized_start=1827
-  _globals['_PROMISE']._serialized_end=1836
-  _globals['_WHENALL']._serialized_start=1838
-  _globals['_WHENALL']._serialized_end=1902
-  _globals['_WHENANY']._serialized_start=1904
-  _globals['_WHENANY']._serialized_end=1952
-  _globals['_SEQUENCE']._serialized_start=1954
-  _globals['_SEQUENCE']._serialized_end=2003
-  _globals['_REPEAT']._serialized_start=2005
-  _globals['_REPEAT']._serialized_end=2108
-  _globals['_CONDITION']._serialized_start=2111
-  _globals['_CONDITION']._serialized_end=2244
-  _globals['_WAITCHANGED']._serialized_start=2246
-  _globals['_WAITCHANGED']._serialized_end=2277
-  _globals['_WATCH']._serialized_start=2279
-  _globals['_WATCH']._serialized_end=2302
-  _globals['_INSPECT']._serialized_start=2304
-  _globals['_INSPECT']._serialized_end=2363
-  _globals['_CANCEL']._serialized_start=2365
-  _globals['_CANCEL']._serialized_end=2465
-  _globals['_RESOLVE']._serialized_start=2467
-  _globals['_RESOLVE']._serialized_end=2553
-  _globals['_SETVARIABLE']._serialized_start=2555
-  _globals['_SETVARIABLE']._serialized_end=2622
-  _globals['_ADDVARIABLE']._serialized_start=2624
-  _globals['_ADDVARIABLE']._serialized_end=2671
-  _globals['_SETTIMESCALE']._serialized_start=2673
-  _globals['_SETTIMESCALE']._serialized_end=2761
-  _globals['_STEP']._serialized_start=2764
-  _globals['_STEP']._serialized_end=2924
-  _globals['_LOADASSET']._serialized_start=2926
-  _globals['_LOADASSET']._serialized_end=2967
-  _globals['_LOADSCENE']._serialized_start=2969
-  _globals['_LOADSCENE']._serialized_end=3030
+  _globals['_TASKSPEC']._serialized_end=2095
+  _globals['_EMPTY']._serialized_start=2097
+  _globals['_EMPTY']._serialized_end=2104
+  _globals['_PROMISE']._serialized_start=2106
+  _globals['_PROMISE']._serialized_end=2115
+  _globals['_WHENALL']._serialized_start=2117
+  _globals['_WHENALL']._serialized_end=2181
+  _globals['_WHENANY']._serialized_start=2183
+  _globals['_WHENANY']._serialized_end=2231
+  _globals['_SEQUENCE']._serialized_start=2233
+  _globals['_SEQUENCE']._serialized_end=2282
+  _globals['_REPEAT']._serialized_start=2285
+  _globals['_REPEAT']._serialized_end=2426
+  _globals['_CONDITION']._serialized_start=2429
+  _globals['_CONDITION']._serialized_end=2562
+  _globals['_WAITCHANGED']._serialized_start=2564
+  _globals['_WAITCHANGED']._serialized_end=2595
+  _globals['_WATCH']._serialized_start=2597
+  _globals['_WATCH']._serialized_end=2620
+  _globals['_INSPECT']._serialized_start=2622
+  _globals['_INSPECT']._serialized_end=2681
+  _globals['_CANCEL']._serialized_start=2683
+  _globals['_CANCEL']._serialized_end=2783
+  _globals['_RESOLVE']._serialized_start=2785
+  _globals['_RESOLVE']._serialized_end=2871
+  _globals['_SETVARIABLE']._serialized_start=2873
+  _globals['_SETVARIABLE']._serialized_end=2940
+  _globals['_ADDVARIABLE']._serialized_start=2942
+  _globals['_ADDVARIABLE']._serialized_end=2989
+  _globals['_SETTIMESCALE']._serialized_start=2991
+  _globals['_SETTIMESCALE']._serialized_end=3079
+  _globals['_STEP']._serialized_start=3082
+  _globals['_STEP']._serialized_end=3242
+  _globals['_LOADASSET']._serialized_start=3244
+  _globals['_LOADASSET']._serialized_end=3285
+  _globals['_LOADSCENE']._serialized_start=3287
+  _globals['_LOADSCENE']._serialized_end=3348
+  _globals['_IFELSE']._serialized_start=3351
+  _globals['_IFELSE']._serialized_end=3484
+  _globals['_TRANSACTION']._serialized_start=3486
+  _globals['_TRANSACTION']._serialized_end=3538
+  _globals['_CALL']._serialized_start=3540
+  _globals['_CALL']._serialized_end=3598
+  _globals['_SERVE']._serialized_start=3600
+  _globals['_SERVE']._serialized_end=3623
+  _globals['_REPLY']._serialized_start=3625
+  _globals['_REPLY']._serialized_end=3711
+  _globals['_EMIT']._serialized_start=3713
+  _globals['_EMIT']._serialized_end=3770
+  _globals['_LISTEN']._serialized_start=3772
+  _globals['_LISTEN']._serialized_end=3809
 # @@protoc_insertion_point(module_scope)

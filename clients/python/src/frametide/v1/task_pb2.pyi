@@ -35,6 +35,12 @@ class Clock(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     CLOCK_SCALED: _ClassVar[Clock]
     CLOCK_UNSCALED: _ClassVar[Clock]
     CLOCK_REAL: _ClassVar[Clock]
+
+class Missed(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    MISSED_UNSPECIFIED: _ClassVar[Missed]
+    MISSED_SKIP: _ClassVar[Missed]
+    MISSED_BURST: _ClassVar[Missed]
 TIMING_UNSPECIFIED: Timing
 TIMING_TIME_UPDATE: Timing
 TIMING_LAST_TIME_UPDATE: Timing
@@ -56,9 +62,12 @@ CLOCK_UNSPECIFIED: Clock
 CLOCK_SCALED: Clock
 CLOCK_UNSCALED: Clock
 CLOCK_REAL: Clock
+MISSED_UNSPECIFIED: Missed
+MISSED_SKIP: Missed
+MISSED_BURST: Missed
 
 class TaskSpec(_message.Message):
-    __slots__ = ("id", "name", "timing", "clock", "timeout", "timeout_clock", "scope", "key", "replace", "forget", "delay", "delay_frames", "next_turn", "next_frame", "at_frame", "at_time", "when_all", "when_any", "sequence", "fallback", "repeat", "ref", "wait_until", "wait_changed", "promise", "done", "fail", "cancel", "resolve", "get", "set", "add", "set_time_scale", "step", "inspect", "check", "hold", "watch", "load_chunks", "view", "move_view", "edit", "get_cube", "get_materials", "load_asset", "load_scene")
+    __slots__ = ("id", "name", "timing", "clock", "timeout", "timeout_clock", "scope", "key", "replace", "forget", "delay", "delay_frames", "next_turn", "next_frame", "at_frame", "at_time", "when_all", "when_any", "sequence", "fallback", "repeat", "ref", "wait_until", "wait_changed", "promise", "done", "fail", "cancel", "resolve", "get", "set", "add", "set_time_scale", "step", "inspect", "check", "hold", "watch", "if_else", "transaction", "call", "serve", "reply", "emit", "listen", "load_chunks", "view", "move_view", "edit", "get_cube", "get_materials", "load_asset", "load_scene")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TIMING_FIELD_NUMBER: _ClassVar[int]
@@ -97,6 +106,13 @@ class TaskSpec(_message.Message):
     CHECK_FIELD_NUMBER: _ClassVar[int]
     HOLD_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
+    IF_ELSE_FIELD_NUMBER: _ClassVar[int]
+    TRANSACTION_FIELD_NUMBER: _ClassVar[int]
+    CALL_FIELD_NUMBER: _ClassVar[int]
+    SERVE_FIELD_NUMBER: _ClassVar[int]
+    REPLY_FIELD_NUMBER: _ClassVar[int]
+    EMIT_FIELD_NUMBER: _ClassVar[int]
+    LISTEN_FIELD_NUMBER: _ClassVar[int]
     LOAD_CHUNKS_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     MOVE_VIEW_FIELD_NUMBER: _ClassVar[int]
@@ -143,6 +159,13 @@ class TaskSpec(_message.Message):
     check: Condition
     hold: SetVariable
     watch: Watch
+    if_else: IfElse
+    transaction: Transaction
+    call: Call
+    serve: Serve
+    reply: Reply
+    emit: Emit
+    listen: Listen
     load_chunks: _chunk_pb2.LoadChunks
     view: _chunk_pb2.View
     move_view: _chunk_pb2.MoveView
@@ -151,7 +174,7 @@ class TaskSpec(_message.Message):
     get_materials: Empty
     load_asset: LoadAsset
     load_scene: LoadScene
-    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., timing: _Optional[_Union[Timing, str]] = ..., clock: _Optional[_Union[Clock, str]] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., timeout_clock: _Optional[_Union[Clock, str]] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., replace: bool = ..., forget: bool = ..., delay: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., delay_frames: _Optional[int] = ..., next_turn: _Optional[_Union[Empty, _Mapping]] = ..., next_frame: _Optional[_Union[Empty, _Mapping]] = ..., at_frame: _Optional[int] = ..., at_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., when_all: _Optional[_Union[WhenAll, _Mapping]] = ..., when_any: _Optional[_Union[WhenAny, _Mapping]] = ..., sequence: _Optional[_Union[Sequence, _Mapping]] = ..., fallback: _Optional[_Union[Sequence, _Mapping]] = ..., repeat: _Optional[_Union[Repeat, _Mapping]] = ..., ref: _Optional[int] = ..., wait_until: _Optional[_Union[Condition, _Mapping]] = ..., wait_changed: _Optional[_Union[WaitChanged, _Mapping]] = ..., promise: _Optional[_Union[Promise, _Mapping]] = ..., done: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., fail: _Optional[str] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., resolve: _Optional[_Union[Resolve, _Mapping]] = ..., get: _Optional[str] = ..., set: _Optional[_Union[SetVariable, _Mapping]] = ..., add: _Optional[_Union[AddVariable, _Mapping]] = ..., set_time_scale: _Optional[_Union[SetTimeScale, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., inspect: _Optional[_Union[Inspect, _Mapping]] = ..., check: _Optional[_Union[Condition, _Mapping]] = ..., hold: _Optional[_Union[SetVariable, _Mapping]] = ..., watch: _Optional[_Union[Watch, _Mapping]] = ..., load_chunks: _Optional[_Union[_chunk_pb2.LoadChunks, _Mapping]] = ..., view: _Optional[_Union[_chunk_pb2.View, _Mapping]] = ..., move_view: _Optional[_Union[_chunk_pb2.MoveView, _Mapping]] = ..., edit: _Optional[_Union[_chunk_pb2.Edit, _Mapping]] = ..., get_cube: _Optional[_Union[_chunk_pb2.Int3, _Mapping]] = ..., get_materials: _Optional[_Union[Empty, _Mapping]] = ..., load_asset: _Optional[_Union[LoadAsset, _Mapping]] = ..., load_scene: _Optional[_Union[LoadScene, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., timing: _Optional[_Union[Timing, str]] = ..., clock: _Optional[_Union[Clock, str]] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., timeout_clock: _Optional[_Union[Clock, str]] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., replace: bool = ..., forget: bool = ..., delay: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., delay_frames: _Optional[int] = ..., next_turn: _Optional[_Union[Empty, _Mapping]] = ..., next_frame: _Optional[_Union[Empty, _Mapping]] = ..., at_frame: _Optional[int] = ..., at_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., when_all: _Optional[_Union[WhenAll, _Mapping]] = ..., when_any: _Optional[_Union[WhenAny, _Mapping]] = ..., sequence: _Optional[_Union[Sequence, _Mapping]] = ..., fallback: _Optional[_Union[Sequence, _Mapping]] = ..., repeat: _Optional[_Union[Repeat, _Mapping]] = ..., ref: _Optional[int] = ..., wait_until: _Optional[_Union[Condition, _Mapping]] = ..., wait_changed: _Optional[_Union[WaitChanged, _Mapping]] = ..., promise: _Optional[_Union[Promise, _Mapping]] = ..., done: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., fail: _Optional[str] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., resolve: _Optional[_Union[Resolve, _Mapping]] = ..., get: _Optional[str] = ..., set: _Optional[_Union[SetVariable, _Mapping]] = ..., add: _Optional[_Union[AddVariable, _Mapping]] = ..., set_time_scale: _Optional[_Union[SetTimeScale, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., inspect: _Optional[_Union[Inspect, _Mapping]] = ..., check: _Optional[_Union[Condition, _Mapping]] = ..., hold: _Optional[_Union[SetVariable, _Mapping]] = ..., watch: _Optional[_Union[Watch, _Mapping]] = ..., if_else: _Optional[_Union[IfElse, _Mapping]] = ..., transaction: _Optional[_Union[Transaction, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., serve: _Optional[_Union[Serve, _Mapping]] = ..., reply: _Optional[_Union[Reply, _Mapping]] = ..., emit: _Optional[_Union[Emit, _Mapping]] = ..., listen: _Optional[_Union[Listen, _Mapping]] = ..., load_chunks: _Optional[_Union[_chunk_pb2.LoadChunks, _Mapping]] = ..., view: _Optional[_Union[_chunk_pb2.View, _Mapping]] = ..., move_view: _Optional[_Union[_chunk_pb2.MoveView, _Mapping]] = ..., edit: _Optional[_Union[_chunk_pb2.Edit, _Mapping]] = ..., get_cube: _Optional[_Union[_chunk_pb2.Int3, _Mapping]] = ..., get_materials: _Optional[_Union[Empty, _Mapping]] = ..., load_asset: _Optional[_Union[LoadAsset, _Mapping]] = ..., load_scene: _Optional[_Union[LoadScene, _Mapping]] = ...) -> None: ...
 
 class Empty(_message.Message):
     __slots__ = ()
@@ -182,14 +205,16 @@ class Sequence(_message.Message):
     def __init__(self, tasks: _Optional[_Iterable[_Union[TaskSpec, _Mapping]]] = ...) -> None: ...
 
 class Repeat(_message.Message):
-    __slots__ = ("task", "count", "every")
+    __slots__ = ("task", "count", "every", "missed")
     TASK_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     EVERY_FIELD_NUMBER: _ClassVar[int]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
     task: TaskSpec
     count: int
     every: _duration_pb2.Duration
-    def __init__(self, task: _Optional[_Union[TaskSpec, _Mapping]] = ..., count: _Optional[int] = ..., every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    missed: Missed
+    def __init__(self, task: _Optional[_Union[TaskSpec, _Mapping]] = ..., count: _Optional[int] = ..., every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., missed: _Optional[_Union[Missed, str]] = ...) -> None: ...
 
 class Condition(_message.Message):
     __slots__ = ("variable", "equal_to", "at_least", "at_most", "negate")
@@ -300,3 +325,59 @@ class LoadScene(_message.Message):
     path: str
     origin: _chunk_pb2.Int3
     def __init__(self, path: _Optional[str] = ..., origin: _Optional[_Union[_chunk_pb2.Int3, _Mapping]] = ...) -> None: ...
+
+class IfElse(_message.Message):
+    __slots__ = ("condition", "then", "otherwise")
+    CONDITION_FIELD_NUMBER: _ClassVar[int]
+    THEN_FIELD_NUMBER: _ClassVar[int]
+    OTHERWISE_FIELD_NUMBER: _ClassVar[int]
+    condition: Condition
+    then: TaskSpec
+    otherwise: TaskSpec
+    def __init__(self, condition: _Optional[_Union[Condition, _Mapping]] = ..., then: _Optional[_Union[TaskSpec, _Mapping]] = ..., otherwise: _Optional[_Union[TaskSpec, _Mapping]] = ...) -> None: ...
+
+class Transaction(_message.Message):
+    __slots__ = ("tasks",)
+    TASKS_FIELD_NUMBER: _ClassVar[int]
+    tasks: _containers.RepeatedCompositeFieldContainer[TaskSpec]
+    def __init__(self, tasks: _Optional[_Iterable[_Union[TaskSpec, _Mapping]]] = ...) -> None: ...
+
+class Call(_message.Message):
+    __slots__ = ("method", "value")
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    method: str
+    value: _value_pb2.Value
+    def __init__(self, method: _Optional[str] = ..., value: _Optional[_Union[_value_pb2.Value, _Mapping]] = ...) -> None: ...
+
+class Serve(_message.Message):
+    __slots__ = ("method",)
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    method: str
+    def __init__(self, method: _Optional[str] = ...) -> None: ...
+
+class Reply(_message.Message):
+    __slots__ = ("call", "value", "error")
+    CALL_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    call: int
+    value: _value_pb2.Value
+    error: str
+    def __init__(self, call: _Optional[int] = ..., value: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., error: _Optional[str] = ...) -> None: ...
+
+class Emit(_message.Message):
+    __slots__ = ("topic", "value")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    value: _value_pb2.Value
+    def __init__(self, topic: _Optional[str] = ..., value: _Optional[_Union[_value_pb2.Value, _Mapping]] = ...) -> None: ...
+
+class Listen(_message.Message):
+    __slots__ = ("topic", "once")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    ONCE_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    once: bool
+    def __init__(self, topic: _Optional[str] = ..., once: bool = ...) -> None: ...

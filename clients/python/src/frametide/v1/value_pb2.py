@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/value.proto\x12\x0c\x66rametide.v1\"Q\n\x05Value\x12\x0e\n\x04\x66lag\x18\x01 \x01(\x08H\x00\x12\x10\n\x06number\x18\x02 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x0e\n\x04\x64\x61ta\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04kind\"<\n\x08Variable\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.ValueB?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/value.proto\x12\x0c\x66rametide.v1\"a\n\x05Value\x12\x0e\n\x04\x66lag\x18\x01 \x01(\x08H\x00\x12\x10\n\x06number\x18\x02 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x0e\n\x04\x64\x61ta\x18\x04 \x01(\x0cH\x00\x12\x0e\n\x04json\x18\x05 \x01(\tH\x00\x42\x06\n\x04kind\"<\n\x08Variable\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.ValueB?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,7 +33,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1'
   _globals['_VALUE']._serialized_start=42
-  _globals['_VALUE']._serialized_end=123
-  _globals['_VARIABLE']._serialized_start=125
-  _globals['_VARIABLE']._serialized_end=185
+  _globals['_VALUE']._serialized_end=139
+  _globals['_VARIABLE']._serialized_start=141
+  _globals['_VARIABLE']._serialized_end=201
 # @@protoc_insertion_point(module_scope)

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file frametide/v1/event.proto.
  */
 export const file_frametide_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChhmcmFtZXRpZGUvdjEvZXZlbnQucHJvdG8SDGZyYW1ldGlkZS52MSKjAgoJVGFza0V2ZW50Eg0KBWZyYW1lGAEgASgEEiQKBnRpbWluZxgCIAEoDjIULmZyYW1ldGlkZS52MS5UaW1pbmcSLgoKY29tcGxldGlvbhgDIAEoCzIYLmZyYW1ldGlkZS52MS5Db21wbGV0aW9uSAASKgoIcHJvZ3Jlc3MYBCABKAsyFi5mcmFtZXRpZGUudjEuUHJvZ3Jlc3NIABIkCgVjaHVuaxgFIAEoCzITLmZyYW1ldGlkZS52MS5DaHVua0gAEi0KCmFzc2V0X2RhdGEYBiABKAsyFy5mcmFtZXRpZGUudjEuQXNzZXREYXRhSAASKAoHY2hhbmdlcxgHIAEoCzIVLmZyYW1ldGlkZS52MS5DaGFuZ2VzSABCBgoEa2luZCLUAgoKQ29tcGxldGlvbhIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEiYKB291dGNvbWUYAyABKA4yFS5mcmFtZXRpZGUudjEuT3V0Y29tZRIkCgZyZWFzb24YBCABKA4yFC5mcmFtZXRpZGUudjEuUmVhc29uEg8KB21lc3NhZ2UYBSABKAkSIgoFdmFsdWUYBiABKAsyEy5mcmFtZXRpZGUudjEuVmFsdWUSEgoFaW5kZXgYByABKA1IAIgBARIpCgdyZXN1bHRzGAggAygLMhguZnJhbWV0aWRlLnYxLkNvbXBsZXRpb24SEAoIcmV2aXNpb24YCSABKAQSJAoGcmVwb3J0GAogASgLMhQuZnJhbWV0aWRlLnYxLlJlcG9ydBIXCg9tYXRlcmlhbF9jb2xvcnMYCyADKAcSDwoHZGFtYWdlZBgMIAEoCEIICgZfaW5kZXgiRwoIUHJvZ3Jlc3MSCgoCaWQYASABKAQSDAoEZG9uZRgCIAEoBBINCgV0b3RhbBgDIAEoBBISCgpnZW5lcmF0aW9uGAQgASgEIk4KB0NoYW5nZXMSCgoCaWQYASABKAQSKQoJdmFyaWFibGVzGAIgAygLMhYuZnJhbWV0aWRlLnYxLlZhcmlhYmxlEgwKBG1vcmUYAyABKAgiNQoJQXNzZXREYXRhEgoKAmlkGAEgASgEEg4KBm9mZnNldBgCIAEoBBIMCgRkYXRhGAMgASgMKmQKB091dGNvbWUSFwoTT1VUQ09NRV9VTlNQRUNJRklFRBAAEhUKEU9VVENPTUVfU1VDQ0VFREVEEAESEgoOT1VUQ09NRV9GQUlMRUQQAhIVChFPVVRDT01FX0NBTkNFTExFRBADKpMDCgZSZWFzb24SFgoSUkVBU09OX1VOU1BFQ0lGSUVEEAASEgoOUkVBU09OX0lOVkFMSUQQARIUChBSRUFTT05fTk9UX0ZPVU5EEAISFAoQUkVBU09OX0RVUExJQ0FURRADEhAKDFJFQVNPTl9MSU1JVBAEEhEKDVJFQVNPTl9ERU5JRUQQBRIWChJSRUFTT05fV1JPTkdfU1RBVEUQBhISCg5SRUFTT05fVElNRU9VVBAHEhEKDVJFQVNPTl9SQUlTRUQQCBISCg5SRUFTT05fU1RPUkFHRRAJEhQKEFJFQVNPTl9DT05ESVRJT04QChIUChBSRUFTT05fUkVRVUVTVEVEEBQSEwoPUkVBU09OX1JFUExBQ0VEEBUSFAoQUkVBU09OX0xPU1RfUkFDRRAWEhkKFVJFQVNPTl9TSUJMSU5HX0ZBSUxFRBAXEhcKE1JFQVNPTl9QQVJFTlRfRU5ERUQQGBIVChFSRUFTT05fT1dORVJfTEVGVBAZEhcKE1JFQVNPTl9XT1JMRF9DTE9TRUQQGkI/Wj1naXRodWIuY29tL2ZyYW1ldGlkZS9mcmFtZXRpZGUvcHJvdG8vZnJhbWV0aWRlL3YxO2ZyYW1ldGlkZXYxYgZwcm90bzM", [file_frametide_v1_chunk, file_frametide_v1_task, file_frametide_v1_value, file_frametide_v1_world]);
+  fileDesc("ChhmcmFtZXRpZGUvdjEvZXZlbnQucHJvdG8SDGZyYW1ldGlkZS52MSL5AgoJVGFza0V2ZW50Eg0KBWZyYW1lGAEgASgEEiQKBnRpbWluZxgCIAEoDjIULmZyYW1ldGlkZS52MS5UaW1pbmcSLgoKY29tcGxldGlvbhgDIAEoCzIYLmZyYW1ldGlkZS52MS5Db21wbGV0aW9uSAASKgoIcHJvZ3Jlc3MYBCABKAsyFi5mcmFtZXRpZGUudjEuUHJvZ3Jlc3NIABIkCgVjaHVuaxgFIAEoCzITLmZyYW1ldGlkZS52MS5DaHVua0gAEi0KCmFzc2V0X2RhdGEYBiABKAsyFy5mcmFtZXRpZGUudjEuQXNzZXREYXRhSAASKAoHY2hhbmdlcxgHIAEoCzIVLmZyYW1ldGlkZS52MS5DaGFuZ2VzSAASKgoEY2FsbBgIIAEoCzIaLmZyYW1ldGlkZS52MS5JbmNvbWluZ0NhbGxIABIoCgdzaWduYWxzGAkgASgLMhUuZnJhbWV0aWRlLnYxLlNpZ25hbHNIAEIGCgRraW5kItQCCgpDb21wbGV0aW9uEgoKAmlkGAEgASgEEgwKBG5hbWUYAiABKAkSJgoHb3V0Y29tZRgDIAEoDjIVLmZyYW1ldGlkZS52MS5PdXRjb21lEiQKBnJlYXNvbhgEIAEoDjIULmZyYW1ldGlkZS52MS5SZWFzb24SDwoHbWVzc2FnZRgFIAEoCRIiCgV2YWx1ZRgGIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZRISCgVpbmRleBgHIAEoDUgAiAEBEikKB3Jlc3VsdHMYCCADKAsyGC5mcmFtZXRpZGUudjEuQ29tcGxldGlvbhIQCghyZXZpc2lvbhgJIAEoBBIkCgZyZXBvcnQYCiABKAsyFC5mcmFtZXRpZGUudjEuUmVwb3J0EhcKD21hdGVyaWFsX2NvbG9ycxgLIAMoBxIPCgdkYW1hZ2VkGAwgASgIQggKBl9pbmRleCJHCghQcm9ncmVzcxIKCgJpZBgBIAEoBBIMCgRkb25lGAIgASgEEg0KBXRvdGFsGAMgASgEEhIKCmdlbmVyYXRpb24YBCABKAQiTgoHQ2hhbmdlcxIKCgJpZBgBIAEoBBIpCgl2YXJpYWJsZXMYAiADKAsyFi5mcmFtZXRpZGUudjEuVmFyaWFibGUSDAoEbW9yZRgDIAEoCCI1CglBc3NldERhdGESCgoCaWQYASABKAQSDgoGb2Zmc2V0GAIgASgEEgwKBGRhdGEYAyABKAwiKQoGU2VuZGVyEhAKCG93bmVyX2lkGAEgASgEEg0KBWFkbWluGAMgASgIIoUBCgxJbmNvbWluZ0NhbGwSCgoCaWQYASABKAQSDAoEY2FsbBgCIAEoBBIiCgV2YWx1ZRgDIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZRIkCgZzZW5kZXIYBCABKAsyFC5mcmFtZXRpZGUudjEuU2VuZGVyEhEKCWNhbmNlbGxlZBgFIAEoCCI8CgdTaWduYWxzEgoKAmlkGAEgASgEEiUKB3NpZ25hbHMYAiADKAsyFC5mcmFtZXRpZGUudjEuU2lnbmFsImEKBlNpZ25hbBINCgV0b3BpYxgBIAEoCRIiCgV2YWx1ZRgCIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZRIkCgZzZW5kZXIYAyABKAsyFC5mcmFtZXRpZGUudjEuU2VuZGVyKmQKB091dGNvbWUSFwoTT1VUQ09NRV9VTlNQRUNJRklFRBAAEhUKEU9VVENPTUVfU1VDQ0VFREVEEAESEgoOT1VUQ09NRV9GQUlMRUQQAhIVChFPVVRDT01FX0NBTkNFTExFRBADKqsDCgZSZWFzb24SFgoSUkVBU09OX1VOU1BFQ0lGSUVEEAASEgoOUkVBU09OX0lOVkFMSUQQARIUChBSRUFTT05fTk9UX0ZPVU5EEAISFAoQUkVBU09OX0RVUExJQ0FURRADEhAKDFJFQVNPTl9MSU1JVBAEEhEKDVJFQVNPTl9ERU5JRUQQBRIWChJSRUFTT05fV1JPTkdfU1RBVEUQBhISCg5SRUFTT05fVElNRU9VVBAHEhEKDVJFQVNPTl9SQUlTRUQQCBISCg5SRUFTT05fU1RPUkFHRRAJEhQKEFJFQVNPTl9DT05ESVRJT04QChIWChJSRUFTT05fVU5BVkFJTEFCTEUQCxIUChBSRUFTT05fUkVRVUVTVEVEEBQSEwoPUkVBU09OX1JFUExBQ0VEEBUSFAoQUkVBU09OX0xPU1RfUkFDRRAWEhkKFVJFQVNPTl9TSUJMSU5HX0ZBSUxFRBAXEhcKE1JFQVNPTl9QQVJFTlRfRU5ERUQQGBIVChFSRUFTT05fT1dORVJfTEVGVBAZEhcKE1JFQVNPTl9XT1JMRF9DTE9TRUQQGkI/Wj1naXRodWIuY29tL2ZyYW1ldGlkZS9mcmFtZXRpZGUvcHJvdG8vZnJhbWV0aWRlL3YxO2ZyYW1ldGlkZXYxYgZwcm90bzM", [file_frametide_v1_chunk, file_frametide_v1_task, file_frametide_v1_value, file_frametide_v1_world]);
 
 /**
  * TaskEvent is something that happened to one of the owner's tasks. Clients
@@ -72,6 +72,18 @@ export type TaskEvent = Message<"frametide.v1.TaskEvent"> & {
      */
     value: Changes;
     case: "changes";
+  } | {
+    /**
+     * @generated from field: frametide.v1.IncomingCall call = 8;
+     */
+    value: IncomingCall;
+    case: "call";
+  } | {
+    /**
+     * @generated from field: frametide.v1.Signals signals = 9;
+     */
+    value: Signals;
+    case: "signals";
   } | { case: undefined; value?: undefined };
 };
 
@@ -269,6 +281,124 @@ export const AssetDataSchema: GenMessage<AssetData> = /*@__PURE__*/
   messageDesc(file_frametide_v1_event, 4);
 
 /**
+ * Sender is filled in by the server.
+ *
+ * @generated from message frametide.v1.Sender
+ */
+export type Sender = Message<"frametide.v1.Sender"> & {
+  /**
+   * @generated from field: uint64 owner_id = 1;
+   */
+  ownerId: bigint;
+
+  /**
+   * @generated from field: bool admin = 3;
+   */
+  admin: boolean;
+};
+
+/**
+ * Describes the message frametide.v1.Sender.
+ * Use `create(SenderSchema)` to create a new message.
+ */
+export const SenderSchema: GenMessage<Sender> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_event, 5);
+
+/**
+ * IncomingCall is what a serve delivers.
+ *
+ * @generated from message frametide.v1.IncomingCall
+ */
+export type IncomingCall = Message<"frametide.v1.IncomingCall"> & {
+  /**
+   * @generated from field: uint64 id = 1;
+   */
+  id: bigint;
+
+  /**
+   * Names the call in a reply. Unique in the world.
+   *
+   * @generated from field: uint64 call = 2;
+   */
+  call: bigint;
+
+  /**
+   * @generated from field: frametide.v1.Value value = 3;
+   */
+  value?: Value | undefined;
+
+  /**
+   * @generated from field: frametide.v1.Sender sender = 4;
+   */
+  sender?: Sender | undefined;
+
+  /**
+   * The caller no longer waits for this call, which was delivered before.
+   *
+   * @generated from field: bool cancelled = 5;
+   */
+  cancelled: boolean;
+};
+
+/**
+ * Describes the message frametide.v1.IncomingCall.
+ * Use `create(IncomingCallSchema)` to create a new message.
+ */
+export const IncomingCallSchema: GenMessage<IncomingCall> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_event, 6);
+
+/**
+ * Signals is what a listen delivers.
+ *
+ * @generated from message frametide.v1.Signals
+ */
+export type Signals = Message<"frametide.v1.Signals"> & {
+  /**
+   * @generated from field: uint64 id = 1;
+   */
+  id: bigint;
+
+  /**
+   * @generated from field: repeated frametide.v1.Signal signals = 2;
+   */
+  signals: Signal[];
+};
+
+/**
+ * Describes the message frametide.v1.Signals.
+ * Use `create(SignalsSchema)` to create a new message.
+ */
+export const SignalsSchema: GenMessage<Signals> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_event, 7);
+
+/**
+ * @generated from message frametide.v1.Signal
+ */
+export type Signal = Message<"frametide.v1.Signal"> & {
+  /**
+   * @generated from field: string topic = 1;
+   */
+  topic: string;
+
+  /**
+   * @generated from field: frametide.v1.Value value = 2;
+   */
+  value?: Value | undefined;
+
+  /**
+   * @generated from field: frametide.v1.Sender sender = 3;
+   */
+  sender?: Sender | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.Signal.
+ * Use `create(SignalSchema)` to create a new message.
+ */
+export const SignalSchema: GenMessage<Signal> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_event, 8);
+
+/**
  * @generated from enum frametide.v1.Outcome
  */
 export enum Outcome {
@@ -377,6 +507,13 @@ export enum Reason {
    * @generated from enum value: REASON_CONDITION = 10;
    */
   CONDITION = 10,
+
+  /**
+   * Failed: nobody serves the method, or whoever did has stopped.
+   *
+   * @generated from enum value: REASON_UNAVAILABLE = 11;
+   */
+  UNAVAILABLE = 11,
 
   /**
    * Cancelled: by a cancel task.

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file frametide/v1/task.proto.
  */
 export const file_frametide_v1_task: GenFile = /*@__PURE__*/
-  fileDesc("ChdmcmFtZXRpZGUvdjEvdGFzay5wcm90bxIMZnJhbWV0aWRlLnYxIpoNCghUYXNrU3BlYxIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEiQKBnRpbWluZxgDIAEoDjIULmZyYW1ldGlkZS52MS5UaW1pbmcSIgoFY2xvY2sYBCABKA4yEy5mcmFtZXRpZGUudjEuQ2xvY2sSKgoHdGltZW91dBgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIqCg10aW1lb3V0X2Nsb2NrGBAgASgOMhMuZnJhbWV0aWRlLnYxLkNsb2NrEg0KBXNjb3BlGAYgASgJEgsKA2tleRgHIAEoCRIPCgdyZXBsYWNlGAggASgIEg4KBmZvcmdldBgJIAEoCBIqCgVkZWxheRgKIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbkgAEhYKDGRlbGF5X2ZyYW1lcxgLIAEoBEgAEigKCW5leHRfdHVybhgMIAEoCzITLmZyYW1ldGlkZS52MS5FbXB0eUgAEikKCm5leHRfZnJhbWUYDSABKAsyEy5mcmFtZXRpZGUudjEuRW1wdHlIABISCghhdF9mcmFtZRgOIAEoBEgAEiwKB2F0X3RpbWUYDyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb25IABIpCgh3aGVuX2FsbBgUIAEoCzIVLmZyYW1ldGlkZS52MS5XaGVuQWxsSAASKQoId2hlbl9hbnkYFSABKAsyFS5mcmFtZXRpZGUudjEuV2hlbkFueUgAEioKCHNlcXVlbmNlGBYgASgLMhYuZnJhbWV0aWRlLnYxLlNlcXVlbmNlSAASKgoIZmFsbGJhY2sYFyABKAsyFi5mcmFtZXRpZGUudjEuU2VxdWVuY2VIABImCgZyZXBlYXQYGCABKAsyFC5mcmFtZXRpZGUudjEuUmVwZWF0SAASDQoDcmVmGBkgASgESAASLQoKd2FpdF91bnRpbBgaIAEoCzIXLmZyYW1ldGlkZS52MS5Db25kaXRpb25IABIxCgx3YWl0X2NoYW5nZWQYGyABKAsyGS5mcmFtZXRpZGUudjEuV2FpdENoYW5nZWRIABIoCgdwcm9taXNlGBwgASgLMhUuZnJhbWV0aWRlLnYxLlByb21pc2VIABIjCgRkb25lGB4gASgLMhMuZnJhbWV0aWRlLnYxLlZhbHVlSAASDgoEZmFpbBgfIAEoCUgAEiYKBmNhbmNlbBggIAEoCzIULmZyYW1ldGlkZS52MS5DYW5jZWxIABIoCgdyZXNvbHZlGCEgASgLMhUuZnJhbWV0aWRlLnYxLlJlc29sdmVIABINCgNnZXQYIiABKAlIABIoCgNzZXQYIyABKAsyGS5mcmFtZXRpZGUudjEuU2V0VmFyaWFibGVIABIoCgNhZGQYJCABKAsyGS5mcmFtZXRpZGUudjEuQWRkVmFyaWFibGVIABI0Cg5zZXRfdGltZV9zY2FsZRglIAEoCzIaLmZyYW1ldGlkZS52MS5TZXRUaW1lU2NhbGVIABIiCgRzdGVwGCYgASgLMhIuZnJhbWV0aWRlLnYxLlN0ZXBIABIoCgdpbnNwZWN0GCcgASgLMhUuZnJhbWV0aWRlLnYxLkluc3BlY3RIABIoCgVjaGVjaxgoIAEoCzIXLmZyYW1ldGlkZS52MS5Db25kaXRpb25IABIpCgRob2xkGCkgASgLMhkuZnJhbWV0aWRlLnYxLlNldFZhcmlhYmxlSAASJAoFd2F0Y2gYKiABKAsyEy5mcmFtZXRpZGUudjEuV2F0Y2hIABIvCgtsb2FkX2NodW5rcxgyIAEoCzIYLmZyYW1ldGlkZS52MS5Mb2FkQ2h1bmtzSAASIgoEdmlldxgzIAEoCzISLmZyYW1ldGlkZS52MS5WaWV3SAASKwoJbW92ZV92aWV3GDQgASgLMhYuZnJhbWV0aWRlLnYxLk1vdmVWaWV3SAASIgoEZWRpdBg1IAEoCzISLmZyYW1ldGlkZS52MS5FZGl0SAASJgoIZ2V0X2N1YmUYNiABKAsyEi5mcmFtZXRpZGUudjEuSW50M0gAEiwKDWdldF9tYXRlcmlhbHMYNyABKAsyEy5mcmFtZXRpZGUudjEuRW1wdHlIABItCgpsb2FkX2Fzc2V0GDggASgLMhcuZnJhbWV0aWRlLnYxLkxvYWRBc3NldEgAEi0KCmxvYWRfc2NlbmUYOSABKAsyFy5mcmFtZXRpZGUudjEuTG9hZFNjZW5lSABCBgoEa2luZCIHCgVFbXB0eSIJCgdQcm9taXNlIkAKB1doZW5BbGwSJQoFdGFza3MYASADKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMSDgoGc2V0dGxlGAIgASgIIjAKB1doZW5BbnkSJQoFdGFza3MYASADKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMiMQoIU2VxdWVuY2USJQoFdGFza3MYASADKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMiZwoGUmVwZWF0EiQKBHRhc2sYASABKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMSDQoFY291bnQYAiABKAQSKAoFZXZlcnkYAyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24ihQEKCUNvbmRpdGlvbhIQCgh2YXJpYWJsZRgBIAEoCRInCghlcXVhbF90bxgCIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZUgAEhIKCGF0X2xlYXN0GAMgASgBSAASEQoHYXRfbW9zdBgEIAEoAUgAEg4KBm5lZ2F0ZRgFIAEoCEIGCgR0ZXN0Ih8KC1dhaXRDaGFuZ2VkEhAKCHZhcmlhYmxlGAEgASgJIhcKBVdhdGNoEg4KBnByZWZpeBgBIAEoCSI7CgdJbnNwZWN0EhwKD3ZhcmlhYmxlX3ByZWZpeBgBIAEoCUgAiAEBQhIKEF92YXJpYWJsZV9wcmVmaXgiZAoGQ2FuY2VsEgwKAmlkGAEgASgESAASDwoFc2NvcGUYAiABKAlIABINCgNrZXkYAyABKAlIABIiCgNhbGwYBCABKAsyEy5mcmFtZXRpZGUudjEuRW1wdHlIAEIICgZ0YXJnZXQiVgoHUmVzb2x2ZRIKCgJpZBgBIAEoBBIkCgV2YWx1ZRgCIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZUgAEg8KBWVycm9yGAMgASgJSABCCAoGcmVzdWx0IkMKC1NldFZhcmlhYmxlEhAKCHZhcmlhYmxlGAEgASgJEiIKBXZhbHVlGAIgASgLMhMuZnJhbWV0aWRlLnYxLlZhbHVlIi8KC0FkZFZhcmlhYmxlEhAKCHZhcmlhYmxlGAEgASgJEg4KBmFtb3VudBgCIAEoASJYCgxTZXRUaW1lU2NhbGUSEgoFc2NhbGUYASABKAFIAIgBARISCgVzY29wZRgCIAEoCUgBiAEBEgwKBGhvbGQYAyABKAhCCAoGX3NjYWxlQggKBl9zY29wZSKgAQoEU3RlcBIQCgZmcmFtZXMYASABKARIABItCghkdXJhdGlvbhgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbkgAEg8KBXVudGlsGAMgASgESAASKAoFZGVsdGEYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEgoKbWF4X2ZyYW1lcxgFIAEoBEIICgZsZW5ndGgiKQoJTG9hZEFzc2V0EgwKBHBhdGgYASABKAkSDgoGb2Zmc2V0GAIgASgEIj0KCUxvYWRTY2VuZRIMCgRwYXRoGAEgASgJEiIKBm9yaWdpbhgCIAEoCzISLmZyYW1ldGlkZS52MS5JbnQzKtgDCgZUaW1pbmcSFgoSVElNSU5HX1VOU1BFQ0lGSUVEEAASFgoSVElNSU5HX1RJTUVfVVBEQVRFEAESGwoXVElNSU5HX0xBU1RfVElNRV9VUERBVEUQAhIZChVUSU1JTkdfSU5JVElBTElaQVRJT04QAxIeChpUSU1JTkdfTEFTVF9JTklUSUFMSVpBVElPThAEEhcKE1RJTUlOR19FQVJMWV9VUERBVEUQBRIcChhUSU1JTkdfTEFTVF9FQVJMWV9VUERBVEUQBhIXChNUSU1JTkdfRklYRURfVVBEQVRFEAcSHAoYVElNSU5HX0xBU1RfRklYRURfVVBEQVRFEAgSFQoRVElNSU5HX1BSRV9VUERBVEUQCRIaChZUSU1JTkdfTEFTVF9QUkVfVVBEQVRFEAoSEQoNVElNSU5HX1VQREFURRALEhYKElRJTUlOR19MQVNUX1VQREFURRAMEhoKFlRJTUlOR19QUkVfTEFURV9VUERBVEUQDRIfChtUSU1JTkdfTEFTVF9QUkVfTEFURV9VUERBVEUQDhIbChdUSU1JTkdfUE9TVF9MQVRFX1VQREFURRAPEiAKHFRJTUlOR19MQVNUX1BPU1RfTEFURV9VUERBVEUQECpUCgVDbG9jaxIVChFDTE9DS19VTlNQRUNJRklFRBAAEhAKDENMT0NLX1NDQUxFRBABEhIKDkNMT0NLX1VOU0NBTEVEEAISDgoKQ0xPQ0tfUkVBTBADQj9aPWdpdGh1Yi5jb20vZnJhbWV0aWRlL2ZyYW1ldGlkZS9wcm90by9mcmFtZXRpZGUvdjE7ZnJhbWV0aWRldjFiBnByb3RvMw", [file_frametide_v1_chunk, file_frametide_v1_value, file_google_protobuf_duration]);
+  fileDesc("ChdmcmFtZXRpZGUvdjEvdGFzay5wcm90bxIMZnJhbWV0aWRlLnYxIrEPCghUYXNrU3BlYxIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEiQKBnRpbWluZxgDIAEoDjIULmZyYW1ldGlkZS52MS5UaW1pbmcSIgoFY2xvY2sYBCABKA4yEy5mcmFtZXRpZGUudjEuQ2xvY2sSKgoHdGltZW91dBgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIqCg10aW1lb3V0X2Nsb2NrGBAgASgOMhMuZnJhbWV0aWRlLnYxLkNsb2NrEg0KBXNjb3BlGAYgASgJEgsKA2tleRgHIAEoCRIPCgdyZXBsYWNlGAggASgIEg4KBmZvcmdldBgJIAEoCBIqCgVkZWxheRgKIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbkgAEhYKDGRlbGF5X2ZyYW1lcxgLIAEoBEgAEigKCW5leHRfdHVybhgMIAEoCzITLmZyYW1ldGlkZS52MS5FbXB0eUgAEikKCm5leHRfZnJhbWUYDSABKAsyEy5mcmFtZXRpZGUudjEuRW1wdHlIABISCghhdF9mcmFtZRgOIAEoBEgAEiwKB2F0X3RpbWUYDyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb25IABIpCgh3aGVuX2FsbBgUIAEoCzIVLmZyYW1ldGlkZS52MS5XaGVuQWxsSAASKQoId2hlbl9hbnkYFSABKAsyFS5mcmFtZXRpZGUudjEuV2hlbkFueUgAEioKCHNlcXVlbmNlGBYgASgLMhYuZnJhbWV0aWRlLnYxLlNlcXVlbmNlSAASKgoIZmFsbGJhY2sYFyABKAsyFi5mcmFtZXRpZGUudjEuU2VxdWVuY2VIABImCgZyZXBlYXQYGCABKAsyFC5mcmFtZXRpZGUudjEuUmVwZWF0SAASDQoDcmVmGBkgASgESAASLQoKd2FpdF91bnRpbBgaIAEoCzIXLmZyYW1ldGlkZS52MS5Db25kaXRpb25IABIxCgx3YWl0X2NoYW5nZWQYGyABKAsyGS5mcmFtZXRpZGUudjEuV2FpdENoYW5nZWRIABIoCgdwcm9taXNlGBwgASgLMhUuZnJhbWV0aWRlLnYxLlByb21pc2VIABIjCgRkb25lGB4gASgLMhMuZnJhbWV0aWRlLnYxLlZhbHVlSAASDgoEZmFpbBgfIAEoCUgAEiYKBmNhbmNlbBggIAEoCzIULmZyYW1ldGlkZS52MS5DYW5jZWxIABIoCgdyZXNvbHZlGCEgASgLMhUuZnJhbWV0aWRlLnYxLlJlc29sdmVIABINCgNnZXQYIiABKAlIABIoCgNzZXQYIyABKAsyGS5mcmFtZXRpZGUudjEuU2V0VmFyaWFibGVIABIoCgNhZGQYJCABKAsyGS5mcmFtZXRpZGUudjEuQWRkVmFyaWFibGVIABI0Cg5zZXRfdGltZV9zY2FsZRglIAEoCzIaLmZyYW1ldGlkZS52MS5TZXRUaW1lU2NhbGVIABIiCgRzdGVwGCYgASgLMhIuZnJhbWV0aWRlLnYxLlN0ZXBIABIoCgdpbnNwZWN0GCcgASgLMhUuZnJhbWV0aWRlLnYxLkluc3BlY3RIABIoCgVjaGVjaxgoIAEoCzIXLmZyYW1ldGlkZS52MS5Db25kaXRpb25IABIpCgRob2xkGCkgASgLMhkuZnJhbWV0aWRlLnYxLlNldFZhcmlhYmxlSAASJAoFd2F0Y2gYKiABKAsyEy5mcmFtZXRpZGUudjEuV2F0Y2hIABInCgdpZl9lbHNlGCsgASgLMhQuZnJhbWV0aWRlLnYxLklmRWxzZUgAEjAKC3RyYW5zYWN0aW9uGCwgASgLMhkuZnJhbWV0aWRlLnYxLlRyYW5zYWN0aW9uSAASIgoEY2FsbBgtIAEoCzISLmZyYW1ldGlkZS52MS5DYWxsSAASJAoFc2VydmUYLiABKAsyEy5mcmFtZXRpZGUudjEuU2VydmVIABIkCgVyZXBseRgvIAEoCzITLmZyYW1ldGlkZS52MS5SZXBseUgAEiIKBGVtaXQYMCABKAsyEi5mcmFtZXRpZGUudjEuRW1pdEgAEiYKBmxpc3RlbhgxIAEoCzIULmZyYW1ldGlkZS52MS5MaXN0ZW5IABIvCgtsb2FkX2NodW5rcxgyIAEoCzIYLmZyYW1ldGlkZS52MS5Mb2FkQ2h1bmtzSAASIgoEdmlldxgzIAEoCzISLmZyYW1ldGlkZS52MS5WaWV3SAASKwoJbW92ZV92aWV3GDQgASgLMhYuZnJhbWV0aWRlLnYxLk1vdmVWaWV3SAASIgoEZWRpdBg1IAEoCzISLmZyYW1ldGlkZS52MS5FZGl0SAASJgoIZ2V0X2N1YmUYNiABKAsyEi5mcmFtZXRpZGUudjEuSW50M0gAEiwKDWdldF9tYXRlcmlhbHMYNyABKAsyEy5mcmFtZXRpZGUudjEuRW1wdHlIABItCgpsb2FkX2Fzc2V0GDggASgLMhcuZnJhbWV0aWRlLnYxLkxvYWRBc3NldEgAEi0KCmxvYWRfc2NlbmUYOSABKAsyFy5mcmFtZXRpZGUudjEuTG9hZFNjZW5lSABCBgoEa2luZCIHCgVFbXB0eSIJCgdQcm9taXNlIkAKB1doZW5BbGwSJQoFdGFza3MYASADKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMSDgoGc2V0dGxlGAIgASgIIjAKB1doZW5BbnkSJQoFdGFza3MYASADKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMiMQoIU2VxdWVuY2USJQoFdGFza3MYASADKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMijQEKBlJlcGVhdBIkCgR0YXNrGAEgASgLMhYuZnJhbWV0aWRlLnYxLlRhc2tTcGVjEg0KBWNvdW50GAIgASgEEigKBWV2ZXJ5GAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEiQKBm1pc3NlZBgEIAEoDjIULmZyYW1ldGlkZS52MS5NaXNzZWQihQEKCUNvbmRpdGlvbhIQCgh2YXJpYWJsZRgBIAEoCRInCghlcXVhbF90bxgCIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZUgAEhIKCGF0X2xlYXN0GAMgASgBSAASEQoHYXRfbW9zdBgEIAEoAUgAEg4KBm5lZ2F0ZRgFIAEoCEIGCgR0ZXN0Ih8KC1dhaXRDaGFuZ2VkEhAKCHZhcmlhYmxlGAEgASgJIhcKBVdhdGNoEg4KBnByZWZpeBgBIAEoCSI7CgdJbnNwZWN0EhwKD3ZhcmlhYmxlX3ByZWZpeBgBIAEoCUgAiAEBQhIKEF92YXJpYWJsZV9wcmVmaXgiZAoGQ2FuY2VsEgwKAmlkGAEgASgESAASDwoFc2NvcGUYAiABKAlIABINCgNrZXkYAyABKAlIABIiCgNhbGwYBCABKAsyEy5mcmFtZXRpZGUudjEuRW1wdHlIAEIICgZ0YXJnZXQiVgoHUmVzb2x2ZRIKCgJpZBgBIAEoBBIkCgV2YWx1ZRgCIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZUgAEg8KBWVycm9yGAMgASgJSABCCAoGcmVzdWx0IkMKC1NldFZhcmlhYmxlEhAKCHZhcmlhYmxlGAEgASgJEiIKBXZhbHVlGAIgASgLMhMuZnJhbWV0aWRlLnYxLlZhbHVlIi8KC0FkZFZhcmlhYmxlEhAKCHZhcmlhYmxlGAEgASgJEg4KBmFtb3VudBgCIAEoASJYCgxTZXRUaW1lU2NhbGUSEgoFc2NhbGUYASABKAFIAIgBARISCgVzY29wZRgCIAEoCUgBiAEBEgwKBGhvbGQYAyABKAhCCAoGX3NjYWxlQggKBl9zY29wZSKgAQoEU3RlcBIQCgZmcmFtZXMYASABKARIABItCghkdXJhdGlvbhgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbkgAEg8KBXVudGlsGAMgASgESAASKAoFZGVsdGEYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEgoKbWF4X2ZyYW1lcxgFIAEoBEIICgZsZW5ndGgiKQoJTG9hZEFzc2V0EgwKBHBhdGgYASABKAkSDgoGb2Zmc2V0GAIgASgEIj0KCUxvYWRTY2VuZRIMCgRwYXRoGAEgASgJEiIKBm9yaWdpbhgCIAEoCzISLmZyYW1ldGlkZS52MS5JbnQzIoUBCgZJZkVsc2USKgoJY29uZGl0aW9uGAEgASgLMhcuZnJhbWV0aWRlLnYxLkNvbmRpdGlvbhIkCgR0aGVuGAIgASgLMhYuZnJhbWV0aWRlLnYxLlRhc2tTcGVjEikKCW90aGVyd2lzZRgDIAEoCzIWLmZyYW1ldGlkZS52MS5UYXNrU3BlYyI0CgtUcmFuc2FjdGlvbhIlCgV0YXNrcxgBIAMoCzIWLmZyYW1ldGlkZS52MS5UYXNrU3BlYyI6CgRDYWxsEg4KBm1ldGhvZBgBIAEoCRIiCgV2YWx1ZRgCIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZSIXCgVTZXJ2ZRIOCgZtZXRob2QYASABKAkiVgoFUmVwbHkSDAoEY2FsbBgBIAEoBBIkCgV2YWx1ZRgCIAEoCzITLmZyYW1ldGlkZS52MS5WYWx1ZUgAEg8KBWVycm9yGAMgASgJSABCCAoGcmVzdWx0IjkKBEVtaXQSDQoFdG9waWMYASABKAkSIgoFdmFsdWUYAiABKAsyEy5mcmFtZXRpZGUudjEuVmFsdWUiJQoGTGlzdGVuEg0KBXRvcGljGAEgASgJEgwKBG9uY2UYAiABKAgq2AMKBlRpbWluZxIWChJUSU1JTkdfVU5TUEVDSUZJRUQQABIWChJUSU1JTkdfVElNRV9VUERBVEUQARIbChdUSU1JTkdfTEFTVF9USU1FX1VQREFURRACEhkKFVRJTUlOR19JTklUSUFMSVpBVElPThADEh4KGlRJTUlOR19MQVNUX0lOSVRJQUxJWkFUSU9OEAQSFwoTVElNSU5HX0VBUkxZX1VQREFURRAFEhwKGFRJTUlOR19MQVNUX0VBUkxZX1VQREFURRAGEhcKE1RJTUlOR19GSVhFRF9VUERBVEUQBxIcChhUSU1JTkdfTEFTVF9GSVhFRF9VUERBVEUQCBIVChFUSU1JTkdfUFJFX1VQREFURRAJEhoKFlRJTUlOR19MQVNUX1BSRV9VUERBVEUQChIRCg1USU1JTkdfVVBEQVRFEAsSFgoSVElNSU5HX0xBU1RfVVBEQVRFEAwSGgoWVElNSU5HX1BSRV9MQVRFX1VQREFURRANEh8KG1RJTUlOR19MQVNUX1BSRV9MQVRFX1VQREFURRAOEhsKF1RJTUlOR19QT1NUX0xBVEVfVVBEQVRFEA8SIAocVElNSU5HX0xBU1RfUE9TVF9MQVRFX1VQREFURRAQKlQKBUNsb2NrEhUKEUNMT0NLX1VOU1BFQ0lGSUVEEAASEAoMQ0xPQ0tfU0NBTEVEEAESEgoOQ0xPQ0tfVU5TQ0FMRUQQAhIOCgpDTE9DS19SRUFMEAMqQwoGTWlzc2VkEhYKEk1JU1NFRF9VTlNQRUNJRklFRBAAEg8KC01JU1NFRF9TS0lQEAESEAoMTUlTU0VEX0JVUlNUEAJCP1o9Z2l0aHViLmNvbS9mcmFtZXRpZGUvZnJhbWV0aWRlL3Byb3RvL2ZyYW1ldGlkZS92MTtmcmFtZXRpZGV2MWIGcHJvdG8z", [file_frametide_v1_chunk, file_frametide_v1_value, file_google_protobuf_duration]);
 
 /**
  * TaskSpec is all that a client ever submits: a wait, an action, a load, or a
@@ -332,6 +332,63 @@ export type TaskSpec = Message<"frametide.v1.TaskSpec"> & {
     case: "watch";
   } | {
     /**
+     * Runs one of two tasks, by a condition that is tested as it starts.
+     *
+     * @generated from field: frametide.v1.IfElse if_else = 43;
+     */
+    value: IfElse;
+    case: "ifElse";
+  } | {
+    /**
+     * Checks and writes variables and cubes, all or none. If it changes anything
+     * that is saved, it ends once that is on disk.
+     *
+     * @generated from field: frametide.v1.Transaction transaction = 44;
+     */
+    value: Transaction;
+    case: "transaction";
+  } | {
+    /**
+     * Asks whoever serves a method, and ends with the reply.
+     *
+     * @generated from field: frametide.v1.Call call = 45;
+     */
+    value: Call;
+    case: "call";
+  } | {
+    /**
+     * Delivers the calls of a method, until it is cancelled.
+     *
+     * @generated from field: frametide.v1.Serve serve = 46;
+     */
+    value: Serve;
+    case: "serve";
+  } | {
+    /**
+     * Ends a call that one of this owner's serves delivered.
+     *
+     * @generated from field: frametide.v1.Reply reply = 47;
+     */
+    value: Reply;
+    case: "reply";
+  } | {
+    /**
+     * Sends a signal to all who listen to its topic.
+     *
+     * @generated from field: frametide.v1.Emit emit = 48;
+     */
+    value: Emit;
+    case: "emit";
+  } | {
+    /**
+     * Delivers signals, each once and in order.
+     *
+     * @generated from field: frametide.v1.Listen listen = 49;
+     */
+    value: Listen;
+    case: "listen";
+  } | {
+    /**
      * Delivers a box of chunks once, nearest first. Its value is their number.
      *
      * @generated from field: frametide.v1.LoadChunks load_chunks = 50;
@@ -519,6 +576,13 @@ export type Repeat = Message<"frametide.v1.Repeat"> & {
    * @generated from field: google.protobuf.Duration every = 3;
    */
   every?: Duration | undefined;
+
+  /**
+   * What becomes of rounds whose deadlines have passed.
+   *
+   * @generated from field: frametide.v1.Missed missed = 4;
+   */
+  missed: Missed;
 };
 
 /**
@@ -898,6 +962,179 @@ export const LoadSceneSchema: GenMessage<LoadScene> = /*@__PURE__*/
   messageDesc(file_frametide_v1_task, 18);
 
 /**
+ * @generated from message frametide.v1.IfElse
+ */
+export type IfElse = Message<"frametide.v1.IfElse"> & {
+  /**
+   * @generated from field: frametide.v1.Condition condition = 1;
+   */
+  condition?: Condition | undefined;
+
+  /**
+   * Either may be left out, and then succeeds at once.
+   *
+   * @generated from field: frametide.v1.TaskSpec then = 2;
+   */
+  then?: TaskSpec | undefined;
+
+  /**
+   * @generated from field: frametide.v1.TaskSpec otherwise = 3;
+   */
+  otherwise?: TaskSpec | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.IfElse.
+ * Use `create(IfElseSchema)` to create a new message.
+ */
+export const IfElseSchema: GenMessage<IfElse> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_task, 19);
+
+/**
+ * @generated from message frametide.v1.Transaction
+ */
+export type Transaction = Message<"frametide.v1.Transaction"> & {
+  /**
+   * Of check, set, add and emit, and at most one edit.
+   *
+   * @generated from field: repeated frametide.v1.TaskSpec tasks = 1;
+   */
+  tasks: TaskSpec[];
+};
+
+/**
+ * Describes the message frametide.v1.Transaction.
+ * Use `create(TransactionSchema)` to create a new message.
+ */
+export const TransactionSchema: GenMessage<Transaction> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_task, 20);
+
+/**
+ * @generated from message frametide.v1.Call
+ */
+export type Call = Message<"frametide.v1.Call"> & {
+  /**
+   * @generated from field: string method = 1;
+   */
+  method: string;
+
+  /**
+   * @generated from field: frametide.v1.Value value = 2;
+   */
+  value?: Value | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.Call.
+ * Use `create(CallSchema)` to create a new message.
+ */
+export const CallSchema: GenMessage<Call> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_task, 21);
+
+/**
+ * @generated from message frametide.v1.Serve
+ */
+export type Serve = Message<"frametide.v1.Serve"> & {
+  /**
+   * @generated from field: string method = 1;
+   */
+  method: string;
+};
+
+/**
+ * Describes the message frametide.v1.Serve.
+ * Use `create(ServeSchema)` to create a new message.
+ */
+export const ServeSchema: GenMessage<Serve> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_task, 22);
+
+/**
+ * @generated from message frametide.v1.Reply
+ */
+export type Reply = Message<"frametide.v1.Reply"> & {
+  /**
+   * IncomingCall.call.
+   *
+   * @generated from field: uint64 call = 1;
+   */
+  call: bigint;
+
+  /**
+   * @generated from oneof frametide.v1.Reply.result
+   */
+  result: {
+    /**
+     * @generated from field: frametide.v1.Value value = 2;
+     */
+    value: Value;
+    case: "value";
+  } | {
+    /**
+     * Fails the call with this message.
+     *
+     * @generated from field: string error = 3;
+     */
+    value: string;
+    case: "error";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message frametide.v1.Reply.
+ * Use `create(ReplySchema)` to create a new message.
+ */
+export const ReplySchema: GenMessage<Reply> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_task, 23);
+
+/**
+ * @generated from message frametide.v1.Emit
+ */
+export type Emit = Message<"frametide.v1.Emit"> & {
+  /**
+   * @generated from field: string topic = 1;
+   */
+  topic: string;
+
+  /**
+   * @generated from field: frametide.v1.Value value = 2;
+   */
+  value?: Value | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.Emit.
+ * Use `create(EmitSchema)` to create a new message.
+ */
+export const EmitSchema: GenMessage<Emit> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_task, 24);
+
+/**
+ * @generated from message frametide.v1.Listen
+ */
+export type Listen = Message<"frametide.v1.Listen"> & {
+  /**
+   * A topic or, if it ends in a slash, all topics that begin with it.
+   *
+   * @generated from field: string topic = 1;
+   */
+  topic: string;
+
+  /**
+   * Delivers nothing, and succeeds with the value of the first signal.
+   *
+   * @generated from field: bool once = 2;
+   */
+  once: boolean;
+};
+
+/**
+ * Describes the message frametide.v1.Listen.
+ * Use `create(ListenSchema)` to create a new message.
+ */
+export const ListenSchema: GenMessage<Listen> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_task, 25);
+
+/**
  * Timing is a point in the frame. The values are in running order.
  *
  * @generated from enum frametide.v1.Timing
@@ -1040,4 +1277,36 @@ export enum Clock {
  */
 export const ClockSchema: GenEnum<Clock> = /*@__PURE__*/
   enumDesc(file_frametide_v1_task, 1);
+
+/**
+ * @generated from enum frametide.v1.Missed
+ */
+export enum Missed {
+  /**
+   * They are made up, one a frame.
+   *
+   * @generated from enum value: MISSED_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * One round runs, and the next is at the first deadline still to come.
+   *
+   * @generated from enum value: MISSED_SKIP = 1;
+   */
+  SKIP = 1,
+
+  /**
+   * They are made up at once, as far as the rounds themselves do not wait.
+   *
+   * @generated from enum value: MISSED_BURST = 2;
+   */
+  BURST = 2,
+}
+
+/**
+ * Describes the enum frametide.v1.Missed.
+ */
+export const MissedSchema: GenEnum<Missed> = /*@__PURE__*/
+  enumDesc(file_frametide_v1_task, 2);
 

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file frametide/v1/value.proto.
  */
 export const file_frametide_v1_value: GenFile = /*@__PURE__*/
-  fileDesc("ChhmcmFtZXRpZGUvdjEvdmFsdWUucHJvdG8SDGZyYW1ldGlkZS52MSJRCgVWYWx1ZRIOCgRmbGFnGAEgASgISAASEAoGbnVtYmVyGAIgASgBSAASDgoEdGV4dBgDIAEoCUgAEg4KBGRhdGEYBCABKAxIAEIGCgRraW5kIjwKCFZhcmlhYmxlEgwKBG5hbWUYASABKAkSIgoFdmFsdWUYAiABKAsyEy5mcmFtZXRpZGUudjEuVmFsdWVCP1o9Z2l0aHViLmNvbS9mcmFtZXRpZGUvZnJhbWV0aWRlL3Byb3RvL2ZyYW1ldGlkZS92MTtmcmFtZXRpZGV2MWIGcHJvdG8z");
+  fileDesc("ChhmcmFtZXRpZGUvdjEvdmFsdWUucHJvdG8SDGZyYW1ldGlkZS52MSJhCgVWYWx1ZRIOCgRmbGFnGAEgASgISAASEAoGbnVtYmVyGAIgASgBSAASDgoEdGV4dBgDIAEoCUgAEg4KBGRhdGEYBCABKAxIABIOCgRqc29uGAUgASgJSABCBgoEa2luZCI8CghWYXJpYWJsZRIMCgRuYW1lGAEgASgJEiIKBXZhbHVlGAIgASgLMhMuZnJhbWV0aWRlLnYxLlZhbHVlQj9aPWdpdGh1Yi5jb20vZnJhbWV0aWRlL2ZyYW1ldGlkZS9wcm90by9mcmFtZXRpZGUvdjE7ZnJhbWV0aWRldjFiBnByb3RvMw");
 
 /**
  * Value is what a variable holds and what a task results in.
@@ -47,6 +47,14 @@ export type Value = Message<"frametide.v1.Value"> & {
      */
     value: Uint8Array;
     case: "data";
+  } | {
+    /**
+     * A JSON object or array, as text. The kernel compares it byte for byte.
+     *
+     * @generated from field: string json = 5;
+     */
+    value: string;
+    case: "json";
   } | { case: undefined; value?: undefined };
 };
 
