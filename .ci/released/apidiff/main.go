@@ -67,7 +67,8 @@ func load(folder string) (*module, error) {
 	}
 	var paths []string
 	for _, pkg := range all {
-		if pkg.Name != "main" && len(pkg.GoFiles) > 0 && !isInternal(pkg.PkgPath) {
+		// Some npm packages ship Go files.
+		if pkg.Name != "main" && len(pkg.GoFiles) > 0 && !isInternal(pkg.PkgPath) && !strings.Contains(pkg.PkgPath, "/node_modules/") {
 			paths = append(paths, pkg.PkgPath)
 		}
 	}
