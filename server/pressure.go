@@ -21,7 +21,7 @@ const (
 type pressureLog struct {
 	logger *slog.Logger
 	memory *capacity.Memory
-	engine *chunks.Engine
+	engine interface{ Stats() chunks.Stats }
 
 	refusals uint64
 	// warnedAt has the shortages that go on.
@@ -42,7 +42,10 @@ func (p *pressureLog) check() {
 
 	p.report("memory is short", p.memory.Short() || refused > 0, append(naming(mostMemory),
 		"held_bytes", mostMemory.HeldBytes, "used_bytes", memory.UsedBytes, "limit_bytes", memory.LimitBytes, "refusals", refused)...)
-	_ = mostWork
+	work := p.engine.Stats()
+	p.report("work waits for the chunk workers", work.OldestQueuedJob >= longWait, append(naming(mostWork),
+		"worker_time", mostWork.WorkerTime, "queued_jobs", work.QueuedJobs, "longest_wait", work.OldestQueuedJob)...)
+	p.report("reads wait for the store", work.OldestRead >= longWait, "reads", work.QueuedReads+work.RunningReads, "longest_wait", work.OldestRead)
 }
 
 func naming(user capacity.User) []any {
