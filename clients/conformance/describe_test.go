@@ -42,8 +42,39 @@ func describeKind(event *pb.TaskEvent) string {
 		}))
 	case *pb.TaskEvent_Chunk:
 		return fmt.Sprintf("#%d chunk %s", kind.Chunk.Id, describeChunk(kind.Chunk))
+	case *pb.TaskEvent_Call:
+		return fmt.Sprintf("#%d call %d %s", kind.Call.Id, kind.Call.Call, describeCall(kind.Call))
+	case *pb.TaskEvent_Signals:
+		return fmt.Sprintf("#%d signals %s", kind.Signals.Id, describeSignals(kind.Signals.Signals))
 	}
 	return event.String()
+}
+
+func describeCall(c *pb.IncomingCall) string {
+	if c.Cancelled {
+		return "cancelled"
+	}
+	return describeMessage(c.Sender, c.Value)
+}
+
+func describeSignals(signals []*pb.Signal) string {
+	texts := make([]string, len(signals))
+	for i, signal := range signals {
+		texts[i] = strconv.Quote(signal.Topic) + " " + describeMessage(signal.Sender, signal.Value)
+	}
+	return strings.Join(texts, "; ")
+}
+
+// describeMessage writes what a call and a signal have in common.
+func describeMessage(sender *pb.Sender, v *pb.Value) string {
+	text := fmt.Sprintf("from %d", sender.GetOwnerId())
+	if sender.GetAdmin() {
+		text += " admin"
+	}
+	if value := describeValue(v); value != "" {
+		text += " value=" + value
+	}
+	return text
 }
 
 func describeChunk(c *pb.Chunk) string {
@@ -98,6 +129,8 @@ func describeValue(v *pb.Value) string {
 		return strconv.Quote(kind.Text)
 	case *pb.Value_Data:
 		return strconv.Quote(base64.StdEncoding.EncodeToString(kind.Data))
+	case *pb.Value_Json:
+		return "json(" + kind.Json + ")"
 	}
 	return ""
 }
