@@ -134,6 +134,39 @@ test("maps chunks and views", async (t) => {
   await shows(page, ".extent", "x 97 to 104 across, z -13 to -6 down");
 });
 
+test("says who holds memory and who keeps the workers busy", async (t) => {
+  const [idle, camera, hoarder] = [await manual("usage", "idle"), await manual("usage", "camera"), await manual("usage", "hoarder")];
+  await idle.start([{ promise: {} }]);
+  await camera.start([{ id: 1, view: { radius: 1 } }, { step: { frames: 10 } }]);
+  await hoarder.start(Array(10_000).fill({ delay: "3600s" }));
+  const page = await open(t, pageOf("usage"));
+  await shows(page, 'tr.owner:has-text("idle") .work', /^0 s work$/);
+  await shows(page, 'tr.owner:has-text("camera") .work', /^[\d.]+ [µm]s work$/);
+  await shows(page, 'tr.owner:has-text("hoarder") .held', /^[\d.]+ [KM]iB held$/);
+  await showsFigure(page, "Memory held", "[\\d.]+ [KM]iB");
+  await showsFigure(page, "Worker time", "[\\d.]+ [µm]s");
+  await shows(page, "#figures", /\+ [\d.]+ [KM]iB cached/);
+  await shows(page, '#worlds a:has-text("usage")', /[KM]iB held · [\d.]+ [µm]s work/);
+  for (const [rank, first] of [["memory", "hoarder"], ["workerTime", "camera"], ["tasks", "idle"]]) {
+    await page.selectOption("#rank", rank);
+    await shows(page, "tbody:first-of-type tr.owner", first);
+  }
+});
+
+// The wait is staged, since a real one lasts only as long as its overload.
+test("says why an owner's work is put off", async (t) => {
+  await manual("waits", "hero");
+  const stage = async (route) => {
+    const json = await (await route.fetch()).json();
+    json.owners[0].waitingFor = "over its share of the frame budget";
+    await route.fulfill({ json });
+  };
+  const page = await open(t, pageOf("waits"), (page) => page.route("**/api/world", stage));
+  await shows(page, "tr.owner .badge", "over its share of the frame budget");
+  await page.unrouteAll({ behavior: "wait" });
+  await page.locator("tr.owner .badge").waitFor({ state: "detached" });
+});
+
 test("draws a bounded page of a million tasks", async (t) => {
   const [crowd, quiet] = [await server.join({ world: "million", clientName: "crowd", create: {} }), await server.join({ world: "million", clientName: "quiet" })];
   t.after(() => crowd.close());
@@ -225,7 +258,7 @@ test("asks for the admin's token, and says when the server has gone", async (t) 
 
 // Only the list is staged here, since a cluster needs etcd and PostgreSQL.
 test("links to the server of a world that runs elsewhere", async (t) => {
-  const world = { here: false, answered: true, address: "", httpAddress: "", manual: false, frameRate: 60, owners: 2, tasks: 3 };
+  const world = { here: false, answered: true, address: "", httpAddress: "", manual: false, frameRate: 60, owners: 2, tasks: 3, heldBytes: 3 << 19, workerSeconds: 90 };
   const json = {
     worlds: [
       { ...world, name: "far & away", address: "127.0.0.2:7700", httpAddress: "127.0.0.2:7701" },
@@ -241,5 +274,6 @@ test("links to the server of a world that runs elsewhere", async (t) => {
   assert.equal(await page.getAttribute("#absent a", "href"), there);
   const links = await page.$$eval("#worlds a", (all) => all.map((a) => a.getAttribute("href")));
   assert.deepEqual(links, [there, "#world=odd", "#world=shelved", "http://127.0.0.2:7701/"]);
+  await shows(page, "#worlds a", "1.5 MiB held · 1m 30s work");
   await shows(page, "#worlds", /saved, and not open.*127.0.0.4:7700 is down/);
 });

@@ -142,7 +142,7 @@ func TestAWorldIsCreatedSteppedInspectedAndDeleted(t *testing.T) {
 	term.fails(1, "max-step-frames", "step", "999999999999")
 	term.fails(1, "named with --world", "step", "arena")
 	_, tree, _ := term.run("inspect", "--addr", server.grpc)
-	for _, want := range []string{"\nowner 1 \"ada\": 4 tasks", `
+	for _, want := range []string{"\nowner 1 \"ada\": 4 tasks, ", `B held, 0s of worker time
 └─ when_all #1 "round" in scope "level", since frame 0, waits for 2 of its 2 tasks
    ├─ sequence, since frame 0, waits for task 1 of 1
    │  └─ delay, since frame 0, waits for 3508.9s of scaled time

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/server/internal/world"
 )
 
 const (
@@ -21,24 +22,26 @@ const (
 // ownerQuery says which owners and tasks to list.
 type ownerQuery struct {
 	// OwnerFilter is a part of a name, in any case, or an id.
-	OwnerFilter string `json:"ownerFilter"`
-	NewestFirst bool   `json:"newestFirst"`
+	OwnerFilter string  `json:"ownerFilter"`
+	RankBy      ranking `json:"rankBy"`
+	NewestFirst bool    `json:"newestFirst"`
 	// Rows has the number of tasks to list, for the owners that are not to get the default.
 	Rows map[uint64]int `json:"rows"`
 }
 
 type ownerList struct {
-	// Owners are the busiest of those that match, oldest first.
+	// Owners are the busiest of those that match: busiest first, or oldest first if they are ranked by tasks.
 	Owners         []owner `json:"owners"`
 	MatchingOwners int     `json:"matchingOwners"`
 }
 
 type owner struct {
-	ID        uint64 `json:"id"`
-	Name      string `json:"name"`
-	LiveTasks int    `json:"liveTasks"`
-	Paused    bool   `json:"paused"`
-	Tasks     []task `json:"tasks"`
+	ID         uint64 `json:"id"`
+	Name       string `json:"name"`
+	LiveTasks  int    `json:"liveTasks"`
+	WaitingFor string `json:"waitingFor"`
+	usage
+	Tasks []task `json:"tasks"`
 	// Rows is the room that Tasks had, and AtLimit says that asking for more would bring none.
 	Rows    int  `json:"rows"`
 	AtLimit bool `json:"atLimit"`
@@ -56,8 +59,8 @@ type task struct {
 	MoreSiblings bool   `json:"moreSiblings"`
 }
 
-func (q *ownerQuery) list(world *kernel.World) ownerList {
-	chosen, matching := q.choose(world.Owners())
+func (q *ownerQuery) list(sight world.Sight) ownerList {
+	chosen, matching := q.choose(sight)
 	list := ownerList{Owners: make([]owner, len(chosen)), MatchingOwners: matching}
 	extra := extraRows
 	for i, o := range chosen {
@@ -66,29 +69,44 @@ func (q *ownerQuery) list(world *kernel.World) ownerList {
 		if asked, ok := q.Rows[o.ID()]; ok {
 			rows = min(max(asked, 0), most)
 		}
-		tasks := q.tasks(o, rows)
+		tasks := q.tasks(o.Owner, rows)
 		extra = min(extra, most-len(tasks))
-		list.Owners[i] = owner{ID: o.ID(), Name: clip(o.Name()), LiveTasks: o.LiveTasks(), Paused: !o.Ready(), Tasks: tasks, Rows: rows, AtLimit: rows == most}
+		used := sight.UsageOf(o.ID())
+		list.Owners[i] = owner{
+			ID: o.ID(), Name: clip(o.Name()), LiveTasks: o.LiveTasks(), WaitingFor: used.WaitingFor,
+			usage: usage{uint64(used.HeldBytes), used.WorkerTime.Seconds()},
+			Tasks: tasks, Rows: rows, AtLimit: rows == most,
+		}
 	}
 	return list
 }
 
-func (q *ownerQuery) choose(owners []*kernel.Owner) (chosen []*kernel.Owner, matching int) {
+// rankedOwner keeps an owner's measure, which workers could change during a sort.
+type rankedOwner struct {
+	*kernel.Owner
+	measure int64
+}
+
+func (q *ownerQuery) choose(sight world.Sight) (chosen []rankedOwner, matching int) {
 	filter := strings.ToLower(strings.TrimSpace(q.OwnerFilter))
 	id, _ := strconv.ParseUint(strings.TrimPrefix(filter, "#"), 10, 64) // No owner has the id 0.
-	oldestFirst := func(a, b *kernel.Owner) int { return cmp.Compare(a.ID(), b.ID()) }
-	busiestFirst := func(a, b *kernel.Owner) int { return cmp.Or(b.LiveTasks()-a.LiveTasks(), oldestFirst(a, b)) }
-	for _, o := range owners {
+	oldestFirst := func(a, b rankedOwner) int { return cmp.Compare(a.ID(), b.ID()) }
+	busiestFirst := func(a, b rankedOwner) int { return cmp.Or(cmp.Compare(b.measure, a.measure), oldestFirst(a, b)) }
+	for _, o := range sight.Kernel.Owners() {
 		if filter != "" && o.ID() != id && !strings.Contains(strings.ToLower(clip(o.Name())), filter) {
 			continue
 		}
 		matching++
-		if len(chosen) < mostOwners || busiestFirst(o, chosen[mostOwners-1]) < 0 {
-			place, _ := slices.BinarySearchFunc(chosen, o, busiestFirst)
-			chosen = slices.Insert(chosen[:min(len(chosen), mostOwners-1)], place, o)
+		ranked := rankedOwner{o, q.RankBy.measure(sight, o)}
+		if len(chosen) < mostOwners || busiestFirst(ranked, chosen[mostOwners-1]) < 0 {
+			place, _ := slices.BinarySearchFunc(chosen, ranked, busiestFirst)
+			chosen = slices.Insert(chosen[:min(len(chosen), mostOwners-1)], place, ranked)
 		}
 	}
-	slices.SortFunc(chosen, oldestFirst)
+	// Counts of tasks change so often that the page would not hold still.
+	if q.RankBy == byTasks {
+		slices.SortFunc(chosen, oldestFirst)
+	}
 	return chosen, matching
 }
 

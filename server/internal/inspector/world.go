@@ -39,6 +39,8 @@ type worldState struct {
 	PooledTasks    int    `json:"pooledTasks"`
 	ResidentChunks uint64 `json:"resident"`
 	PinnedChunks   uint64 `json:"pinned"`
+	CacheBytes     uint64 `json:"cacheBytes"`
+	usage
 
 	FrameTimes frameTimes `json:"frameTimes"`
 	ownerList
@@ -96,8 +98,9 @@ func stateOf(sight world.Sight, r *worldRequest) worldState {
 		Frame: summary.Now.Frame, ScaledSeconds: seconds(summary.Now.Scaled), UnscaledSeconds: seconds(summary.Now.Unscaled), TimeScale: summary.Now.TimeScale,
 		OwnerCount: summary.OwnerCount, LiveTasks: summary.LiveTasks, PooledTasks: summary.PooledTasks,
 		ResidentChunks: summary.Gauges[chunks.ResidentChunks], PinnedChunks: summary.Gauges[chunks.PinnedChunks],
+		CacheBytes: summary.Gauges[chunks.CacheBytes], usage: usageOfWorld(sight.Summary()),
 		FrameTimes: frameTimes{IntervalSeconds: recent.Interval.Seconds(), Capacity: recent.Intervals},
-		ownerList:  r.list(sight.Kernel),
+		ownerList:  r.list(sight),
 		Failures:   []failure{}, Variables: []variable{},
 	}
 	for _, t := range sight.Frames.List() {

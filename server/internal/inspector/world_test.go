@@ -1,12 +1,15 @@
 package inspector
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/frametide/frametide/kernel"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/recent"
+	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
 )
 
@@ -23,7 +26,11 @@ func sightOf(t testing.TB, owners int, tasksOf func(n int) int) world.Sight {
 			owner.Submit(kernel.Delay(time.Hour))
 		}
 	}
-	return world.Sight{Kernel: k, Frames: recent.NewFrames(), Failures: &recent.Failures{}}
+	return world.Sight{
+		Kernel: k, Frames: recent.NewFrames(), Failures: &recent.Failures{},
+		Summary: func() *pb.Report { return &pb.Report{} },
+		UsageOf: func(uint64) wire.OwnerUsage { return wire.OwnerUsage{} },
+	}
 }
 
 func askingForAll(owners int) *worldRequest {
@@ -49,6 +56,27 @@ func TestAStateIsBoundedAndHidesNoBusyOwner(t *testing.T) {
 		if got := stateOf(sight, &worldRequest{ownerQuery: ownerQuery{OwnerFilter: filter}}); len(got.Owners) != want {
 			t.Errorf("%q matches %d owners, want %d", filter, len(got.Owners), want)
 		}
+	}
+}
+
+func TestAnOwnerWithFewTasksIsFoundByWhatItUses(t *testing.T) {
+	sight := sightOf(t, 200, func(n int) int { return n / 100 })
+	uses := map[uint64]wire.OwnerUsage{7: {HeldBytes: 1 << 30, WaitingFor: "paused"}, 9: {WorkerTime: time.Minute}}
+	sight.UsageOf = func(id uint64) wire.OwnerUsage { return uses[id] }
+	for rankBy, want := range map[string]owner{
+		"tasks":      {ID: 100},
+		"memory":     {ID: 7, WaitingFor: "paused", usage: usage{HeldBytes: 1 << 30}},
+		"workerTime": {ID: 9, usage: usage{WorkerSeconds: 60}},
+	} {
+		var r worldRequest
+		err := json.Unmarshal(fmt.Appendf(nil, `{"rankBy": %q}`, rankBy), &r)
+		got := stateOf(sight, &r).Owners[0]
+		if err != nil || got.ID != want.ID || got.usage != want.usage || got.WaitingFor != want.WaitingFor {
+			t.Errorf("by %s the first is %+v, %v; want %+v", rankBy, got, err, want)
+		}
+	}
+	if json.Unmarshal([]byte(`{"rankBy": "age"}`), &worldRequest{}) == nil {
+		t.Error("an unknown ranking was accepted")
 	}
 }
 

@@ -37,6 +37,20 @@ export function longTime(seconds) {
   return `${count(Math.floor(s / 86_400))}d ${two((s % 86_400) / 3600)}h`;
 }
 
+/** @param {number} seconds a total, of any length */
+export function totalTime(seconds) {
+  if (seconds === 0) return "0 s";
+  return seconds < 59.95 ? shortTime(seconds) : longTime(seconds);
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  let unit = 0;
+  while (unit < units.length - 1 && bytes >= 999.5 * 1024 ** unit) unit++;
+  return `${roughly(bytes / 1024 ** unit)} ${units[unit]}`;
+}
+
 /**
  * @param {number} id
  * @param {string} name

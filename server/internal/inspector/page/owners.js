@@ -1,7 +1,7 @@
 // Each owner's task trees. The server sends a few rows of each, and more of those that are asked for.
 
 import { byID, find, h, render } from "./dom.js";
-import { count, longTime, ownerHue, ownerLabel, plural } from "./format.js";
+import { count, longTime, ownerHue, ownerLabel, plural, size, totalTime } from "./format.js";
 
 /** @import {Owner, OwnerQuery, Task, World} from "./api.js" */
 
@@ -9,6 +9,7 @@ const moreRows = 100;
 
 export class Owners {
   #filter = find("owner-filter", HTMLInputElement);
+  #rank = find("rank", HTMLSelectElement);
   #order = find("order", HTMLSelectElement);
   /** @type {Record<number, number>} by owner, where 0 is folded */
   #rows = {};
@@ -17,7 +18,7 @@ export class Owners {
   /** @param {{refresh: () => void, disconnect: (owner: Owner) => void}} actions */
   constructor(actions) {
     this.#actions = actions;
-    this.#filter.oninput = this.#order.onchange = () => actions.refresh();
+    this.#filter.oninput = this.#rank.onchange = this.#order.onchange = () => actions.refresh();
   }
 
   /** Forgets what was chosen in another world. */
@@ -28,7 +29,7 @@ export class Owners {
 
   /** @returns {OwnerQuery} */
   query() {
-    return { ownerFilter: this.#filter.value, newestFirst: this.#order.value === "newest", rows: this.#rows };
+    return { ownerFilter: this.#filter.value, rankBy: this.#rank.value, newestFirst: this.#order.value === "newest", rows: this.#rows };
   }
 
   /** @param {World} world */
@@ -76,7 +77,9 @@ export class Owners {
         h("bdi.name", {}, label),
       ),
       h("span.dim", {}, `#${owner.id} · ${plural(owner.liveTasks, "task")}`),
-      owner.paused && h("span.badge.warn", { title: "Its work is put off, for overload or because it does not read" }, "held back"),
+      owner.waitingFor !== "" && h("span.badge.warn", { title: `Its work is put off: ${owner.waitingFor}` }, owner.waitingFor),
+      h("span.usage.held", { title: "The memory charged to it" }, h("b", {}, size(owner.heldBytes)), " held"),
+      h("span.usage.work", { title: "The time that workers have spent for it" }, h("b", {}, totalTime(owner.workerSeconds)), " work"),
       h("button.quiet", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
     );
     const rest = h(

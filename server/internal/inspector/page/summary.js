@@ -1,7 +1,7 @@
 // A world's title and main figures, its failures and its variables.
 
 import { byID, h, render } from "./dom.js";
-import { count, longTime, ownerLabel, plural, roughly } from "./format.js";
+import { count, longTime, ownerLabel, plural, roughly, size, totalTime } from "./format.js";
 
 /** @import {Failure, World} from "./api.js" */
 /** @import {Child} from "./dom.js" */
@@ -26,7 +26,9 @@ export function showSummary(name, world) {
     figure("Scaled time", longTime(world.scaledSeconds), `at ${roughly(world.timeScale)}×`),
     figure("Tasks", count(world.liveTasks), `of ${plural(world.ownerCount, "owner")}`),
     figure("Pool", count(world.pooledTasks), `free, ${Math.round(100 * share)}% in use`, h("span.meter", { vars: { share } })),
-    figure("Chunks", count(world.resident), `resident, ${count(world.pinned)} pinned`),
+    figure("Resident chunks", count(world.resident), `${count(world.pinned)} pinned`),
+    figure("Memory held", size(world.heldBytes), `+ ${size(world.cacheBytes)} cached`),
+    figure("Worker time", totalTime(world.workerSeconds), "since it opened"),
   );
 }
 
