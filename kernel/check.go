@@ -225,6 +225,11 @@ func (c *checker) value(parent, field string, v Value) {
 	if !v.finite() {
 		c.refuse(ReasonInvalid, join(parent, field), fmt.Sprint("is ", v.number, "; a number must be finite"))
 	}
+	if v.kind == JSONValue {
+		if problem := jsonProblem(v, c.limits); problem != nil {
+			c.refuse(problem.Reason, join(parent, field), problem.Message)
+		}
+	}
 	if len(v.text) > c.limits.ValueBytes {
 		c.tooLarge(join(parent, field), len(v.text), c.limits.ValueBytes, "max-value-bytes")
 	}

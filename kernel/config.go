@@ -47,7 +47,7 @@ type Limits struct {
 	TreeTasks     int           // max-tree-tasks: 16,384
 	TreeDepth     int           // max-tree-depth: 32
 	RepeatDepth   int           // max-repeat-depth: 4
-	NameBytes     int           // max-name-bytes: 256, of a name, scope, key or variable name
+	NameBytes     int           // max-name-bytes: 256, of a name, scope, key, variable name, method or topic
 	ValueBytes    int           // max-value-bytes: 64 KiB, of a value or message
 	ResultBytes   int           // max-result-bytes: 512 KiB
 	ResultDepth   int           // max-result-depth: 32
@@ -59,6 +59,11 @@ type Limits struct {
 	VariableBytes int           // max-variable-bytes: 64 MiB, of all names and values
 	ScaledScopes  int           // max-scaled-scopes: 4,096 an owner
 	HeldScales    int           // max-held-scales: 4,096 holders of one scale
+	JSONDepth     int           // max-json-depth: 64
+	OwnerCalls    int           // max-owner-calls: 4,096 running calls an owner
+	ServeCalls    int           // max-serve-calls: 1,024 that one serve has delivered and not had answered
+	OwnerListens  int           // max-owner-listens: 16,384
+	UnheardBytes  int           // max-unheard-bytes: 8 MiB of signals that an owner's listens have yet to deliver
 	StepFrames    int           // max-step-frames: 100 million
 	Duration      time.Duration // max-duration-seconds: 100 years
 	StepDelta     time.Duration // max-step-delta-seconds: 1 hour
@@ -84,6 +89,11 @@ func (l Limits) WithDefaults() Limits {
 		VariableBytes: cmp.Or(l.VariableBytes, 64<<20),
 		ScaledScopes:  cmp.Or(l.ScaledScopes, 4096),
 		HeldScales:    cmp.Or(l.HeldScales, 4096),
+		JSONDepth:     cmp.Or(l.JSONDepth, 64),
+		OwnerCalls:    cmp.Or(l.OwnerCalls, 4096),
+		ServeCalls:    cmp.Or(l.ServeCalls, 1024),
+		OwnerListens:  cmp.Or(l.OwnerListens, 16_384),
+		UnheardBytes:  cmp.Or(l.UnheardBytes, 8<<20),
 		StepFrames:    cmp.Or(l.StepFrames, 100_000_000),
 		Duration:      cmp.Or(l.Duration, 100*year),
 		StepDelta:     cmp.Or(l.StepDelta, time.Hour),
@@ -112,6 +122,11 @@ func (l Limits) check() error {
 		{"max-variable-bytes", l.VariableBytes, math.MaxInt},
 		{"max-scaled-scopes", l.ScaledScopes, math.MaxInt},
 		{"max-held-scales", l.HeldScales, math.MaxInt},
+		{"max-json-depth", l.JSONDepth, maxJSONDepth},
+		{"max-owner-calls", l.OwnerCalls, math.MaxInt},
+		{"max-serve-calls", l.ServeCalls, math.MaxInt},
+		{"max-owner-listens", l.OwnerListens, math.MaxInt},
+		{"max-unheard-bytes", l.UnheardBytes, math.MaxInt},
 		{"max-step-frames", l.StepFrames, math.MaxInt32},
 	} {
 		if limit.value < 0 {

@@ -52,6 +52,8 @@ const (
 type driverSet struct {
 	all     []Driver
 	tenders []Tender
+	// methods has the MethodDriver of each method.
+	methods map[string]Driver
 	// busy says that a driver needs the next frame.
 	busy bool
 }

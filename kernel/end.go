@@ -79,6 +79,8 @@ func (r running) remove(result *Completion, childReason Reason) {
 		o.usage.sizeBytes -= d.heldBytes
 		if r.kind() == kindJob {
 			result.Revision = d.result.Revision
+		} else if r.kind() == kindCall {
+			o.calls.unfinished--
 		}
 	}
 	result.ID, result.Name = r.ID, ""

@@ -11,8 +11,8 @@ type Event struct {
 	// Frame is the frame that was running or, between frames, the last that ran.
 	Frame  uint64
 	Timing Timing
-	// Body is a *Completion, a *Progress, a *Changes, or what a driver emitted.
-	// What it points to is reused after OnEvent returns; a shallow copy may be kept.
+	// Body is a *Completion, a *Progress, a *Changes, an *IncomingCall, a *Signals, or what a
+	// driver emitted. What it points to is reused after OnEvent returns; a shallow copy may be kept.
 	Body any
 }
 
@@ -146,16 +146,17 @@ type Reason uint8
 
 // Reasons for failing.
 const (
-	ReasonInvalid    Reason = iota + 1 // the task is malformed
-	ReasonNotFound                     // no such task or file
-	ReasonDuplicate                    // its id or key is in use
-	ReasonLimit                        // it goes past a limit
-	ReasonDenied                       // the owner may not do this
-	ReasonWrongState                   // not possible in this state
-	ReasonTimeout                      // its timeout passed
-	ReasonRaised                       // by Fail or Reject
-	ReasonStorage                      // stored data could not be read or written
-	ReasonCondition                    // a check or expectation did not hold
+	ReasonInvalid     Reason = iota + 1 // the task is malformed
+	ReasonNotFound                      // no such task or file
+	ReasonDuplicate                     // its id or key is in use
+	ReasonLimit                         // it goes past a limit
+	ReasonDenied                        // the owner may not do this
+	ReasonWrongState                    // not possible in this state
+	ReasonTimeout                       // its timeout passed
+	ReasonRaised                        // by Fail, Reject or ReplyError
+	ReasonStorage                       // stored data could not be read or written
+	ReasonCondition                     // a check or expectation did not hold
+	ReasonUnavailable                   // nobody serves the method
 )
 
 // Reasons for being cancelled.
@@ -175,7 +176,8 @@ var reasonNames = [reasonCount]string{
 	ReasonInvalid: "INVALID", ReasonNotFound: "NOT_FOUND", ReasonDuplicate: "DUPLICATE",
 	ReasonLimit: "LIMIT", ReasonDenied: "DENIED", ReasonWrongState: "WRONG_STATE",
 	ReasonTimeout: "TIMEOUT", ReasonRaised: "RAISED", ReasonStorage: "STORAGE",
-	ReasonCondition: "CONDITION", ReasonRequested: "REQUESTED", ReasonReplaced: "REPLACED",
+	ReasonCondition: "CONDITION", ReasonUnavailable: "UNAVAILABLE",
+	ReasonRequested: "REQUESTED", ReasonReplaced: "REPLACED",
 	ReasonLostRace: "LOST_RACE", ReasonSiblingFailed: "SIBLING_FAILED",
 	ReasonParentEnded: "PARENT_ENDED", ReasonOwnerLeft: "OWNER_LEFT", ReasonWorldClosed: "WORLD_CLOSED",
 }

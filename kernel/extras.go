@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/slab"
+	"github.com/frametide/frametide/kernel/internal/topic"
 	"github.com/frametide/frametide/kernel/internal/variable"
 )
 
@@ -48,6 +49,9 @@ type detail struct {
 	variable *variable.Variable
 	written  uint64 // which write of the variable was this hold's
 	watch    *variable.Watch
+	call     *call // nil if the call has gone to a driver
+	serve    *serve
+	listener *topic.Listener[Signal]
 	scaled   index // the scope whose scale is held, or 0 for the world's
 
 	starting    bool // a group has tasks left to start

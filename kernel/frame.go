@@ -128,21 +128,25 @@ func (w *World) runPass(id pass.ID) {
 		if firing && place%node.FetchedTogether == 0 && len(due) > node.FetchedTogether {
 			w.nodes.PrefetchEnds(due[place:min(place+node.FetchedTogether, len(due))], w.scopes.idTable)
 		}
-		n := w.nodes.Find(h)
-		if n == nil {
-			continue
-		}
-		o := w.scopes.ownerOf(n)
-		firing = o.Ready()
-		switch {
-		case o.member.left:
-		case firing:
-			running{o, h.Index(), n}.fire()
-			o.work.run(untilPaused)
-		default:
-			o.work.postpone(h)
+		if n := w.nodes.Find(h); n != nil {
+			firing = w.fireOrPostpone(h, n)
 		}
 	}
+}
+
+// fireOrPostpone acts on a task that is due, and reports whether its owner was ready.
+func (w *World) fireOrPostpone(h node.Handle, n *node.Node) (ready bool) {
+	o := w.scopes.ownerOf(n)
+	ready = o.Ready()
+	switch {
+	case o.member.left:
+	case ready:
+		running{o, h.Index(), n}.fire()
+		o.work.run(untilPaused)
+	default:
+		o.work.postpone(h)
+	}
+	return ready
 }
 
 // IdleFrames returns how many of the next frames, up to limit, are certain to do

@@ -120,6 +120,10 @@ func (j Job) end(result Completion) {
 		result = driverFault(d.operands.request, "gave a number that is not finite").completion("")
 	case result.Detail != nil && result.Detail.SizeBytes() < 0:
 		result = driverFault(d.operands.request, "gave a detail of a negative size").completion("")
+	case j.owner.task(j.task.Index()).kind() == kindCall:
+		if problem := answerProblem(&result, &j.owner.world.config.Limits); problem != nil {
+			result = problem.completion("")
+		}
 	}
 	result.Revision = d.result.Revision
 	d.result, d.released = result, true

@@ -28,6 +28,9 @@ const (
 	kindHold
 	kindHoldScale
 	kindWatch
+	kindCall
+	kindServe
+	kindListen
 	kindJob
 
 	// Actions, which end as soon as their effects are done.
@@ -44,6 +47,8 @@ const (
 	kindAdd
 	kindCheck
 	kindSetScale
+	kindReply
+	kindEmit
 	kindInspect
 
 	// Tasks that never get a node.

@@ -19,8 +19,8 @@ func init() {
 func inspect(asker running, _ uint64, args *operands) {
 	o, w := asker.owner, asker.world()
 	o.usage.live-- // A report leaves out the task that asks for it.
-	r := reporter{world: w, report: w.Summary(), asker: asker.index}
-	if o.config.InspectOwnOnly {
+	r := reporter{world: w, report: w.Summary(), asker: asker.index, ownOnly: o.config.InspectOwnOnly}
+	if r.ownOnly {
 		r.owners([]*Owner{o})
 	} else {
 		r.owners(w.Owners())

@@ -9,14 +9,7 @@ func Drive(driver Driver, request Request) Task {
 }
 
 func init() {
-	kinds[kindJob] = behavior{
-		holds: true, check: checkJob, begin: beginJob, waitingFor: describeJob,
-		fire: func(r running) {
-			result := r.detail().result
-			r.end(&result, ReasonParentEnded)
-		},
-		release: func(r running) { r.detail().operands.driver.Cancel(jobOf(r)) },
-	}
+	kinds[kindJob] = behavior{holds: true, check: checkJob, begin: beginJob, fire: endJob, release: cancelJob, waitingFor: describeJob}
 }
 
 func checkJob(c *checker, t spec) {
@@ -34,6 +27,11 @@ func checkJob(c *checker, t spec) {
 	if sized, ok := request.(interface{ SizeBytes() int }); ok {
 		c.tree.sizeBytes += max(sized.SizeBytes(), 0)
 	}
+	checkDriven(c, driver, request)
+}
+
+// checkDriven asks whether the owner may make a request, and whether its driver can take it.
+func checkDriven(c *checker, driver Driver, request Request) {
 	if permit := c.owner.config.Permit; permit != nil {
 		c.note(permit(request))
 	}
@@ -63,6 +61,13 @@ func beginJob(r running, _ uint64, args *operands) {
 		r.refuse(problem)
 	}
 }
+
+func endJob(r running) {
+	result := r.detail().result
+	r.end(&result, ReasonParentEnded)
+}
+
+func cancelJob(r running) { r.detail().operands.driver.Cancel(jobOf(r)) }
 
 func describeJob(r running) (text string) {
 	d := r.detail()

@@ -128,7 +128,7 @@ func runStep(o *Owner, t *Task) {
 		o.step, result = Task{}, success(Value{})
 		if until != nil && !until.ended {
 			result = failure(ReasonLimit, fmt.Sprintf("step.max_frames: root %d has not ended after %d frames; it waits for %s",
-				t.number, frames, oldestLeaf(o.task(o.roots.withID(t.number))).waitingFor()))
+				t.number, frames, oldestLeaf(o.task(o.roots.withID(t.number))).waitingFor(!o.config.InspectOwnOnly)))
 		}
 	}
 	w.phase.enter()

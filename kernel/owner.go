@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/frametide/frametide/kernel/internal/node"
+import (
+	"github.com/frametide/frametide/kernel/internal/node"
+	"github.com/frametide/frametide/kernel/internal/topic"
+)
 
 // OwnerConfig describes an owner. Its zero value may do everything and hears
 // nothing.
@@ -13,6 +16,11 @@ type OwnerConfig struct {
 	// HasRoom, if set, says whether a driver may emit this many more bytes of bulk
 	// now. A manual world never asks.
 	HasRoom func(sizeBytes int) bool
+	// Congested, if set, says whether the owner's events are piling up unread. Calls and signals for it
+	// then wait, and it is asked again at the end of each frame. A manual world never asks.
+	Congested func() bool
+	// NotAdmin forbids Serve, and shows in the Sender of the owner's calls and signals.
+	NotAdmin bool
 	// DenyTimeControl forbids steps and changes to the world's time scale.
 	DenyTimeControl bool
 	// InspectOwnOnly leaves other owners out of the owner's reports.
@@ -39,6 +47,8 @@ type Owner struct {
 	work    workQueue
 	checker checker
 	window  windowShare
+	calls   callLedger
+	listens topic.Account
 	// holders are the tasks that hold something outside themselves, which must go at once when the
 	// owner does.
 	holders node.Queue
@@ -166,6 +176,7 @@ func (o *Owner) Drop() {
 		}
 	}
 	w.owners.freeLater(o)
+	w.handoffs.runAfterLeave(w)
 }
 
 func (o *Owner) depart(reason Reason) {
@@ -185,6 +196,10 @@ func (o *Owner) depart(reason Reason) {
 		}
 	}
 	o.scopes.close()
+	// In a world that is closing, the calls that this owner had end with their own owners.
+	if reason != ReasonWorldClosed {
+		o.world.handoffs.runAfterLeave(o.world)
+	}
 }
 
 // withdraw makes sure that nothing more of the owner's runs.
@@ -201,6 +216,8 @@ func (o *Owner) task(i index) running { return running{o, i, o.world.nodes.At(i)
 type eventBodies struct {
 	completion Completion
 	progress   Progress
+	call       IncomingCall
+	signals    Signals
 }
 
 // reportUnstarted ends a root that has no node.

@@ -83,6 +83,8 @@ type reporter struct {
 	world  *World
 	report *Report
 	asker  index
+	// ownOnly says that the report must name no owner but the asker's.
+	ownOnly bool
 }
 
 // take claims room in the report, and reports whether there was any.
@@ -117,7 +119,7 @@ func (r *reporter) tasks(o *Owner, first index) []TaskReport {
 		info := task.info()
 		t := TaskReport{
 			ID: info.ID, Name: info.Name, Scope: info.Scope, Kind: info.Kind,
-			Timing: Timing(task.Timing), StartedFrame: info.StartedFrame, WaitingFor: task.waitingFor(),
+			Timing: Timing(task.Timing), StartedFrame: info.StartedFrame, WaitingFor: task.waitingFor(!r.ownOnly),
 		}
 		if r.take(taskOverheadBytes + len(t.Name) + len(t.Scope) + len(t.Kind) + len(t.WaitingFor)) {
 			t.Children = r.tasks(o, task.Children().First())
@@ -139,9 +141,14 @@ func (r *reporter) variables(prefix string) {
 	}
 }
 
-func (r running) waitingFor() string {
-	if r.kind().isAction() {
+// waitingFor says why a task is still running. It names other owners only if namesOthers.
+func (r running) waitingFor(namesOthers bool) string {
+	switch {
+	case r.kind().isAction():
 		return "its effects"
+	case r.kind() == kindCall:
+		return describeCall(r, namesOthers)
+	default:
+		return kinds[r.Kind].waitingFor(r)
 	}
-	return kinds[r.Kind].waitingFor(r)
 }

@@ -47,7 +47,7 @@ func (o *Owner) Running(sample Sample) iter.Seq[RunningTask] {
 }
 
 func yieldTree(r running, t RunningTask, children int, yield func(RunningTask) bool) bool {
-	t.TaskInfo, t.WaitingFor = r.info(), r.waitingFor()
+	t.TaskInfo, t.WaitingFor = r.info(), r.waitingFor(true)
 	if !yield(t) {
 		return false
 	}

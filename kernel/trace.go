@@ -25,6 +25,10 @@ type TaskInfo struct {
 	// Kind is the task's name on the wire, such as "when_all".
 	Kind         string
 	StartedFrame uint64
+	// Subject is the method of a call or a serve, or the topic of a listen.
+	Subject string
+	// Callee is the id of the owner that a call has gone to, or 0. A call has none yet as it starts.
+	Callee uint64
 }
 
 func (r running) info() TaskInfo {
@@ -32,8 +36,16 @@ func (r running) info() TaskInfo {
 		Owner: r.owner, Serial: r.Serial(), ID: r.ID, Name: r.name(), Scope: r.world().scopes.at(r.Scope).name,
 		Kind: kinds[r.Kind].name, StartedFrame: r.StartFrame,
 	}
-	if r.kind() == kindJob {
+	switch r.kind() {
+	case kindJob:
 		info.Kind = r.detail().operands.request.Kind()
+	case kindCall, kindServe, kindListen:
+		d := r.detail()
+		info.Subject = d.operands.text
+		if d.call != nil {
+			info.Callee = d.call.callee
+		}
+	default:
 	}
 	if r.Parent() != 0 {
 		info.Parent = r.parent().Serial()

@@ -43,6 +43,8 @@ func (w *World) trim() {
 	w.clocks.Shrink()
 	w.passes.Shrink()
 	w.variables.Shrink()
+	w.signals.Shrink()
+	w.methods.serves, w.handoffs.tasks = spare.Map(w.methods.serves), spare.Slice(w.handoffs.tasks)
 	for _, o := range w.Owners() {
 		o.roots.shrink(w)
 		o.scopes.shrink()

@@ -28,12 +28,14 @@ type usage struct {
 }
 
 // HeldBytes is about how much memory the kernel holds for the owner: its unfinished trees with
-// their operands and results, the changes that its watches have yet to send, its scopes, its
+// their operands and results, the changes that its watches have yet to send, the signals that its
+// listens have yet to deliver, its scopes, its
 // history, and its work that was put off. A result or an operand that is shared counts as if it
 // were copied. Variables are the world's, and what drivers reserve is in the owner's Account.
 // HeldBytes takes constant time.
 func (o *Owner) HeldBytes() int {
-	return nodeBytes*o.usage.live + o.usage.sizeBytes + o.scopes.heldBytes + o.history.heldBytes + o.work.heldBytes()
+	return nodeBytes*o.usage.live + o.usage.sizeBytes + o.scopes.heldBytes + o.history.heldBytes +
+		o.work.heldBytes() + o.listens.UnheardBytes()
 }
 
 // heapBytes is about the memory that a task's description takes beyond the Task, without its children.

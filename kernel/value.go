@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// ValueKind says which of its four kinds a Value is.
+// ValueKind says which of its five kinds a Value is.
 type ValueKind uint8
 
 // The kinds of Value.
@@ -15,6 +15,7 @@ const (
 	NumberValue
 	TextValue
 	DataValue
+	JSONValue
 )
 
 // Value is what a variable holds and what a task results in. The zero Value is
@@ -57,10 +58,10 @@ func (v Value) Number() float64 {
 	return v.number
 }
 
-// Text returns the text or data that v holds, or "".
+// Text returns the text, data or JSON that v holds, or "".
 func (v Value) Text() string { return v.text }
 
-// Data returns a copy of the text or data that v holds.
+// Data returns a copy of the text, data or JSON that v holds.
 func (v Value) Data() []byte { return []byte(v.text) }
 
 // String describes v briefly, for a person.
@@ -74,6 +75,8 @@ func (v Value) String() string {
 		return quote(v.text)
 	case DataValue:
 		return strconv.Itoa(len(v.text)) + " bytes"
+	case JSONValue:
+		return describeJSON(v.text)
 	default:
 		return "no value"
 	}
@@ -81,7 +84,7 @@ func (v Value) String() string {
 
 func (v Value) finite() bool { return !math.IsNaN(v.number) && !math.IsInf(v.number, 0) }
 
-func (v Value) truthy() bool { return v.number != 0 || v.text != "" }
+func (v Value) truthy() bool { return v.number != 0 || v.text != "" && v.kind != JSONValue }
 
 // sizeBytes is at least what v takes in a message.
 func (v Value) sizeBytes() int {
@@ -91,11 +94,13 @@ func (v Value) sizeBytes() int {
 	return 11 + len(v.text)
 }
 
+// quotedBytes is as much of a client's text as a message shows.
+const quotedBytes = 64
+
 // quote makes a client's text safe and short enough for a message.
 func quote(text string) string {
-	const most = 64
-	if len(text) > most {
-		return strconv.Quote(text[:most]) + "..."
+	if len(text) > quotedBytes {
+		return strconv.Quote(text[:quotedBytes]) + "..."
 	}
 	return strconv.Quote(text)
 }

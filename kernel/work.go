@@ -51,8 +51,8 @@ const (
 // between any two continuations. Tasks that come due meanwhile wait in the backlog, and the agenda
 // always comes first.
 //
-// A cascade never crosses owners: refs, ids and keys are an owner's own, and a write to a variable
-// only makes other tasks due later.
+// An agenda holds only its own owner's work: refs, ids and keys are an owner's own, writes and signals
+// make other tasks due later, and calls go through the world's handoffs.
 type workQueue struct {
 	owner   *Owner
 	meter   budget.Meter
@@ -113,10 +113,13 @@ func (q *workQueue) caughtUp() {
 	q.owner.world.owners.behind.Remove(&q.seat)
 }
 
-// run does the agenda.
+// run does the agenda, and then what that has handed to other tasks.
 func (q *workQueue) run(mode pausing) {
 	if len(q.agenda) > 0 {
 		q.runAgenda(mode)
+	}
+	if w := q.owner.world; len(w.handoffs.tasks) > 0 {
+		w.handoffs.run(w)
 	}
 }
 

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"container/list"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/frametide/frametide/kernel/internal/exact"
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/pass"
+	"github.com/frametide/frametide/kernel/internal/topic"
 	"github.com/frametide/frametide/kernel/internal/variable"
 )
 
@@ -24,6 +26,9 @@ type World struct {
 	extras    extras
 	scopes    scopePool
 	variables variable.Store
+	methods   methodTable
+	signals   topic.Hub[Signal]
+	handoffs  handoffs
 	drivers   driverSet
 	owners    ownerSet
 	bodies    eventBodies
@@ -42,10 +47,17 @@ func New(config Config) (*World, error) {
 		Manual: config.Manual, FrameRate: config.FrameRate, FixedRate: config.FixedRate, MaxDelta: config.MaxDelta,
 	})
 	w.passes = pass.New(&w.nodes)
+	dueWithWatches := func(task node.Handle) { w.passes.Add(pass.Watches, task) }
 	w.variables = variable.NewStore(variable.Config{
 		Nodes: &w.nodes, MaxCount: config.Limits.Variables, MaxBytes: config.Limits.VariableBytes,
-		WatchDue: func(task node.Handle) { w.passes.Add(pass.Watches, task) },
+		WatchDue: dueWithWatches,
 	})
+	w.signals = topic.NewHub[Signal](config.Limits.UnheardBytes, dueWithWatches)
+	w.methods.serves = map[string]*list.List{}
+	w.drivers.methods, err = methodsOf(config.Drivers, &config.Limits)
+	if err != nil {
+		return nil, err
+	}
 	w.drivers.attach(config.Drivers, Loop{config.Wake, config.Await})
 	return w, nil
 }

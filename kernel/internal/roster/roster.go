@@ -41,6 +41,18 @@ func (r *Roster[T]) Remove(seat *Seat) {
 	}
 }
 
+// Clear takes out every member.
+func (r *Roster[T]) Clear() {
+	for _, seat := range r.seats {
+		if seat != nil {
+			seat.number = 0
+		}
+	}
+	clear(r.members)
+	clear(r.seats)
+	r.members, r.seats, r.holes = r.members[:0], r.seats[:0], 0
+}
+
 // All returns the members, oldest first. The slice is valid until the next Add or Remove.
 func (r *Roster[T]) All() []T {
 	if r.holes > 0 {

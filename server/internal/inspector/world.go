@@ -124,7 +124,7 @@ func stateOf(sight world.Sight, r *worldRequest) worldState {
 func seconds(t kernel.Time) float64 { return float64(t.Seconds) + float64(t.Nanos)/1e9 }
 
 var valueKinds = map[kernel.ValueKind]string{
-	kernel.FlagValue: "flag", kernel.NumberValue: "number", kernel.TextValue: "text", kernel.DataValue: "data",
+	kernel.FlagValue: "flag", kernel.NumberValue: "number", kernel.TextValue: "text", kernel.DataValue: "data", kernel.JSONValue: "json",
 }
 
 func variableOf(v kernel.Variable) variable {

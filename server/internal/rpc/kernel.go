@@ -81,6 +81,7 @@ var reasonCodes = map[kernel.Reason]codes.Code{
 	kernel.ReasonDenied:      codes.PermissionDenied,
 	kernel.ReasonWrongState:  codes.FailedPrecondition,
 	kernel.ReasonCondition:   codes.FailedPrecondition,
+	kernel.ReasonUnavailable: codes.Unavailable,
 	kernel.ReasonTimeout:     codes.DeadlineExceeded,
 	kernel.ReasonRaised:      codes.Aborted,
 	kernel.ReasonStorage:     codes.Unavailable,

@@ -102,6 +102,12 @@ func (o *outbox) isFull() bool {
 	return o.full && !o.closed
 }
 
+// isCongested reports whether the outbox, with what is about to be added, holds a quarter of what it may.
+// The rest is kept for what the owner has asked for itself.
+func (o *outbox) isCongested(pendingBytes int) bool {
+	return o.size()+pendingBytes > o.limitBytes()/4
+}
+
 // isOverfull reports whether the outbox holds twice what it should.
 func (o *outbox) isOverfull() bool {
 	o.mu.Lock()

@@ -108,9 +108,10 @@ func (r *responder) HasRoom(sizeBytes int) bool {
 	return fits()
 }
 
-func (r *responder) IsFull() bool     { return r.outbox.isFull() }
-func (r *responder) IsOverfull() bool { return r.outbox.isOverfull() }
-func (r *responder) SizeBytes() int   { return r.outbox.size() }
+func (r *responder) IsCongested() bool { return r.outbox.isCongested(len(r.pending)) }
+func (r *responder) IsFull() bool      { return r.outbox.isFull() }
+func (r *responder) IsOverfull() bool  { return r.outbox.isOverfull() }
+func (r *responder) SizeBytes() int    { return r.outbox.size() }
 
 func (r *responder) Close(final error) {
 	r.pending = nil

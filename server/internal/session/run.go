@@ -175,5 +175,6 @@ func (c *collector) SizeBytes() int    { return len(c.result.events) }
 
 func (*collector) Begin(uint64) error { return nil }
 func (*collector) HasRoom(int) bool   { return true }
+func (*collector) IsCongested() bool  { return false }
 func (*collector) IsFull() bool       { return false }
 func (*collector) IsOverfull() bool   { return false }

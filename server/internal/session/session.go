@@ -65,7 +65,7 @@ func (s *session) abandon() {
 // ownerConfig gives an owner its rights. A player who did not create the world is a guest there.
 func ownerConfig(name string, role access.Role, created bool) kernel.OwnerConfig {
 	player := role < access.Admin
-	config := kernel.OwnerConfig{Name: name, InspectOwnOnly: player}
+	config := kernel.OwnerConfig{Name: name, NotAdmin: player, InspectOwnOnly: player}
 	if player && !created {
 		config.DenyTimeControl, config.Permit = true, permitGuest
 	}

@@ -29,6 +29,9 @@ const (
 	taskWhenAll      = 20
 	taskWhenAny      = 21
 	taskSequence     = 22
+	taskCall         = 45
+	taskReply        = 47
+	taskEmit         = 48
 )
 
 // options are the fields that every kind of task has.
@@ -61,7 +64,7 @@ func (o *options) apply(t *kernel.Task) {
 // enum narrows a value, keeping one that is out of range out of range.
 func enum[E ~uint8](value int32) E { return E(min(uint32(value), 255)) }
 
-// common decodes a wait, or a group of them, straight from its bytes. It reports false
+// common decodes a wait, a call, a reply, an emit, or a group of them, straight from its bytes. It reports false
 // for anything else, and for anything unusual, which the general path then handles. The
 // caller has counted the task's own message.
 func (d *Decoder) common(task *kernel.Task, b []byte, depth int) bool {
@@ -148,6 +151,12 @@ func (d *Decoder) commonKind(task *kernel.Task, f *field, depth int) bool {
 		return d.commonGroup(task, kernel.WhenAny, f.bytes, depth)
 	case f.isBytes(taskSequence):
 		return d.commonGroup(task, kernel.Sequence, f.bytes, depth)
+	case f.isBytes(taskCall):
+		return d.commonMessage(task, kernel.Call, f.bytes)
+	case f.isBytes(taskEmit):
+		return d.commonMessage(task, kernel.Emit, f.bytes)
+	case f.isBytes(taskReply):
+		return d.commonReply(task, f.bytes)
 	default:
 		return false
 	}

@@ -40,6 +40,8 @@ var samples = []string{
 	`set_time_scale {scale: 2 scope: "s" hold: true}`, `set_time_scale {scale: 2 hold: true}`,
 	`step {frames: 2 delta {seconds: 1}}`, `step {duration {seconds: 1}}`, `step {until: 1 max_frames: 2}`,
 	`inspect {variable_prefix: "p"}`, `watch {prefix: "p"}`,
+	`call {method: "m" value {json: "[1]"}}`, `serve {method: "m"}`, `reply {call: 1 value {number: 1}}`, `reply {error: "e"}`,
+	`emit {topic: "t" value {text: "t"}}`, `listen {topic: "t" once: true}`,
 	`load_chunks {center {x: 1 y: 2 z: 3} radius: 1}`, `load_chunks {content: CONTENT_MESHES}`,
 	`view {position {x: 20 y: 20 z: 20} radius: 1 far_radius: 2 content: CONTENT_MESHES}`,
 	`move_view {id: 1 position {x: 1} radius: 1 far_radius: 2}`,

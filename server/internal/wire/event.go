@@ -27,6 +27,8 @@ type Encoder struct {
 	Codecs []Codec
 	// Usage, if set, returns what the world and some of its owners use now, for an inspect.
 	Usage func(owners []kernel.OwnerReport) Usage
+
+	signals signalCache
 }
 
 // AppendEvent adds an event to the bytes of a SessionResponse or a RunResponse, and reports whether
@@ -51,6 +53,12 @@ func (e *Encoder) AppendEvent(b []byte, event kernel.Event) (_ []byte, bulk bool
 	case *kernel.Changes:
 		b, inner = open(b, 7)
 		b = appendChanges(b, body)
+	case *kernel.IncomingCall:
+		b, inner = open(b, 8)
+		b = appendIncomingCall(b, body)
+	case *kernel.Signals:
+		b, inner = open(b, 9)
+		b = e.signals.append(appendVarint(b, 1, body.ID), event.Frame, body.Signals)
 	default:
 		b, err = e.appendBulk(b[:before], event)
 		return b, err == nil, err
@@ -135,6 +143,8 @@ func appendValue(b []byte, number byte, v kernel.Value) []byte {
 		b = appendDouble(b, 2, v.Number())
 	case kernel.TextValue:
 		b = appendBytes(b, 3, v.Text())
+	case kernel.JSONValue:
+		b = appendBytes(b, 5, v.Text())
 	default:
 		b = appendBytes(b, 4, v.Text())
 	}

@@ -12,7 +12,7 @@ var errMalformed = errors.New("it is not valid protobuf")
 type field struct {
 	number protowire.Number
 	kind   protowire.Type
-	varint uint64
+	varint uint64 // also of a fixed64
 	bytes  []byte
 }
 
@@ -38,6 +38,8 @@ func (f *field) read(b []byte) (rest []byte, ok bool) {
 		f.varint, n = protowire.ConsumeVarint(b)
 	case protowire.BytesType:
 		f.bytes, n = protowire.ConsumeBytes(b)
+	case protowire.Fixed64Type:
+		f.varint, n = protowire.ConsumeFixed64(b)
 	default:
 		n = protowire.ConsumeFieldValue(f.number, f.kind, b)
 	}

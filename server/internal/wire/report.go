@@ -79,6 +79,8 @@ func valueProto(v kernel.Value) *pb.Value {
 		return &pb.Value{Kind: &pb.Value_Number{Number: v.Number()}}
 	case kernel.TextValue:
 		return &pb.Value{Kind: &pb.Value_Text{Text: v.Text()}}
+	case kernel.JSONValue:
+		return &pb.Value{Kind: &pb.Value_Json{Json: v.Text()}}
 	case kernel.DataValue:
 		return &pb.Value{Kind: &pb.Value_Data{Data: v.Data()}}
 	default:

@@ -121,6 +121,17 @@ func (d *Decoder) kind(spec *pb.TaskSpec) kernel.Task {
 		return kernel.Hold(k.Hold.GetVariable(), value(k.Hold.GetValue()))
 	case *pb.TaskSpec_Watch:
 		return kernel.Watch(k.Watch.GetPrefix())
+
+	case *pb.TaskSpec_Call:
+		return kernel.Call(k.Call.GetMethod(), value(k.Call.GetValue()))
+	case *pb.TaskSpec_Serve:
+		return kernel.Serve(k.Serve.GetMethod())
+	case *pb.TaskSpec_Reply:
+		return reply(k.Reply)
+	case *pb.TaskSpec_Emit:
+		return kernel.Emit(k.Emit.GetTopic(), value(k.Emit.GetValue()))
+	case *pb.TaskSpec_Listen:
+		return listen(k.Listen)
 	default:
 		return d.driven(spec)
 	}
@@ -166,6 +177,20 @@ func cancel(c *pb.Cancel) kernel.Task {
 	default:
 		return invalid("cancel", "needs a target: id, scope, key or all")
 	}
+}
+
+func reply(r *pb.Reply) kernel.Task {
+	if failure, ok := r.GetResult().(*pb.Reply_Error); ok {
+		return kernel.ReplyError(r.GetCall(), failure.Error)
+	}
+	return kernel.Reply(r.GetCall(), value(r.GetValue()))
+}
+
+func listen(l *pb.Listen) kernel.Task {
+	if l.GetOnce() {
+		return kernel.ListenOnce(l.GetTopic())
+	}
+	return kernel.Listen(l.GetTopic())
 }
 
 func timeScale(s *pb.SetTimeScale) kernel.Task {
@@ -227,6 +252,8 @@ func value(v *pb.Value) kernel.Value {
 		return kernel.Number(kind.Number)
 	case *pb.Value_Text:
 		return kernel.Text(kind.Text)
+	case *pb.Value_Json:
+		return kernel.JSON(kind.Json)
 	case *pb.Value_Data:
 		return kernel.Data(kind.Data)
 	default:

@@ -57,6 +57,7 @@ type Member struct {
 func (w *World) Join(ctx context.Context, j Joiner) (*Member, error) {
 	m := &Member{world: w, output: j.Output, account: j.Account, alone: j.Alone, onLeave: j.OnLeave, slots: make(chan struct{}, batchesInFlight)}
 	j.Owner.OnEvent, j.Owner.HasRoom, j.Owner.Admit, j.Owner.Account = m.onEvent, j.Output.HasRoom, m.admit, j.Account
+	j.Owner.Congested = j.Output.IsCongested
 	err := w.mailbox.call(ctx, func() {
 		m.owner = w.kernel.Join(j.Owner)
 		m.account.SetOwner(m.ID())

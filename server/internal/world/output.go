@@ -13,6 +13,8 @@ type Output interface {
 	Flush(now kernel.Now) (full bool)
 	// HasRoom reports whether the client's window has room for so much bulk.
 	HasRoom(sizeBytes int) bool
+	// IsCongested reports whether other owners' calls and signals should wait, so that they never fill it.
+	IsCongested() bool
 	// IsFull reports whether the owner should get no more events for now. When that ends, or the window
 	// has room again, the Output calls World.Wake.
 	IsFull() bool

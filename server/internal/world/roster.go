@@ -81,6 +81,14 @@ func (r *roster) flush() {
 			r.markUnflushed(m)
 		}
 	}
+	r.flushOutputs()
+	// A session that ends can end other owners' calls, and with them other sessions.
+	for r.endFinished(); len(r.unflushed) > 0; r.endFinished() {
+		r.flushOutputs()
+	}
+}
+
+func (r *roster) flushOutputs() {
 	for _, m := range r.unflushed {
 		m.flush()
 		m.recount()
@@ -88,7 +96,6 @@ func (r *roster) flush() {
 	}
 	clear(r.unflushed)
 	r.unflushed = r.unflushed[:0]
-	r.endFinished()
 }
 
 func (r *roster) endFinished() {

@@ -1,0 +1,34 @@
+package kernel
+
+import "github.com/frametide/frametide/kernel/internal/node"
+
+// handoffs is how one owner's cascade reaches another's tasks: a call reaches its serve, and a reply
+// its call. The task is only listed, and is fired once the cascade is done or paused. So nothing
+// recurses, no run of actions is split, and the work is its own owner's, which may put it off.
+type handoffs struct {
+	tasks   node.Queue
+	running bool
+}
+
+func (h *handoffs) add(task node.Handle) { h.tasks = append(h.tasks, task) }
+
+// run fires the listed tasks in order, and those that they add. It begins no pass, so a repeat cannot
+// keep it going.
+func (h *handoffs) run(w *World) {
+	if h.running {
+		return
+	}
+	h.running = true
+	for i := 0; i < len(h.tasks); i++ {
+		if n := w.nodes.Find(h.tasks[i]); n != nil {
+			w.fireOrPostpone(h.tasks[i], n)
+		}
+	}
+	h.tasks, h.running = h.tasks[:0], false
+}
+
+// runAfterLeave fires the tasks that an owner's leaving has reached, in a pass of their own.
+func (h *handoffs) runAfterLeave(w *World) {
+	w.passes.BeginExtra()
+	h.run(w)
+}
