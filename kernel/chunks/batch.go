@@ -169,7 +169,8 @@ func (b *build) run(w *workers.Worker) {
 		for _, chunk := range p.change.Chunks() {
 			p.unread = cmp.Or(p.unread, unread[chunk])
 		}
-		if p.unread == nil {
+		p.problem = p.memory.Abandoned()
+		if p.unread == nil && p.problem == nil {
 			w.ChargeTo(p.memory)
 			p.run(builder, current, &pacer{worker: w, memory: p.memory})
 		}
@@ -177,10 +178,7 @@ func (b *build) run(w *workers.Worker) {
 }
 
 func (p *part) run(builder *edits.Builder, current map[Pos]*voxel.Chunk, pace *pacer) {
-	changes, err := []edits.Change(nil), edits.ErrStopped
-	if pace.proceed(0) {
-		changes, err = builder.Build(p.change, func(chunk Pos) *voxel.Chunk { return current[chunk] }, pace.proceed)
-	}
+	changes, err := builder.Build(p.change, func(chunk Pos) *voxel.Chunk { return current[chunk] }, pace.proceed)
 	p.places, p.bounds = changedPlaces(changes, pace.proceed)
 	p.problem = pace.problem
 	if err != nil && !errors.Is(err, edits.ErrStopped) {

@@ -60,11 +60,16 @@ type fixture struct {
 	runFrame func()
 }
 
+func newFixture(t *testing.T, s setup) *fixture {
+	f := &fixture{T: t, setup: s, host: &host{memory: &memory{limitBytes: s.memoryBytes}}, disk: newDisk(), closing: make(chan struct{})}
+	f.open()
+	return f
+}
+
 func withWorld(t *testing.T, s setup, test func(*fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{T: t, setup: s, host: &host{memory: &memory{limitBytes: s.memoryBytes}}, disk: newDisk(), closing: make(chan struct{})}
-		f.open()
+		f := newFixture(t, s)
 		defer func() {
 			f.must(f.close())
 			want(f, "bytes reserved once all worlds are closed", f.memory.reserved(), 0)
@@ -394,6 +399,19 @@ func (t *task) sent() []chunks.Chunk {
 func (c *client) wantCube(at point, value uint32) {
 	c.f.Helper()
 	want(c.f, "the cube at "+at.String(), c.getCube(at).succeeds().Value.String(), kernel.Number(float64(value)).String())
+}
+
+// waitingFor returns what a report says of the client's tasks, sorted.
+func (c *client) waitingFor() (reasons []string) {
+	for _, owner := range c.submit(kernel.Inspect()).succeeds().Detail.(*kernel.Report).Owners {
+		for _, task := range owner.Tasks {
+			if owner.ID == c.owner.ID() {
+				reasons = append(reasons, task.WaitingFor)
+			}
+		}
+	}
+	slices.Sort(reasons)
+	return reasons
 }
 
 func count(events []chunks.Chunk) (sent, dropped int) {

@@ -2,6 +2,7 @@ package chunks_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -276,4 +277,49 @@ func TestABadSceneSaysWhyAndChangesNothing(t *testing.T) {
 			c.beam(blue, firstAdded).succeeds()
 		})
 	}
+}
+
+// replacedFile is a file in a folder, which has its next version each time that it is read.
+type replacedFile struct {
+	chunks.SceneFile
+	versions []chunks.SceneData
+}
+
+func (r *replacedFile) ReadCharged(_ context.Context, account kernel.Account, _ int, _ string) ([]byte, *kernel.Problem) {
+	data := r.versions[0]
+	r.versions = r.versions[1:]
+	return data, account.Reserve(len(data))
+}
+
+func TestAQueuedSceneThatHasOutgrownItsBoundsFails(t *testing.T) {
+	withWorld(t, setup{}, func(f *fixture) {
+		c, reading := f.join(), f.newGate()
+		beam, effect := f.beam(red, firstAdded)
+		first := c.scene(slowFile{beam, reading}, point{}, effect)
+		far := f.sceneFile([]uint32{blue}, vox.Cell{X: 99, Y: -1, Color: 1})
+		second := c.scene(&replacedFile{beam, []chunks.SceneData{beam, far}}, point{})
+		f.frames(3)
+		reading.open()
+		first.succeeds()
+		second.ends(kernel.ReasonStorage, "the file changed while the scene waited")
+	})
+}
+
+func TestASceneThatLacksMemoryFailsAndChangesNothing(t *testing.T) {
+	withWorld(t, setup{memoryBytes: miB}, func(f *fixture) {
+		c := f.join()
+		c.scene(f.bomb(), point{}).ends(kernel.ReasonLimit, "load_scene: max-memory-bytes")
+		c.wantAddedColors()
+		c.beam(red, firstAdded).succeeds()
+	})
+}
+
+func TestOverlappingCellsOfASceneTakeNoMemory(t *testing.T) {
+	// Parsing the file takes 5 MB, and a list of all its cells would take 4 more.
+	withWorld(t, setup{memoryBytes: 6 * miB}, func(f *fixture) {
+		cells := slices.Repeat([]vox.Cell{{Y: -1, Color: 1}, {X: 1, Y: -1, Color: 1}}, 500_000)
+		file := f.sceneFile([]uint32{red, blue}, append(cells, vox.Cell{Y: -1, Color: 2})...)
+		loaded := f.join().scene(file, point{}, set(point{}, firstAdded+1), set(point{X: 1}, firstAdded))
+		want(f, "the value", loaded.succeeds().Value.String(), "2")
+	})
 }

@@ -280,12 +280,7 @@ func TestReportsSayWhatTasksWaitFor(t *testing.T) {
 		c.edit(set(point{}, 7))
 		c.load(pos{}, 0, chunks.Cubes)
 		f.frames(2)
-		var reasons []string
-		for _, task := range c.submit(kernel.Inspect()).succeeds().Detail.(*kernel.Report).Owners[0].Tasks {
-			reasons = append(reasons, task.WaitingFor)
-		}
-		slices.Sort(reasons)
-		want(f, "the reasons", fmt.Sprintf("%q", reasons), fmt.Sprintf("%q", []string{
+		want(f, "the reasons", fmt.Sprintf("%q", c.waitingFor()), fmt.Sprintf("%q", []string{
 			"27 of its 27 places (waiting for a worker), and then a cancel", "a cancel; the view has been sent",
 			"a worker to build its chunks", "chunk (6, 0, 0) (waiting for the store)", "earlier edits", "the disk; it has been applied",
 			"the owner's earlier edits", "view 4: 27 of its 27 places (waiting for a worker)",

@@ -68,10 +68,10 @@ func (c *Cell) setRecord(record *store.Record) {
 
 // What the structures take on the heap, beside the cubes and faces that they hold.
 const (
-	regionBytes = 560
-	cellBytes   = 112
+	regionBytes = 544
+	cellBytes   = 96
 	recordBytes = 80
-	meshBytes   = 80
+	meshBytes   = 64
 )
 
 func (c *Cell) sizeBytes() int {

@@ -23,7 +23,7 @@ type Queue struct {
 	tickets list.List[Ticket]
 	// ready has the children that could use a worker, the next to have one first.
 	ready readyQueues
-	// fairTime is the used of a child that has always been busy, and had an equal share.
+	// fairTime is about the used of the busy children.
 	fairTime time.Duration
 	arrivals uint64
 
@@ -71,17 +71,21 @@ func (q *Queue) catchUp() {
 	}
 }
 
+// retire is called when a job of q's has ended. A queue that is left idle takes its time with it, so
+// that is shared out here. Otherwise a stream of newcomers could keep the busy queues waiting for good.
+func (q *Queue) retire(took time.Duration) {
+	for ; q.parent != nil && q.position == 0 && q.running == 0; q = q.parent {
+		q.parent.fairTime += took / time.Duration(len(q.parent.ready)+1)
+	}
+}
+
 // update records jobs that started or stopped under q, and their time. It then puts q and its
 // ancestors in their right places among their siblings.
 func (q *Queue) update(started int, took time.Duration) {
 	for ; q.parent != nil; q = q.parent {
 		parent := q.parent
 		q.running += started
-		if took > 0 {
-			q.used += took
-			// Without this, a stream of newcomers would keep the busy queues waiting for good.
-			parent.fairTime += took / time.Duration(len(parent.ready)+parent.running+1)
-		}
+		q.used += took
 		switch ready := q.canRun(); {
 		case ready && q.position == 0:
 			parent.arrivals++

@@ -190,6 +190,9 @@ func (p *Pool) take() *Ticket {
 // SliceTime is how long a job runs before Yield lets another go first.
 const SliceTime = 500 * time.Microsecond
 
+// leastCharge makes jobs that take no time, on a coarse clock, go round-robin.
+const leastCharge = time.Microsecond
+
 // Worker is a running job's handle on its pool.
 type Worker struct {
 	pool   *Pool
@@ -210,6 +213,7 @@ func (w *Worker) run(t *Ticket) {
 		w.pool.mu.Lock()
 		defer w.pool.mu.Unlock()
 		w.endSlice(took)
+		t.queue.retire(max(took, leastCharge))
 		w.ticket, w.payer = nil, nil
 	}()
 	t.job.Run(w)
@@ -224,8 +228,7 @@ func (w *Worker) endSlice(took time.Duration) {
 	p, t := w.pool, w.ticket
 	p.spent += took
 	p.running.Remove(&t.inPool)
-	// Jobs that take no time on a coarse clock must still go round-robin.
-	t.queue.update(-1, max(took, time.Microsecond))
+	t.queue.update(-1, max(took, leastCharge))
 }
 
 func (w *Worker) charge() (now time.Time) {
