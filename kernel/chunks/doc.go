@@ -10,6 +10,7 @@
 //  3. Close the world, then the driver, and last the engine.
 //
 // The world's goroutine owns all of a driver's state, and only keeps books. Reading,
-// generating, meshing, planning, editing and saving happen on workers, which are handed
-// immutable inputs and hand back immutable results.
+// generating, meshing, planning, editing and saving happen on other goroutines, which are
+// handed immutable inputs and hand back immutable results. Their time, and the memory of each
+// task, are charged to the owner's kernel.Account.
 package chunks

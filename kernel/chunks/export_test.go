@@ -23,7 +23,7 @@ func (e *Engine) WrapStore(wrap func(store.Store) store.Store) { e.store = wrap(
 
 // SetWorkers replaces the pools of an engine that has no drivers yet. Workers go by a clock of the
 // caller's, and they and the readers each call a function before they look for a job.
-func (e *Engine) SetWorkers(count int, now func() time.Time, beforeJob, beforeRead func()) {
+func (e *Engine) SetWorkers(count int, now func() time.Duration, beforeJob, beforeRead func()) {
 	e.pools = newPools(workers.Config{Workers: count, Now: now, BeforeJob: beforeJob}, workers.Config{BeforeJob: beforeRead})
 }
 

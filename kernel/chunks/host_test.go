@@ -30,7 +30,7 @@ type machine struct {
 const tick = 25 * time.Microsecond
 
 func (m *machine) install(e *chunks.Engine) {
-	now := func() time.Time { return time.Unix(0, m.ticks.Add(1)*int64(tick)) }
+	now := func() time.Duration { return time.Duration(m.ticks.Add(1)) * tick }
 	call := func(hook *atomic.Pointer[func() error]) func() {
 		return func() {
 			if f := hook.Load(); f != nil {

@@ -27,11 +27,11 @@ func (f *fixture) fillCache(center pos, radius uint32) {
 	owner.Leave()
 }
 
-func near(f *fixture, what string, got, real int, tolerance float64) {
+func near(f *fixture, what string, got, onHeap int, tolerance float64) {
 	f.Helper()
-	f.Logf("%s: %d, and the heap has %d", what, got, real)
-	if ratio := float64(got) / float64(real); ratio > tolerance || ratio < 1/tolerance {
-		f.Errorf("%s: %d, and the heap has %d", what, got, real)
+	f.Logf("%s: %d, and the heap has %d", what, got, onHeap)
+	if ratio := float64(got) / float64(onHeap); ratio > tolerance || ratio < 1/tolerance {
+		f.Errorf("%s: %d, and the heap has %d", what, got, onHeap)
 	}
 }
 

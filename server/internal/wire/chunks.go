@@ -72,6 +72,8 @@ func (ChunkCodec) AppendDetail(b []byte, detail kernel.Detail) (_ []byte, known 
 // Describe implements Codec.
 func (ChunkCodec) Describe(report *pb.Report, gauges map[string]uint64) {
 	report.ResidentChunks, report.PinnedChunks = gauges[chunks.ResidentChunks], gauges[chunks.PinnedChunks]
+	report.CacheBytes = gauges[chunks.CacheBytes]
+	report.HeldBytes += gauges[chunks.UnsavedBytes]
 }
 
 func point(p *pb.Int3) chunks.Point { return chunks.Point{X: p.GetX(), Y: p.GetY(), Z: p.GetZ()} }

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/frametide/frametide/kernel"
 )
@@ -112,51 +111,4 @@ func (t *Tracker) Fail(err error) {
 	t.panicked = cmp.Or(t.panicked, err)
 	t.mu.Unlock()
 	t.Signal()
-}
-
-// Record is something that a worker did.
-type Record struct {
-	Kind                 string
-	Chunks               int
-	Began, Loaded, Ended time.Time
-}
-
-// Trace has workers call f, unless it is nil, after each piece of work that they begin from now on.
-// Any goroutine may call it.
-func (t *Tracker) Trace(f func(Record)) {
-	if f == nil {
-		t.trace.Store(nil)
-	} else {
-		t.trace.Store(&f)
-	}
-}
-
-// Span times one piece of work, if the world is being traced. Its zero value does nothing.
-type Span struct {
-	report func(Record)
-	record Record
-}
-
-// Begin starts a span. Any goroutine may call it.
-func (t *Tracker) Begin(kind string, chunks int) Span {
-	report := t.trace.Load()
-	if report == nil {
-		return Span{}
-	}
-	now := time.Now()
-	return Span{*report, Record{Kind: kind, Chunks: chunks, Began: now, Loaded: now}}
-}
-
-func (s *Span) loaded() {
-	if s.report != nil {
-		s.record.Loaded = time.Now()
-	}
-}
-
-// End reports the span.
-func (s *Span) End() {
-	if s.report != nil {
-		s.record.Ended = time.Now()
-		s.report(s.record)
-	}
 }

@@ -75,12 +75,13 @@ type Request struct {
 	inputs       Inputs
 	computeQueue *workers.Queue
 	// span and unread pass from the reader to the worker that computes.
-	span   Span
+	span   *Span
 	unread bool
 
 	mu                 sync.Mutex
 	reading, cancelled bool
-	read, compute      workers.Ticket
+	read               *workers.Ticket // nil if there is nothing to read
+	compute            workers.Ticket
 }
 
 // Request queues the work. Work that is in several queues runs when the first of them gets to it.
@@ -90,8 +91,8 @@ func (w *Work) Request(queues Queues) *Request {
 	switch {
 	case w.taken.Load():
 	case r.inputs != nil && r.inputs.NeedsRead():
-		r.reading = true
-		queues.Read.Add(&r.read, (*readJob)(r))
+		r.reading, r.read = true, new(workers.Ticket)
+		queues.Read.Add(r.read, (*readJob)(r))
 	default:
 		queues.Compute.Add(&r.compute, (*computeJob)(r))
 	}
@@ -174,7 +175,7 @@ func (j *computeJob) Run(w *workers.Worker) {
 	if !r.work.taken.CompareAndSwap(false, true) {
 		return
 	}
-	if r.span.report == nil {
+	if r.span == nil {
 		r.beginSpan()
 	}
 	loaded := true

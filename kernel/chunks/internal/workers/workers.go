@@ -6,9 +6,6 @@
 package workers
 
 import (
-	"fmt"
-	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -19,13 +16,13 @@ import (
 type Config struct {
 	// Workers is how many jobs may run at once.
 	Workers int
-	// Now and BeforeJob are for simulations. Now replaces time.Now, and a worker calls BeforeJob,
+	// Now and BeforeJob are for simulations. Now replaces the monotonic clock, and a worker calls BeforeJob,
 	// which may block, each time before it looks for a job.
-	Now       func() time.Time
+	Now       func() time.Duration
 	BeforeJob func()
 }
 
-// Pool is a set of workers. They start when there are jobs, and end when there are none.
+// Pool is a set of workers. A job that has yielded keeps its goroutine, but is no worker meanwhile.
 type Pool struct {
 	config     Config
 	goroutines sync.WaitGroup
@@ -35,16 +32,21 @@ type Pool struct {
 	// queued and running list the tickets in the order in which they got there.
 	queued, running list.List[Ticket]
 	workers         int
-	spent           time.Duration
-	closed          bool
+	// parked counts the goroutines that wait for unpark to make them workers. They are kept because
+	// a new one would have to grow its stack again.
+	parked int
+	unpark chan struct{}
+	spent  time.Duration
+	closed bool
 }
 
 // NewPool makes a pool.
 func NewPool(config Config) *Pool {
 	if config.Now == nil {
-		config.Now = time.Now
+		began := time.Now()
+		config.Now = func() time.Duration { return time.Since(began) }
 	}
-	p := &Pool{config: config}
+	p := &Pool{config: config, unpark: make(chan struct{}, config.Workers)}
 	p.root.pool = p
 	return p
 }
@@ -53,7 +55,10 @@ func NewPool(config Config) *Pool {
 func (p *Pool) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closed = true
+	if !p.closed {
+		p.closed, p.parked = true, 0
+		close(p.unpark)
+	}
 }
 
 // Close stops the pool, and waits for the jobs that have started.
@@ -80,10 +85,10 @@ func (p *Pool) Stats() Stats {
 	now := p.config.Now()
 	s := Stats{Queued: p.queued.Len(), Running: p.running.Len(), Spent: p.spent}
 	if t := p.queued.Front(); t != nil {
-		s.OldestQueued = now.Sub(t.queuedAt)
+		s.OldestQueued = now - t.queuedAt
 	}
 	for t := range p.running.All() {
-		s.OldestRunning = max(s.OldestRunning, now.Sub(t.queuedAt))
+		s.OldestRunning = max(s.OldestRunning, now-t.queuedAt)
 	}
 	return s
 }
@@ -95,7 +100,7 @@ type Job interface{ Run(w *Worker) }
 type Ticket struct {
 	job             Job
 	queue           *Queue
-	queuedAt        time.Time
+	queuedAt        time.Duration
 	inQueue, inPool list.Node[Ticket]
 	// resume, once the job has yielded, hands it the worker that takes the ticket.
 	resume chan struct{}
@@ -112,9 +117,9 @@ func (q *Queue) Add(t *Ticket, job Job) {
 	p.hire()
 }
 
-// Remove takes a job out of its queue, unless it has started. It must not race with Add.
+// Remove takes a job out of its queue, unless it has started. It must not race with Add, and takes nil too.
 func (t *Ticket) Remove() {
-	if t.queue == nil {
+	if t == nil || t.queue == nil {
 		return
 	}
 	p := t.queue.pool
@@ -141,12 +146,41 @@ func (p *Pool) dequeue(t *Ticket) {
 func (p *Pool) hire() {
 	if !p.closed && p.workers < p.config.Workers && p.root.canRun() {
 		p.workers++
-		p.goroutines.Go(p.work)
+		p.startWorker()
 	}
 }
 
-func (p *Pool) work() {
-	w := &Worker{pool: p}
+func (p *Pool) startWorker() {
+	if p.parked > 0 {
+		p.parked--
+		p.unpark <- struct{}{}
+		return
+	}
+	p.goroutines.Go(func() {
+		w := &Worker{pool: p}
+		for working := true; working; working = p.park() {
+			w.work()
+		}
+	})
+}
+
+// park reports whether the goroutine has been made a worker again.
+func (p *Pool) park() (unparked bool) {
+	p.mu.Lock()
+	wanted := !p.closed && p.parked+len(p.unpark) < p.config.Workers
+	if wanted {
+		p.parked++
+	}
+	p.mu.Unlock()
+	if wanted {
+		_, unparked = <-p.unpark
+	}
+	return unparked
+}
+
+// work runs jobs until there is none, or another goroutine takes over as this worker.
+func (w *Worker) work() {
+	p := w.pool
 	for {
 		if p.config.BeforeJob != nil {
 			p.config.BeforeJob()
@@ -160,13 +194,11 @@ func (p *Pool) work() {
 			return
 		}
 		w.run(t)
-		// With every processor busy, a frame's timer would otherwise wait for the scheduler
-		// to preempt a worker, which takes 10 ms.
-		runtime.Gosched()
+		w.shareProcessor()
 	}
 }
 
-// take returns the next ticket, or else nil, and then the worker must end.
+// take returns the next ticket, or else nil, and then the caller is a worker no more.
 func (p *Pool) take() *Ticket {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -185,106 +217,4 @@ func (p *Pool) take() *Ticket {
 	}
 	p.workers--
 	return nil
-}
-
-// SliceTime is how long a job runs before Yield lets another go first.
-const SliceTime = 500 * time.Microsecond
-
-// leastCharge makes jobs that take no time, on a coarse clock, go round-robin.
-const leastCharge = time.Microsecond
-
-// Worker is a running job's handle on its pool.
-type Worker struct {
-	pool   *Pool
-	ticket *Ticket
-	payer  Payer
-	// The slice began at began, and the payer has been charged up to charged.
-	began, charged time.Time
-}
-
-func (w *Worker) run(t *Ticket) {
-	w.ticket, w.payer = t, t.queue.payer
-	w.beginSlice()
-	defer func() {
-		if cause := recover(); cause != nil {
-			t.queue.onPanic(fmt.Errorf("a worker panicked: %v\n%s", cause, debug.Stack()))
-		}
-		took := w.charge().Sub(w.began)
-		w.pool.mu.Lock()
-		defer w.pool.mu.Unlock()
-		w.endSlice(took)
-		t.queue.retire(max(took, leastCharge))
-		w.ticket, w.payer = nil, nil
-	}()
-	t.job.Run(w)
-}
-
-func (w *Worker) beginSlice() {
-	w.began = w.pool.config.Now()
-	w.charged = w.began
-}
-
-func (w *Worker) endSlice(took time.Duration) {
-	p, t := w.pool, w.ticket
-	p.spent += took
-	p.running.Remove(&t.inPool)
-	t.queue.update(-1, max(took, leastCharge))
-}
-
-func (w *Worker) charge() (now time.Time) {
-	now = w.pool.config.Now()
-	if w.payer != nil {
-		w.payer.Spend(now.Sub(w.charged))
-	}
-	w.charged = now
-	return now
-}
-
-// ChargeTo has another payer than the queue's pay for the rest of the job.
-func (w *Worker) ChargeTo(payer Payer) {
-	w.charge()
-	w.payer = payer
-}
-
-// Yield is what a long job calls often. Once the slice is used up, it waits for the queue's next
-// one. It reports false if the pool has stopped, and the job should then return.
-func (w *Worker) Yield() bool {
-	p, t := w.pool, w.ticket
-	if p.config.Now().Sub(w.began) < SliceTime {
-		return true
-	}
-	took := w.charge().Sub(w.began)
-	if w.endSliceAndRequeue(took) {
-		<-t.resume
-	} else {
-		runtime.Gosched()
-	}
-	p.mu.Lock()
-	closed := p.closed
-	p.mu.Unlock()
-	w.beginSlice()
-	return !closed
-}
-
-// endSliceAndRequeue gives the worker up, unless no other job could use it.
-func (w *Worker) endSliceAndRequeue(took time.Duration) (requeued bool) {
-	p, t := w.pool, w.ticket
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	w.endSlice(took)
-	if !p.root.canRun() {
-		t.queuedAt = w.charged
-		t.queue.catchUp()
-		p.running.PushBack(&t.inPool, t)
-		t.queue.update(1, 0)
-		return false
-	}
-	if t.resume == nil {
-		t.resume = make(chan struct{})
-	}
-	// At the front, so that a queue has no more jobs half done than the pool has workers.
-	t.queue.tickets.PushFront(&t.inQueue, t)
-	p.enqueue(t)
-	p.goroutines.Go(p.work)
-	return true
 }

@@ -1,0 +1,122 @@
+package workers
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+// SliceTime is how long a job runs before Yield lets another go first.
+const SliceTime = 500 * time.Microsecond
+
+// leastCharge makes jobs that take no time, on a coarse clock, go round-robin.
+const leastCharge = time.Microsecond
+
+// Worker is a running job's handle on its pool.
+type Worker struct {
+	pool   *Pool
+	ticket *Ticket
+	payer  Payer
+	// The slice began at began, and the payer has been charged up to charged.
+	began, charged time.Duration
+	// ranFor is the time since the worker last let other goroutines run.
+	ranFor time.Duration
+}
+
+func (w *Worker) run(t *Ticket) {
+	w.ticket, w.payer = t, t.queue.payer
+	w.beginSlice()
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.queue.onPanic(fmt.Errorf("a worker panicked: %v\n%s", cause, debug.Stack()))
+		}
+		took := w.charge() - w.began
+		w.pool.mu.Lock()
+		defer w.pool.mu.Unlock()
+		w.endSlice(took)
+		t.queue.retire(max(took, leastCharge))
+		w.ticket, w.payer = nil, nil
+	}()
+	t.job.Run(w)
+}
+
+func (w *Worker) beginSlice() {
+	w.began = w.pool.config.Now()
+	w.charged = w.began
+}
+
+func (w *Worker) endSlice(took time.Duration) {
+	p, t := w.pool, w.ticket
+	p.spent += took
+	w.ranFor += took
+	p.running.Remove(&t.inPool)
+	t.queue.update(-1, max(took, leastCharge))
+}
+
+// shareProcessor lets other goroutines run about twice in a slice's time. With every processor busy, a
+// frame's timer would otherwise wait for the scheduler to preempt a worker, which takes 10 ms.
+func (w *Worker) shareProcessor() {
+	if w.ranFor >= SliceTime/2 {
+		w.ranFor = 0
+		runtime.Gosched()
+	}
+}
+
+func (w *Worker) charge() (now time.Duration) {
+	now = w.pool.config.Now()
+	if w.payer != nil {
+		w.payer.Spend(now - w.charged)
+	}
+	w.charged = now
+	return now
+}
+
+// ChargeTo has another payer than the queue's pay for the rest of the job.
+func (w *Worker) ChargeTo(payer Payer) {
+	w.charge()
+	w.payer = payer
+}
+
+// Yield is what a long job calls often. Once the slice is used up, it waits for the queue's next
+// one. It reports false if the pool has stopped, and the job should then return.
+func (w *Worker) Yield() bool {
+	p, t := w.pool, w.ticket
+	if p.config.Now()-w.began < SliceTime {
+		return true
+	}
+	took := w.charge() - w.began
+	if w.endSliceAndRequeue(took) {
+		<-t.resume
+	} else {
+		w.shareProcessor()
+	}
+	p.mu.Lock()
+	closed := p.closed
+	p.mu.Unlock()
+	w.beginSlice()
+	return !closed
+}
+
+// endSliceAndRequeue gives the worker up, unless no other job could use it.
+func (w *Worker) endSliceAndRequeue(took time.Duration) (requeued bool) {
+	p, t := w.pool, w.ticket
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w.endSlice(took)
+	if !p.root.canRun() {
+		t.queuedAt = w.charged
+		t.queue.catchUp()
+		p.running.PushBack(&t.inPool, t)
+		t.queue.update(1, 0)
+		return false
+	}
+	if t.resume == nil {
+		t.resume = make(chan struct{})
+	}
+	// At the front, so that a queue has no more jobs half done than the pool has workers.
+	t.queue.tickets.PushFront(&t.inQueue, t)
+	p.enqueue(t)
+	p.startWorker()
+	return true
+}
