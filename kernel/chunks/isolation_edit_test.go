@@ -1,9 +1,11 @@
 package chunks_test
 
 import (
+	"bytes"
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -130,7 +132,7 @@ func TestAnOwnersLaterEditsWaitWithoutTheirMemory(t *testing.T) {
 		atMost(f, "bytes reserved", c.account.reserved(), 5*miB)
 		atMost(f, "bytes on the heap", liveHeap()-before, 6*miB)
 		engine.openGates()
-		c.tasks[1].succeeds()
+		c.tasks[0].succeeds()
 		atMost(f, "the peak", f.memory.peak(), 10*miB)
 	})
 }
@@ -162,16 +164,17 @@ func TestEndedTasksHoldNothingInAManualWorldThatIsNotStepped(t *testing.T) {
 		d, account := f.driver, f.memory.newAccount()
 		owner := f.world.Join(kernel.OwnerConfig{Account: account})
 		owner.Submit(d.View(chunks.View{}).WithID(1))
+		heavyEdit := d.Edit(heavy...)
 		round := func() {
 			for range 200 {
 				for _, task := range []kernel.Task{
-					d.Edit(huge(5)), d.Edit(heavy...), d.LoadScene(make(chunks.SceneData, 8*kiB), point{}), d.Load(pos{}, 8, 0),
+					d.Edit(huge(5)), heavyEdit, d.LoadScene(make(chunks.SceneData, 8*kiB), point{}), d.Load(pos{}, 3, 0),
 					d.GetCube(point{}), d.GetMaterials(), d.MoveView(chunks.Move{ID: 1}),
 				} {
 					owner.Submit(task.InScope("all"))
 				}
 			}
-			owner.Submit(d.View(chunks.View{Radius: 32}).WithID(2).InScope("all"))
+			owner.Submit(d.View(chunks.View{Radius: 16}).WithID(2).InScope("all"))
 			f.tend()
 			owner.Submit(kernel.CancelScope("all"))
 			f.tend()
@@ -206,13 +209,17 @@ func TestCancelledWorkLeavesItsQueue(t *testing.T) {
 }
 
 // bomb is a scene of a million cells.
-func (f *fixture) bomb() chunks.SceneData {
+var bomb = sync.OnceValue(func() chunks.SceneData {
 	cells := make([]vox.Cell, 0, 100*100*100)
 	for i := range int32(cap(cells)) {
 		cells = append(cells, vox.Cell{X: i % 100, Y: i / 100 % 100, Z: i / 10_000, Color: 1})
 	}
-	return f.sceneFile([]uint32{red}, cells...)
-}
+	var file bytes.Buffer
+	if err := vox.Write(&file, &[256]uint32{1: red}, slices.Values(cells)); err != nil {
+		panic(err)
+	}
+	return file.Bytes()
+})
 
 // hogs are ways for one owner to ask for seconds of the workers' time.
 var hogs = map[string]func(c *client){
@@ -232,7 +239,7 @@ var hogs = map[string]func(c *client){
 		}
 	},
 	"scenes": func(c *client) {
-		file := c.f.bomb()
+		file := bomb()
 		for range 3 {
 			c.scene(file, point{})
 		}

@@ -308,7 +308,7 @@ func TestAQueuedSceneThatHasOutgrownItsBoundsFails(t *testing.T) {
 func TestASceneThatLacksMemoryFailsAndChangesNothing(t *testing.T) {
 	withWorld(t, setup{memoryBytes: miB}, func(f *fixture) {
 		c := f.join()
-		c.scene(f.bomb(), point{}).ends(kernel.ReasonLimit, "load_scene: max-memory-bytes")
+		c.scene(bomb(), point{}).ends(kernel.ReasonLimit, "load_scene: max-memory-bytes")
 		c.wantAddedColors()
 		c.beam(red, firstAdded).succeeds()
 	})
