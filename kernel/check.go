@@ -43,6 +43,20 @@ type pathStep struct {
 	id    uint64
 	kind  kind
 	place int
+	// hasJob says that a driver's task has been found among those of a transaction.
+	hasJob bool
+}
+
+// field is the path from the ancestor to the task.
+func (s pathStep) field() string {
+	switch s.kind {
+	case kindRepeat:
+		return "repeat.task"
+	case kindIfElse:
+		return "if_else." + branchNames[s.place]
+	default:
+		return fmt.Sprintf("%s.tasks[%d]", kinds[s.kind].name, s.place)
+	}
 }
 
 // ranks says which problem a root fails with when it has several.
@@ -152,6 +166,9 @@ func (c *checker) common(t *Task) {
 		c.rootOnly("replace", t.replace)
 		c.rootOnly("forget", t.forget)
 		c.rootOnly("step", t.kind.isStep())
+		if parent := &c.path[len(c.path)-1]; parent.kind == kindTransaction {
+			checkInTransaction(c, t, parent)
+		}
 	}
 	if t.id != 0 {
 		c.id(t.id)
@@ -266,11 +283,7 @@ func (c *checker) note(p *Problem) {
 	}
 	var path strings.Builder
 	for _, step := range c.path {
-		if step.kind == kindRepeat {
-			path.WriteString("repeat.task.")
-		} else {
-			fmt.Fprintf(&path, "%s.tasks[%d].", kinds[step.kind].name, step.place)
-		}
+		path.WriteString(step.field() + ".")
 	}
 	c.rank, c.failure = rank, p.completion(path.String())
 }

@@ -64,6 +64,8 @@ type Limits struct {
 	ServeCalls    int           // max-serve-calls: 1,024 that one serve has delivered and not had answered
 	OwnerListens  int           // max-owner-listens: 16,384
 	UnheardBytes  int           // max-unheard-bytes: 8 MiB of signals that an owner's listens have yet to deliver
+	AtomicWork    int           // max-atomic-work: 262,144 units, by which a pause waits for a run of actions
+	BurstTasks    int           // max-burst-tasks: 262,144, that an owner's repeats make up in one pass
 	StepFrames    int           // max-step-frames: 100 million
 	Duration      time.Duration // max-duration-seconds: 100 years
 	StepDelta     time.Duration // max-step-delta-seconds: 1 hour
@@ -94,6 +96,8 @@ func (l Limits) WithDefaults() Limits {
 		ServeCalls:    cmp.Or(l.ServeCalls, 1024),
 		OwnerListens:  cmp.Or(l.OwnerListens, 16_384),
 		UnheardBytes:  cmp.Or(l.UnheardBytes, 8<<20),
+		AtomicWork:    cmp.Or(l.AtomicWork, 262_144),
+		BurstTasks:    cmp.Or(l.BurstTasks, 262_144),
 		StepFrames:    cmp.Or(l.StepFrames, 100_000_000),
 		Duration:      cmp.Or(l.Duration, 100*year),
 		StepDelta:     cmp.Or(l.StepDelta, time.Hour),
@@ -127,6 +131,8 @@ func (l Limits) check() error {
 		{"max-serve-calls", l.ServeCalls, math.MaxInt},
 		{"max-owner-listens", l.OwnerListens, math.MaxInt},
 		{"max-unheard-bytes", l.UnheardBytes, math.MaxInt},
+		{"max-atomic-work", l.AtomicWork, math.MaxInt},
+		{"max-burst-tasks", l.BurstTasks, math.MaxInt},
 		{"max-step-frames", l.StepFrames, math.MaxInt32},
 	} {
 		if limit.value < 0 {

@@ -77,7 +77,7 @@ func (r running) remove(result *Completion, childReason Reason) {
 		r.release()
 		d := r.detail()
 		o.usage.sizeBytes -= d.heldBytes
-		if r.kind() == kindJob {
+		if r.kind() == kindJob || r.kind() == kindTransaction {
 			result.Revision = d.result.Revision
 		} else if r.kind() == kindCall {
 			o.calls.unfinished--

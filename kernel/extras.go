@@ -41,6 +41,7 @@ type detail struct {
 	results     []Completion
 	resultBytes int    // their size in a message
 	lastPass    uint64 // the pass that started the latest round
+	roundTasks  int    // the size of a round's tree, in a repeat that bursts
 
 	// Roots.
 	treeTasks int
@@ -58,6 +59,7 @@ type detail struct {
 	hasInnerIDs bool
 	satisfied   bool // a wait_until's condition has been found to hold
 	aborted     bool // the kernel has failed a job, and has yet to tell its driver
+	committed   bool // a transaction has taken effect, and waits for its job to end
 	// released says that what the task held outside itself has been let go.
 	released bool
 }

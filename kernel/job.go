@@ -82,11 +82,14 @@ func (j Job) Progress(progress Progress) {
 	}
 }
 
-// SetRevision puts a number in the task's Completion however the task ends, for an
-// effect that cancelling does not undo.
+// SetRevision puts a number in the Completion of the task, and of its transaction if it is in one,
+// however they end. It is for an effect that cancelling does not undo.
 func (j Job) SetRevision(revision uint64) {
 	if d := j.state(); d != nil {
 		d.result.Revision = revision
+		if t, ok := j.transaction(); ok {
+			t.detail().result.Revision = revision
+		}
 	}
 }
 

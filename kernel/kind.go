@@ -21,6 +21,8 @@ const (
 	kindWhenAny
 	kindSequence
 	kindFallback
+	kindIfElse
+	kindTransaction
 	kindRepeat
 	kindRef
 	kindWaitUntil
@@ -87,6 +89,10 @@ type behavior struct {
 	fire func(r running)
 	// release, if set, lets go of what the task holds outside itself, however the task ends.
 	release func(r running)
+	// stage, if set, lets the kind be in a transaction. It does what begin does, but to the draft.
+	stage func(o *Owner, args *operands) (Value, *Problem)
+	// commit, if set, does what the draft cannot hold, once the transaction is sure to succeed.
+	commit func(o *Owner, args *operands)
 	// waitingFor says why the task is still running. Actions need none.
 	waitingFor func(r running) string
 	// holds says that other owners can see what the task holds, so that Drop releases it at once.

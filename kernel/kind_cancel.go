@@ -62,6 +62,7 @@ func cancelOne(r running, target index) {
 func cancelRoots(r running, _ uint64, args *operands) {
 	r.owner.work.push(continuation{
 		run: cancelNextRoot, task: r.handle(), spared: r.root().handle(), value: Number(0), state: args,
+		pause: r.pauseRule(pauseIfLarge),
 	})
 }
 

@@ -41,6 +41,10 @@ func childEnded(r running, place uint32, result *Completion) {
 		continueSequence(r, place, result, Succeeded)
 	case kindFallback:
 		continueSequence(r, place, result, Failed)
+	case kindIfElse:
+		endAsChild(r, place, result)
+	case kindTransaction:
+		transactionJobEnded(r, place, result)
 	default:
 		memberEnded(r, place, result)
 	}
@@ -72,6 +76,11 @@ func continueSequence(r running, place uint32, result *Completion, goesOn Outcom
 		r.then(startNextChild)
 		return
 	}
+	endAsChild(r, place, result)
+}
+
+// endAsChild ends a task with the result of the child that decided it.
+func endAsChild(r running, place uint32, result *Completion) {
 	result.Index, result.HasIndex = place, true
 	r.end(result, ReasonParentEnded)
 }
@@ -144,11 +153,10 @@ func keepResult(r running, place uint32, result *Completion) *Problem {
 		if problem != nil {
 			return problem
 		}
-	}
-	d.results[place] = *result
-	if size > 0 {
+	} else if size > 0 {
 		r.keep(size)
 	}
+	d.results[place] = *result
 	return nil
 }
 
@@ -159,15 +167,15 @@ func endGroupIfDone(r running, d *detail) {
 	case result.HasIndex:
 		r.end(&result, ReasonSiblingFailed)
 	case d.unfinished == 0:
-		result = gather(d.results, d.resultBytes, &r.world().config.Limits)
+		result = gather("when_all", d.results, d.resultBytes, &r.world().config.Limits)
 		r.end(&result, ReasonParentEnded)
 	}
 }
 
-// gather makes the result of a when_all.
-func gather(results []Completion, sizeBytes int, limits *Limits) Completion {
+// gather makes the result of a when_all or a transaction.
+func gather(field string, results []Completion, sizeBytes int, limits *Limits) Completion {
 	if sizeBytes > limits.ResultBytes {
-		return failure(ReasonLimit, overLimit("when_all: the results have too many bytes", limits.ResultBytes, "max-result-bytes"))
+		return failure(ReasonLimit, overLimit(field+": the results have too many bytes", limits.ResultBytes, "max-result-bytes"))
 	}
 	var (
 		heapBytes, depth int
@@ -179,7 +187,7 @@ func gather(results []Completion, sizeBytes int, limits *Limits) Completion {
 		details = details || results[i].holdsDetails || results[i].Detail != nil
 	}
 	if depth >= limits.ResultDepth {
-		return failure(ReasonLimit, overLimit("when_all: the results are too deep", limits.ResultDepth, "max-result-depth"))
+		return failure(ReasonLimit, overLimit(field+": the results are too deep", limits.ResultDepth, "max-result-depth"))
 	}
 	return Completion{
 		Outcome: Succeeded, Results: results, holdsDetails: details,

@@ -50,7 +50,7 @@ func (s *sharedResult) publish(o *Owner, result *Completion) {
 	if s.pins > 0 {
 		o.usage.sizeBytes += result.heapBytes()
 	}
-	o.work.push(continuation{run: followRef, state: s})
+	o.work.push(continuation{run: followRef, state: s, pause: mayPause})
 }
 
 // followRef ends the oldest ref that still waits for a root.

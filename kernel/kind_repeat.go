@@ -32,13 +32,19 @@ func init() {
 
 func checkRepeat(c *checker, t spec) {
 	c.duration("repeat.every", t.args.duration)
+	checkMissed(c, t.args)
 	if c.repeats >= c.limits.RepeatDepth {
 		c.refuse(ReasonLimit, t.field(), overLimit("is nested in too many repeats", c.limits.RepeatDepth, "max-repeat-depth"))
 	}
 }
 
-func beginRepeat(r running, rounds uint64, _ *operands) {
-	r.detail().total = rounds
+func beginRepeat(r running, rounds uint64, args *operands) {
+	d := r.detail()
+	d.total = rounds
+	if args.missed == MissedBurst {
+		d.roundTasks = 1 + countTasks(d.children)
+		r.owner.work.charge(d.roundTasks)
+	}
 	r.Deadline = r.world().clocks.Reading(r.Node, r.ownClock())
 	r.then(nextRound)
 }
@@ -50,6 +56,10 @@ func nextRound(r running) {
 	switch d := r.detail(); {
 	case d.operands.present:
 		r.Deadline = r.Deadline.Add(clocks.Rate().Of(d.operands.duration))
+		if d.operands.missed == MissedBurst && burstGoesOn(r) {
+			startRound(r)
+			return
+		}
 		wait := r.addChild(kindNextPeriod)
 		wait.Deadline = r.Deadline
 		clocks.StartTimer(wait.index, wait.Node, wait.ownClock())
@@ -63,6 +73,9 @@ func nextRound(r running) {
 func endWaitForRound(wait running) {
 	repeat := wait.parent()
 	wait.discard(ReasonParentEnded)
+	if repeat.detail().operands.missed == MissedSkip {
+		skipMissed(repeat)
+	}
 	startRound(repeat)
 }
 

@@ -29,6 +29,8 @@ func init() {
 			publishSignal(r.owner, args.text, args.value)
 			r.succeed(Value{})
 		},
+		stage:  func(*Owner, *operands) (Value, *Problem) { return Value{}, nil },
+		commit: func(o *Owner, args *operands) { publishSignal(o, args.text, args.value) },
 	}
 	kinds[kindListen] = behavior{
 		name: "listen", holds: true, check: checkListen, begin: beginListen, fire: hear, waitingFor: describeListen,

@@ -23,7 +23,8 @@ func Check(condition Condition) Task {
 }
 
 // Hold writes a variable and runs until it is cancelled. It then removes the
-// variable, unless that has been written since.
+// variable, unless that has been written since. It is not a lock: it overwrites
+// whatever another task holds.
 func Hold(variable string, value Value) Task { return withText(kindHold, variable, value) }
 
 func init() {
@@ -33,11 +34,11 @@ func init() {
 		begin: func(r running, _ uint64, args *operands) { r.succeed(read(r.world(), args.text)) },
 	}
 	kinds[kindSet] = behavior{
-		name: "set", check: checkWrite,
+		name: "set", check: checkWrite, stage: stageSet,
 		begin: func(r running, _ uint64, args *operands) { r.settle(Value{}, write(r.owner, args.text, args.value)) },
 	}
-	kinds[kindAdd] = behavior{name: "add", check: checkAdd, begin: add}
-	kinds[kindCheck] = behavior{name: "check", check: checkCondition, begin: beginCheck}
+	kinds[kindAdd] = behavior{name: "add", check: checkAdd, begin: add, stage: stageAdd}
+	kinds[kindCheck] = behavior{name: "check", check: checkCondition, begin: beginCheck, stage: stageCheck}
 	kinds[kindHold] = behavior{
 		name: "hold", holds: true, check: checkWrite, begin: beginHold, release: releaseHold,
 		waitingFor: func(r running) string { return "a cancel; it holds " + quote(r.detail().operands.text) },
@@ -77,16 +78,20 @@ func write(o *Owner, name string, value Value) *Problem {
 func assign(w *World, v *variable.Variable, value Value) (prefixes int, problem *Problem) {
 	changed, prefixes, err := w.variables.Write(v, value.stored())
 	if err != nil {
-		limit, name := w.config.Limits.VariableBytes, "max-variable-bytes"
-		if errors.Is(err, variable.ErrTooMany) {
-			limit, name = w.config.Limits.Variables, "max-variables"
-		}
-		return 0, &Problem{Reason: ReasonLimit, Message: overLimit(err.Error(), limit, name)}
+		return 0, writeRefused(w, err)
 	}
 	if changed {
 		wakeWaiters(w, v.Waiters())
 	}
 	return prefixes, nil
+}
+
+func writeRefused(w *World, err error) *Problem {
+	limit, name := w.config.Limits.VariableBytes, "max-variable-bytes"
+	if errors.Is(err, variable.ErrTooMany) {
+		limit, name = w.config.Limits.Variables, "max-variables"
+	}
+	return &Problem{Reason: ReasonLimit, Message: overLimit(err.Error(), limit, name)}
 }
 
 func checkWrite(c *checker, t spec) {
@@ -99,34 +104,48 @@ func checkAdd(c *checker, t spec) {
 	c.value(t.field(), "amount", t.args.value)
 }
 
-func checkCondition(c *checker, t spec) {
-	condition := &t.args.condition
-	c.variable(t.field(), "variable", condition.variable)
-	c.value(t.field(), testFields[condition.test], condition.operand)
+func checkCondition(c *checker, t spec) { checkConditionAt(c, t.field(), &t.args.condition) }
+
+func checkConditionAt(c *checker, field string, condition *Condition) {
+	c.variable(field, "variable", condition.variable)
+	c.value(field, testFields[condition.test], condition.operand)
 }
 
 func add(r running, _ uint64, args *operands) {
-	old := read(r.world(), args.text)
-	sum := Number(old.number + args.value.number)
-	var problem *Problem
-	switch {
-	case old.kind != NoValue && old.kind != NumberValue:
-		problem = &Problem{ReasonWrongState, "add.variable", quote(args.text) + " has " + old.String() + ", which is not a number"}
-	case math.IsInf(sum.number, 0):
-		problem = &Problem{ReasonWrongState, "add.amount", "the sum with " + old.String() + " would not be finite"}
-	default:
+	sum, problem := sumOf(read(r.world(), args.text), args)
+	if problem == nil {
 		problem = write(r.owner, args.text, sum)
 	}
 	r.settle(sum, problem)
 }
 
+// sumOf returns what an add makes of a variable's old value.
+func sumOf(old Value, args *operands) (Value, *Problem) {
+	sum := Number(old.number + args.value.number)
+	switch {
+	case old.kind != NoValue && old.kind != NumberValue:
+		return sum, &Problem{ReasonWrongState, "add.variable", quote(args.text) + " has " + old.String() + ", which is not a number"}
+	case math.IsInf(sum.number, 0):
+		return sum, &Problem{ReasonWrongState, "add.amount", "the sum with " + old.String() + " would not be finite"}
+	}
+	return sum, nil
+}
+
 func beginCheck(r running, _ uint64, args *operands) {
-	r.owner.work.charge(args.condition.work())
-	if value := read(r.world(), args.condition.variable); !args.condition.holds(value) {
-		r.fail(ReasonCondition, "expected "+args.condition.describe(value))
+	if unmet := expect(r.owner, &args.condition, read(r.world(), args.condition.variable)); unmet != "" {
+		r.fail(ReasonCondition, unmet)
 		return
 	}
 	r.succeed(Value{})
+}
+
+// expect returns the message with which a check fails, or "" if its condition holds for value.
+func expect(o *Owner, condition *Condition, value Value) string {
+	o.work.charge(condition.work())
+	if condition.holds(value) {
+		return ""
+	}
+	return "expected " + condition.describe(value)
 }
 
 func beginHold(r running, _ uint64, args *operands) {

@@ -33,7 +33,7 @@ const changesBytes = 256 << 10
 func beginWatch(r running, _ uint64, args *operands) {
 	r.detail().watch = r.world().variables.Watch(args.text, r.handle(), &r.owner.usage.sizeBytes)
 	r.keep(watchBytes)
-	r.owner.work.push(continuation{run: sendSnapshot, task: r.handle(), value: Text(args.text)})
+	r.owner.work.push(continuation{run: sendSnapshot, task: r.handle(), value: Text(args.text), pause: mayPause})
 }
 
 // sendSnapshot sends a piece of the variables as they were when a watch started, from the name in
@@ -67,7 +67,7 @@ func flushWatch(r running) {
 	work, farBehind := variables.CatchUp(watch)
 	if farBehind {
 		o.work.charge(work)
-		r.then(flushWatch)
+		r.thenMayPause(flushWatch)
 		return
 	}
 	var changed variableList

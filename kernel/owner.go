@@ -49,6 +49,7 @@ type Owner struct {
 	window  windowShare
 	calls   callLedger
 	listens topic.Account
+	bursts  burstMeter
 	// holders are the tasks that hold something outside themselves, which must go at once when the
 	// owner does.
 	holders node.Queue
@@ -138,8 +139,8 @@ func (o *Owner) submit(task *Task) {
 	w.phase.exit()
 }
 
-// Pause puts off the owner's work, even in the middle of a cascade, while other
-// owners go on. Nothing is lost: after Resume the work is done in order, at the
+// Pause puts off the owner's work while other owners go on. It takes effect even in the
+// middle of a cascade, but lets a root finish the actions that it is in the middle of. Nothing is lost: after Resume the work is done in order, at the
 // start of the next frame. Submit does it too, paused or not.
 func (o *Owner) Pause() { o.work.setPaused(true) }
 

@@ -33,9 +33,14 @@ func (r running) then(resume func(running)) {
 	r.owner.work.push(continuation{resume: resume, task: r.handle()})
 }
 
+// thenMayPause is then for work that is no part of a run of actions.
+func (r running) thenMayPause(resume func(running)) {
+	r.owner.work.push(continuation{resume: resume, task: r.handle(), pause: mayPause})
+}
+
 // thenSucceed is then for an action that ends once its effects are done.
 func (r running) thenSucceed(value Value) {
-	r.owner.work.push(continuation{run: succeedIfRunning, task: r.handle(), value: value})
+	r.owner.work.push(continuation{run: succeedIfRunning, task: r.handle(), value: value, pause: r.pauseRule(neverPause)})
 }
 
 func succeedIfRunning(o *Owner, c continuation) {

@@ -30,7 +30,8 @@ type operands struct {
 	text      string // a variable, prefix, scope, key or message
 	value     Value
 	condition Condition
-	present   bool          // whether text or duration, where it is optional, is given
+	present   bool // whether text or duration, where it is optional, is given
+	missed    Missed
 	duration  time.Duration // a repeat's period, or a step's delta
 	maxFrames uint64
 	driver    Driver

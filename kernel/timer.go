@@ -54,7 +54,7 @@ func (r running) makeDue() {
 // else of an owner's.
 func retimeRoots(root running) {
 	if next := root.Next(node.InScope); next != 0 {
-		root.owner.task(next).then(retimeRoots)
+		root.owner.task(next).thenMayPause(retimeRoots)
 	}
 	retime(root)
 }

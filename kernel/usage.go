@@ -31,8 +31,8 @@ type usage struct {
 // their operands and results, the changes that its watches have yet to send, the signals that its
 // listens have yet to deliver, its scopes, its
 // history, and its work that was put off. A result or an operand that is shared counts as if it
-// were copied. Variables are the world's, and what drivers reserve is in the owner's Account.
-// HeldBytes takes constant time.
+// were copied. Variables are the world's. What drivers reserve, and the large results that a running
+// WhenAll keeps, are in the owner's Account instead. HeldBytes takes constant time.
 func (o *Owner) HeldBytes() int {
 	return nodeBytes*o.usage.live + o.usage.sizeBytes + o.scopes.heldBytes + o.history.heldBytes +
 		o.work.heldBytes() + o.listens.UnheardBytes()

@@ -46,7 +46,6 @@ func TestHeldBytesIsNearTheRealHeap(t *testing.T) {
 		"watches":          {3000, func(id uint64) k.Task { return k.Watch(filler(id, 10)) }},
 		"history":          {200, func(id uint64) k.Task { return k.Done(large(id)).WithID(id) }},
 		"history of lists": {100, func(id uint64) k.Task { return k.WhenAll(copies(200, k.Get("none"))...).WithID(id) }},
-		"kept reports":     {300, func(uint64) k.Task { return k.WhenAll(k.Inspect(), hour) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := newWorld(t, k.Config{Drivers: []k.Driver{driver}}).Join(k.OwnerConfig{})
@@ -56,6 +55,19 @@ func TestHeldBytesIsNearTheRealHeap(t *testing.T) {
 			}
 			wantHeldNear(t, o, heapBytes()-before)
 		})
+	}
+}
+
+func TestALargeKeptResultIsCountedOnce(t *testing.T) {
+	account := &boundedAccount{limit: 1 << 30}
+	o := newWorld(t, k.Config{}).Join(k.OwnerConfig{Account: account})
+	before := heapBytes()
+	for range 300 {
+		o.Submit(k.WhenAll(k.Inspect(), k.Delay(time.Hour)))
+	}
+	heap := heapBytes() - before
+	if ratio := float64(o.HeldBytes()+account.reserved) / float64(heap); ratio < 0.7 || ratio > 1.4 {
+		t.Errorf("%d bytes are held and %d reserved, and the heap grew by %d", o.HeldBytes(), account.reserved, heap)
 	}
 }
 

@@ -27,8 +27,9 @@ type continuation struct {
 	// resume is called with task, unless task has ended by then.
 	resume func(running)
 	// run is called whatever has become of task.
-	run  func(*Owner, continuation)
-	task node.Handle
+	run   func(*Owner, continuation)
+	task  node.Handle
+	pause pauseRule
 
 	// The arguments of run.
 	value  Value
@@ -47,17 +48,20 @@ const (
 // workQueue is what an owner has yet to do, and decides when the owner may do it.
 //
 // One task's end can cause another's, a million deep. So whatever an end causes beyond its own
-// tree's depth is pushed on the agenda, a stack, and done from there. The owner can be paused
-// between any two continuations. Tasks that come due meanwhile wait in the backlog, and the agenda
-// always comes first.
+// tree's depth is pushed on the agenda, a stack, and done from there. A continuation's
+// pauseRule says whether the owner can be paused before it. Tasks that come due meanwhile wait in
+// the backlog, and the agenda always comes first.
 //
 // An agenda holds only its own owner's work: refs, ids and keys are an owner's own, writes and signals
 // make other tasks due later, and calls go through the world's handoffs.
 type workQueue struct {
-	owner   *Owner
-	meter   budget.Meter
-	agenda  []continuation
-	backlog backlog.Backlog
+	owner  *Owner
+	meter  budget.Meter
+	agenda []continuation
+	// deferred joins the agenda when the owner next catches up, so that it never comes between two
+	// actions of a root.
+	deferred []continuation
+	backlog  backlog.Backlog
 	// pass is the number of the pass in which the agenda began. A pause does not change it, or a loop
 	// that never waits could keep the agenda from ever being done.
 	pass   uint64
@@ -90,9 +94,20 @@ func (q *workQueue) waitingFor() string {
 
 // pushForNextFrame adds a continuation from outside the owner's own cascade.
 func (q *workQueue) pushForNextFrame(c continuation) {
-	q.push(c)
+	c.pause = mayPause
+	q.deferred = append(q.deferred, c)
 	q.fallBehind()
 }
+
+// resume goes on with an agenda that a pause may have interrupted.
+func (q *workQueue) resume(mode pausing) {
+	q.agenda, q.deferred = append(q.agenda, q.deferred...), nil
+	if mode == evenIfPaused || !q.halted() {
+		q.run(mode)
+	}
+}
+
+func (q *workQueue) hasAgenda() bool { return len(q.agenda)+len(q.deferred) > 0 }
 
 // postpone keeps a task that came due while the owner was not ready.
 func (q *workQueue) postpone(task node.Handle) {
@@ -104,7 +119,7 @@ func (q *workQueue) fallBehind() { q.owner.world.owners.behind.Add(q.owner, &q.s
 
 // abandon forgets all work.
 func (q *workQueue) abandon() {
-	q.agenda = nil
+	q.agenda, q.deferred = nil, nil
 	q.caughtUp()
 }
 
@@ -125,8 +140,9 @@ func (q *workQueue) run(mode pausing) {
 
 func (q *workQueue) runAgenda(mode pausing) {
 	o := q.owner
+	var extra overtime
 	for len(q.agenda) > 0 {
-		if mode == untilPaused && q.halted() {
+		if mode == untilPaused && q.halted() && extra.over(q) {
 			q.fallBehind()
 			return
 		}
@@ -147,7 +163,7 @@ func (q *workQueue) runAgenda(mode pausing) {
 func (q *workQueue) catchUp(mode pausing) {
 	w := q.owner.world
 	w.passes.BeginExtra()
-	q.run(mode)
+	q.resume(mode)
 	if mode == untilPaused && q.backlog.HeldIn(w.clocks.Frame()) {
 		return
 	}
@@ -158,7 +174,7 @@ func (q *workQueue) catchUp(mode pausing) {
 			q.run(mode)
 		}
 	}
-	if len(q.agenda) == 0 && q.backlog.Len() == 0 {
+	if !q.hasAgenda() && q.backlog.Len() == 0 {
 		q.caughtUp()
 	}
 }
@@ -167,14 +183,14 @@ func (q *workQueue) catchUp(mode pausing) {
 // be submitted now.
 func (q *workQueue) makeWayFor(ticket Ticket) bool {
 	w := q.owner.world
-	hadAgenda := len(q.agenda) > 0
+	hadAgenda := q.hasAgenda()
 	if q.behind() && !q.halted() {
 		w.phase.enter()
-		q.run(untilPaused)
+		q.resume(untilPaused)
 		w.phase.exit()
 	}
 	reached := q.backlog.Reached(ticket.backlog)
-	if reached && len(q.agenda) == 0 && !q.halted() {
+	if reached && !q.hasAgenda() && !q.halted() {
 		return true
 	}
 	if reached && hadAgenda {
@@ -186,5 +202,5 @@ func (q *workQueue) makeWayFor(ticket Ticket) bool {
 
 // heldBytes is the memory of the work that waits.
 func (q *workQueue) heldBytes() int {
-	return len(q.agenda)*int(unsafe.Sizeof(continuation{})) + q.backlog.Len()*int(unsafe.Sizeof(node.Handle{}))
+	return (len(q.agenda)+len(q.deferred))*int(unsafe.Sizeof(continuation{})) + q.backlog.Len()*int(unsafe.Sizeof(node.Handle{}))
 }

@@ -61,6 +61,25 @@ var limitCases = map[string]limitCase{
 	"max-variable-bytes": {limit: 100, within: 99, past: 100, try: filled(`set {variable: "v" value {text: %q}}`)},
 	"max-scaled-scopes":  {limit: 5, try: many(`set_time_scale {scope: "%d" scale: 2}`)},
 	"max-held-scales":    {limit: 5, try: many(`id: %d set_time_scale {scale: 1 hold: true}`)},
+	// A round of a ticker counts as one task, and the first of a frame is not made up.
+	"max-burst-tasks": {limit: 5, effect: "late", try: func(f *fixture, missed int) string {
+		p := f.join(nil)
+		p.submit(specf(`id: 1 when_any {tasks {repeat {count: %d every {nanos: 1} missed: MISSED_BURST}} tasks {next_frame {} timing: TIMING_LAST_UPDATE}}`, 1+missed))
+		return when(p.event().GetCompletion().GetIndex() == 1, "late")
+	}},
+	// The outbox is full long before the last get, and each costs some 2,000 units.
+	"max-atomic-work": {within: 24, past: 400, effect: "split", config: func(*testing.T, int) server.Config {
+		return server.Config{Limits: map[string]uint64{"max-atomic-work": 100_000, "max-outbox-bytes": bigBytes}}
+	}, try: func(f *fixture, gets int) string {
+		_, err := f.run("", setBig(1))
+		f.must(err)
+		tasks := append(numbered(`id: %d get: "big"`, gets), spec(`set {variable: "last" value {flag: true}}`))
+		f.join(nil).submit(&pb.TaskSpec{Kind: &pb.TaskSpec_Sequence{Sequence: &pb.Sequence{Tasks: tasks}}})
+		time.Sleep(time.Second)
+		response, err := f.run("", spec(`get: "last"`))
+		f.must(err)
+		return when(!response.GetCompletion().GetValue().GetFlag(), "split")
+	}},
 
 	"max-duration-seconds":   {limit: 5, try: sized(`delay {seconds: %d}`)},
 	"max-step-delta-seconds": {limit: 5, try: sized(`step {delta {seconds: %d}}`)},

@@ -10,6 +10,9 @@ import (
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
 
+// commitTasksPerStep is how many tasks of a transaction count as one step of a budget.
+const commitTasksPerStep = 16
+
 // applyBatches applies those of the chosen batches that are built, as far as the budget goes.
 func (ed *editor) applyBatches(budget *schedule.Budget, chosen func(*batch) bool) {
 	for b := range ed.batches.launched.All() {
@@ -22,7 +25,7 @@ func (ed *editor) applyBatches(budget *schedule.Budget, chosen func(*batch) bool
 			}
 			ed.viewers.catchUp()
 		}
-		if !budget.Spend(b.chunks + ed.viewers.publishCost()) {
+		if !budget.Spend(b.chunks + b.commitTasks/commitTasksPerStep + ed.viewers.publishCost()) {
 			return
 		}
 		ed.applyBatch(b)
@@ -30,20 +33,22 @@ func (ed *editor) applyBatches(budget *schedule.Budget, chosen func(*batch) bool
 }
 
 // applyBatch swaps in a batch's chunks. If an edit that others were built on turns out not
-// to apply, those are built again.
+// to apply, or one that they were built without does, those others are built again.
 func (ed *editor) applyBatch(b *batch) {
 	var (
 		n     = &notice{first: ed.revision + 1, author: b.author}
 		again []*edit
 		// unsound has the chunks that the worker's results cannot be trusted for.
 		unsound chunkSet
+		// doubt says that the first surprise was a refusal, so that more are likely.
+		doubt bool
 	)
 	// The batch keeps its chunks pinned, and its author known, until the end.
 	b.live++
 	n.author.retain()
 	defer n.author.release()
 	for i, e := range b.edits {
-		p := &b.build.parts[i]
+		p, applied := &b.build.parts[i], false
 		switch {
 		case e.ended:
 		case !b.build.ran:
@@ -57,12 +62,13 @@ func (ed *editor) applyBatch(b *batch) {
 		case p.problem != nil:
 			e.refuse(p.problem)
 		default:
-			if ed.tryApply(e, p) {
-				n.places, n.bounds = append(n.places, p.places...), n.bounds.Union(p.bounds)
-				continue
-			}
+			applied = ed.tryApply(e, p)
 		}
-		if len(p.changes) > 0 {
+		if applied {
+			n.places, n.bounds = append(n.places, p.places...), n.bounds.Union(p.bounds)
+		}
+		if applied == e.doubted && len(p.changes) > 0 {
+			doubt = doubt || len(unsound) == 0 && !applied
 			unsound.add(p.change.Chunks())
 		}
 	}
@@ -73,16 +79,19 @@ func (ed *editor) applyBatch(b *batch) {
 	for range len(again) + 1 {
 		ed.batches.leave(b, ed.cache)
 	}
-	ed.rebuild(again)
+	ed.rebuild(again, doubt)
 }
 
-// rebuild locks the edits' chunks again at once, so that no later edit gets in before them.
-func (ed *editor) rebuild(again []*edit) {
+// rebuild locks the edits' chunks again at once, so that no later edit gets in before them. With
+// doubt, nothing is built on an edit whose transaction would fail now. Otherwise a thousand orders
+// for the last brick would take a thousand builds.
+func (ed *editor) rebuild(again []*edit, doubt bool) {
 	if len(again) == 0 {
 		return
 	}
 	b := newBatch(again[0])
 	for _, e := range again {
+		e.doubted = doubt && !e.CanCommit()
 		ed.batches.add(b, e, ed.cache)
 	}
 	ed.batches.launch(b, ed.tracker, ed.cache)
@@ -97,6 +106,11 @@ func (ed *editor) tryApply(e *edit, p *part) (applied bool) {
 	}
 	if problem != nil {
 		e.refuse(problem)
+		return false
+	}
+	committed := e.Commit()
+	if !committed {
+		e.forget()
 		return false
 	}
 	ed.apply(e, p)

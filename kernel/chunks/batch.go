@@ -26,8 +26,8 @@ type batch struct {
 	open  bool
 	edits []*edit
 	// live counts the edits that are neither applied nor ended.
-	live          int
-	chunks, pairs int // summed over the edits
+	live                       int
+	chunks, pairs, commitTasks int // summed over the edits
 	// cells are the chunks as they were. They stay pinned until the batch is applied.
 	cells   []*cache.Cell
 	build   *build
@@ -35,13 +35,13 @@ type batch struct {
 }
 
 // What a batch of small edits may have. It is applied in one frame, and its first edit waits for its last.
-const batchChunks, batchPairs = 2048, 4096
+const batchChunks, batchPairs, batchCommitTasks = 2048, 4096, 8192
 
 func newBatch(first *edit) *batch { return &batch{author: first.owner, open: first.size == smallEdit} }
 
 func (b *batch) takes(e *edit) bool {
 	return b.open && e.size == smallEdit && b.chunks+len(e.change.Chunks()) <= batchChunks &&
-		(b.pairs+e.pairs <= batchPairs || e.editor.tracker.Manual())
+		(b.pairs+e.pairs <= batchPairs && b.commitTasks+e.CommitTasks() <= batchCommitTasks || e.editor.tracker.Manual())
 }
 
 func (b *batch) locking() bool { return len(b.cells) > 0 }
@@ -83,6 +83,7 @@ func (bs *batches) add(b *batch, e *edit, c *cache.Cache) {
 	b.live++
 	b.chunks += len(e.change.Chunks())
 	b.pairs += e.pairs
+	b.commitTasks += e.CommitTasks()
 	for _, chunk := range e.change.Chunks() {
 		if bs.locks[chunk] == nil {
 			cell := c.Cell(chunk)
@@ -96,7 +97,7 @@ func (bs *batches) launch(b *batch, tracker *work.Tracker, c *cache.Cache) {
 	first := b.edits[0]
 	b.open, b.build = false, &build{cells: b.cells, parts: make([]part, len(b.edits))}
 	for i, e := range b.edits {
-		b.build.parts[i] = part{change: e.change, memory: &e.memory}
+		b.build.parts[i] = part{change: e.change, memory: &e.memory, doubted: e.doubted}
 	}
 	if first.size == largeEdit {
 		b.build.loading.memory = &first.memory
@@ -138,8 +139,9 @@ type build struct {
 
 // part is one edit of a build, and what the worker made of it.
 type part struct {
-	change edits.Edit
-	memory *memory.Reservation
+	change  edits.Edit
+	memory  *memory.Reservation
+	doubted bool
 
 	changes []edits.Change
 	places  []changedPlace
@@ -186,6 +188,8 @@ func (p *part) run(builder *edits.Builder, current map[Pos]*voxel.Chunk, pace *p
 	}
 	if p.problem == nil {
 		p.changes = changes
+	}
+	if p.problem == nil && !p.doubted {
 		for _, changed := range changes {
 			current[changed.Pos] = changed.Cubes
 		}

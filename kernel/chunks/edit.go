@@ -57,6 +57,8 @@ type edit struct {
 	size     editSize
 	// short says that it was last refused the memory to leave editQueued.
 	short bool
+	// doubted says that its transaction is expected to fail, so that later edits are not built on it.
+	doubted bool
 	// chunks and pairs are as in its editRequest.
 	chunks, pairs int
 	// allowedBytes is what it has of its owner's allowance.

@@ -89,6 +89,9 @@ func (editRequest) NeedsID() kernel.IDRule      { return kernel.IDOptional }
 func (cubeRequest) NeedsID() kernel.IDRule      { return kernel.IDOptional }
 func (materialsRequest) NeedsID() kernel.IDRule { return kernel.IDOptional }
 
+// Transactional implements kernel.Transactional.
+func (editRequest) Transactional() {}
+
 // SizeBytes tells the kernel what the request holds while its tree is unfinished.
 func (r editRequest) SizeBytes() int {
 	const fillBytes = 40

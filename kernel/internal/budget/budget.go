@@ -72,6 +72,9 @@ func (m *Meter) Charge(units int) {
 	m.budget.spent += units
 }
 
+// Spent is the owner's work in the last interval in which it did any, with the debt that it began with.
+func (m *Meter) Spent() int { return m.spent }
+
 func (m *Meter) beginInterval() {
 	m.spent, m.interval = m.debt(), m.budget.interval
 	m.budget.active++

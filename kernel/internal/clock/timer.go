@@ -51,6 +51,11 @@ func (s *Set) remaining(n *node.Node, own *Local) exact.Time {
 	return n.Deadline.Sub(s.Reading(n, own).Add(s.timeline(n.Clock).tolerance))
 }
 
+// Overdue is how long ago n's clock reached n's deadline, or 0 if it has not.
+func (s *Set) Overdue(n *node.Node, own *Local) exact.Time {
+	return s.Reading(n, own).Add(s.timeline(n.Clock).tolerance).Sub(n.Deadline)
+}
+
 // Reached reports whether n's clock has reached n's deadline.
 func (s *Set) Reached(n *node.Node, own *Local) bool {
 	if own == nil {

@@ -175,6 +175,23 @@ func (t Time) DividedBy(n uint64) Time {
 	return quotient
 }
 
+// Mod returns what is left of t after the most whole steps. A step of 0 leaves nothing.
+func (t Time) Mod(step Time) Time {
+	if step == (Time{}) {
+		return step
+	}
+	multiple := step
+	for multiple.Before(t) {
+		multiple = multiple.Add(multiple)
+	}
+	for ; !t.Before(step); multiple = multiple.shiftRight(1) {
+		if !t.Before(multiple) {
+			t = t.Sub(multiple)
+		}
+	}
+	return t
+}
+
 // Steps returns how many steps it takes to cover t, or the largest uint64. Both
 // must be whole nanoseconds or periods, and a step at most 200 days.
 func (t Time) Steps(step Time) uint64 {

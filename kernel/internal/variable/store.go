@@ -27,6 +27,8 @@ type Variable struct {
 	writes  uint64
 	users   int
 	waiters Waiters
+	// drafted is 1 more than the variable's place in the store's draft, or 0 if it is not in it.
+	drafted int
 }
 
 // Value is what the variable holds.
@@ -70,6 +72,8 @@ type Store struct {
 	sizeBytes int
 	// free lets a flag come and go without allocating.
 	free []*Variable
+
+	draft draft
 
 	watched prefixTree
 	// changeBytes is the memory of all changes that watches have yet to send.
@@ -136,16 +140,42 @@ func (s *Store) Release(v *Variable) {
 // Write gives a variable that is in use a value. It returns whether the value changed, and how many
 // watched prefixes were told so. Removing a value never fails. The caller wakes the waiters.
 func (s *Store) Write(v *Variable, value Value) (changed bool, prefixes int, err error) {
-	growth := v.sizeBytes(value) - v.sizeBytes(v.value)
-	switch {
-	case !v.value.exists() && value.exists() && s.count >= s.config.MaxCount:
-		return false, 0, ErrTooMany
-	case growth > 0 && s.sizeBytes+growth > s.config.MaxBytes:
-		return false, 0, ErrTooManyBytes
+	if err := s.admit(v.growth(v.value, value)); err != nil {
+		return false, 0, err
 	}
+	changed, prefixes = s.write(v, value)
+	return changed, prefixes, nil
+}
+
+// growth is what a write adds to a store's totals. Either part may be negative.
+type growth struct{ count, sizeBytes int }
+
+func (v *Variable) growth(from, to Value) growth {
+	g := growth{sizeBytes: v.sizeBytes(to) - v.sizeBytes(from)}
+	if to.exists() {
+		g.count++
+	}
+	if from.exists() {
+		g.count--
+	}
+	return g
+}
+
+// admit returns the error of a write that would pass a limit, on top of those in the draft.
+func (s *Store) admit(g growth) error {
+	switch {
+	case g.count > 0 && s.count+s.draft.count >= s.config.MaxCount:
+		return ErrTooMany
+	case g.sizeBytes > 0 && s.sizeBytes+s.draft.sizeBytes+g.sizeBytes > s.config.MaxBytes:
+		return ErrTooManyBytes
+	}
+	return nil
+}
+
+func (s *Store) write(v *Variable, value Value) (changed bool, prefixes int) {
 	v.writes++
 	if value == v.value {
-		return false, 0, nil
+		return false, 0
 	}
 	if !v.value.exists() {
 		s.count++
@@ -154,7 +184,7 @@ func (s *Store) Write(v *Variable, value Value) (changed bool, prefixes int, err
 		s.count--
 		s.inOrder.Remove(v.name)
 	}
-	s.sizeBytes += growth
+	s.sizeBytes += v.sizeBytes(value) - v.sizeBytes(v.value)
 	for at := &s.watched; at != nil; at = at.toward(v.name) {
 		if at.group != nil {
 			s.record(at.group, v, value)
@@ -162,7 +192,7 @@ func (s *Store) Write(v *Variable, value Value) (changed bool, prefixes int, err
 		}
 	}
 	v.value = value
-	return true, prefixes, nil
+	return true, prefixes
 }
 
 // Trim refits the table of variables once it is nearly empty.

@@ -124,6 +124,8 @@ func (l *Limits) Entries() []Entry {
 		count("max-serve-calls", &k.ServeCalls, large, "unanswered calls that one serve has delivered; more wait"),
 		count("max-owner-listens", &k.OwnerListens, large, "an owner's running listens"),
 		count("max-unheard-bytes", &k.UnheardBytes, huge, "size of the signals that an owner's listens have yet to deliver"),
+		count("max-atomic-work", &k.AtomicWork, large, "units of work by which a pause waits for a root's actions to finish"),
+		count("max-burst-tasks", &k.BurstTasks, large, "tasks in the missed rounds that an owner's bursts make up in one pass"),
 		seconds("max-duration-seconds", &k.Duration, 290*365*day, "length of a delay, period or timeout"),
 		seconds("max-step-delta-seconds", &k.StepDelta, day, "length of one frame of a step"),
 		count("max-step-frames", &k.StepFrames, math.MaxInt32, "frames in a step"),

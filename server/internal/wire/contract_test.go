@@ -32,6 +32,8 @@ var samples = []string{
 	`when_all {settle: true tasks {ref: 1}}`, `when_any {tasks {promise {}}}`,
 	`sequence {tasks {get: "v"}}`, `fallback {tasks {fail: "f"}}`,
 	`repeat {count: 1 every {seconds: 1} task {done {flag: true}}}`,
+	`repeat {every {seconds: 1} missed: MISSED_SKIP}`, `transaction {tasks {add {variable: "v"}}}`,
+	`if_else {condition {variable: "v"} then {get: "a"} otherwise {get: "b"}}`,
 	`wait_until {variable: "v" negate: true equal_to {number: 1}}`, `check {at_least: 1}`, `check {at_most: 1}`,
 	`wait_changed {variable: "v"}`,
 	`cancel {id: 1}`, `cancel {scope: "s"}`, `cancel {key: "k"}`, `cancel {all {}}`,

@@ -78,7 +78,11 @@ func (d *Decoder) kind(spec *pb.TaskSpec) kernel.Task {
 	case *pb.TaskSpec_Fallback:
 		return kernel.Fallback(d.tasks(k.Fallback.GetTasks())...)
 	case *pb.TaskSpec_Repeat:
-		return d.repeat(k.Repeat)
+		return d.repeat(k.Repeat).WithMissed(enum[kernel.Missed](int32(k.Repeat.GetMissed())))
+	case *pb.TaskSpec_IfElse:
+		return kernel.IfElse(condition(k.IfElse.GetCondition()), d.branch(k.IfElse.GetThen()), d.branch(k.IfElse.GetOtherwise()))
+	case *pb.TaskSpec_Transaction:
+		return kernel.Transaction(d.tasks(k.Transaction.GetTasks())...)
 	case *pb.TaskSpec_Ref:
 		return kernel.Ref(k.Ref)
 
@@ -162,6 +166,14 @@ func (d *Decoder) repeat(r *pb.Repeat) kernel.Task {
 	default:
 		return invalid("repeat", "needs a task to run, or every for a ticker")
 	}
+}
+
+// branch converts a branch of an if_else, which succeeds at once if it is left out.
+func (d *Decoder) branch(spec *pb.TaskSpec) kernel.Task {
+	if spec == nil {
+		return kernel.Done(kernel.Value{})
+	}
+	return d.task(spec)
 }
 
 func cancel(c *pb.Cancel) kernel.Task {

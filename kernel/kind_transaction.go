@@ -1,0 +1,158 @@
+package kernel
+
+import (
+	"github.com/frametide/frametide/kernel/internal/variable"
+)
+
+// Transaction runs Check, Set, Add and Emit tasks in order, all or none. If one fails, nothing has
+// happened, and the transaction fails as that task did, with its Index. Otherwise it succeeds with
+// their Results. The tasks take no id, timeout or timing.
+//
+// One of the tasks may be a driver's, if its request is [Transactional]. The others then run at the
+// instant at which the driver applies it. Like a group, a transaction keeps the slice that it is given.
+func Transaction(tasks ...Task) Task { return Task{kind: kindTransaction, children: tasks} }
+
+func init() {
+	kinds[kindTransaction] = behavior{name: "transaction", begin: beginTransaction, waitingFor: describeTransaction}
+}
+
+// checkInTransaction examines one of a transaction's tasks.
+func checkInTransaction(c *checker, t *Task, transaction *pathStep) {
+	const allowed = "may not be in a transaction, which takes check, set, add and emit, and at most one edit"
+	switch {
+	case t.kind == kindNone, t.kind == kindRefused, t.kind == kindJob && t.operands.request == nil:
+		return // Its own check says what is wrong.
+	case t.kind == kindJob:
+		request := t.operands.request
+		if _, ok := request.(Transactional); !ok {
+			c.refuse(ReasonInvalid, request.Kind(), allowed)
+		} else if transaction.hasJob {
+			c.refuse(ReasonInvalid, request.Kind(), "is the second in this transaction, which may have only one")
+		}
+		transaction.hasJob = true
+	case kinds[t.kind].stage == nil:
+		c.refuse(ReasonInvalid, kinds[t.kind].name, allowed)
+	}
+	const notHere = "is not allowed on a task of a transaction; put it on the transaction"
+	switch {
+	case t.id != 0:
+		c.refuse(ReasonInvalid, "id", notHere)
+	case t.hasTimeout:
+		c.refuse(ReasonInvalid, "timeout", notHere)
+	case t.timing != 0:
+		c.refuse(ReasonInvalid, "timing", notHere)
+	}
+}
+
+// beginTransaction gives a node to none of the tasks but a driver's.
+func beginTransaction(r running, _ uint64, _ *operands) {
+	tasks := r.detail().children
+	for place := range tasks {
+		if tasks[place].kind == kindJob {
+			beginTransactionJob(r, place)
+			return
+		}
+	}
+	result := commit(r.owner, tasks)
+	r.end(&result, ReasonParentEnded)
+}
+
+// commit runs a transaction's tasks, all or none, and returns how the transaction ends. A driver's
+// task counts as having succeeded.
+func commit(o *Owner, tasks []Task) Completion {
+	w := o.world
+	var results []Completion
+	if len(tasks) > 0 {
+		results = make([]Completion, len(tasks))
+	}
+	result, ok := stage(o, tasks, results)
+	if ok {
+		result = gather("transaction", results, resultsSizeBytes(results), &w.config.Limits)
+	}
+	if result.Outcome != Succeeded {
+		w.variables.DiscardDraft()
+		return result
+	}
+	prefixes := w.variables.CommitDraft(func(waiters *variable.Waiters) { wakeWaiters(w, waiters) })
+	o.work.charge(prefixes)
+	for i := range tasks {
+		if commit := kinds[tasks[i].kind].commit; commit != nil {
+			commit(o, tasks[i].operands)
+		}
+	}
+	return result
+}
+
+// rehearse returns the failure of the first of some tasks that would fail now. It changes nothing.
+func rehearse(o *Owner, tasks []Task) (failed Completion, ok bool) {
+	failed, ok = stage(o, tasks, nil)
+	o.world.variables.DiscardDraft()
+	return failed, ok
+}
+
+// stage runs tasks against the draft until one fails, and fills in results unless that is nil.
+func stage(o *Owner, tasks []Task, results []Completion) (failed Completion, ok bool) {
+	o.work.charge(len(tasks))
+	for place := range tasks {
+		t := &tasks[place]
+		var (
+			value   Value
+			problem *Problem
+		)
+		if t.kind != kindJob {
+			value, problem = kinds[t.kind].stage(o, t.operands)
+		}
+		if problem != nil {
+			failed = problem.completion("")
+			failed.Index, failed.HasIndex = uint32(place), true
+			return failed, false
+		}
+		if results != nil {
+			result := &results[place]
+			result.Name, result.Outcome, result.Value = t.name, Succeeded, value
+			if t.kind == kindJob {
+				result.Revision = unknownRevision
+			}
+		}
+	}
+	return Completion{}, true
+}
+
+// unknownRevision stands for a job's revision until the job ends, so that the limit on results allows for one.
+const unknownRevision = 1
+
+func resultsSizeBytes(results []Completion) (sizeBytes int) {
+	for i := range results {
+		sizeBytes += results[i].sizeBytes()
+	}
+	return sizeBytes
+}
+
+func stageCheck(o *Owner, args *operands) (Value, *Problem) {
+	if unmet := expect(o, &args.condition, readDraft(o, args.condition.variable)); unmet != "" {
+		return Value{}, &Problem{Reason: ReasonCondition, Message: unmet}
+	}
+	return Value{}, nil
+}
+
+func stageSet(o *Owner, args *operands) (Value, *Problem) {
+	return Value{}, writeDraft(o, args.text, args.value)
+}
+
+func stageAdd(o *Owner, args *operands) (Value, *Problem) {
+	sum, problem := sumOf(readDraft(o, args.text), args)
+	if problem == nil {
+		problem = writeDraft(o, args.text, sum)
+	}
+	return sum, problem
+}
+
+func readDraft(o *Owner, name string) Value { return valueOf(o.world.variables.ReadDraft(name)) }
+
+func writeDraft(o *Owner, name string, value Value) *Problem {
+	o.work.charge(writeWork + len(value.text)/comparedBytesPerWork)
+	if err := o.world.variables.WriteDraft(name, value.stored()); err != nil {
+		return writeRefused(o.world, err)
+	}
+	return nil
+}
