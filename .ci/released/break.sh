@@ -27,8 +27,8 @@ edit cmd/frametide/serve.go 's/StringSliceVar(.*"allow-origin")/StringArrayVar\1
 edit server/internal/limits/limits.go 's/count\("max-worlds"/count("max-harmless"/'
 
 edit server/http.go 's|"GET /healthz"|"GET /harmless"|'
-edit server/metrics.go 's/Gauge\(m, "worlds"/Gauge(m, "harmless"/'
-edit server/internal/metrics/metrics.go 's/"outcome", "reason"/"harmless", "reason"/'
+edit server/internal/host/metrics.go 's/gauge\("worlds"/gauge("harmless"/'
+edit server/internal/host/metrics.go 's/"outcome", "reason"/"harmless", "reason"/'
 edit kernel/task.go 's/kindDelayFrames, number: frames/& + 1/'
 edit kernel/chunks/internal/store/record.go 's/uint32\(pos.X\)\^sign/uint32(pos.X+64)^sign/'
 
