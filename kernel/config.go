@@ -32,6 +32,10 @@ type Config struct {
 	// BetweenFrames, if set, is called between the frames of a step. It may block,
 	// and may do anything to the world but submit a task or run a frame.
 	BetweenFrames func()
+	// Rounds, if set, makes a manual world lockstep. A step calls it before its first frame, and after each
+	// that is not skipped. It may block, and may submit for any owner but the stepper. It ends the step by
+	// reporting that Lockstep.UntilDone is done, or fails it with a Problem.
+	Rounds func(stepper *Owner, step Lockstep) (done bool, problem *Problem)
 	// Admit, if set, may refuse a root of this many tasks, for a limit that several worlds
 	// share. It is not asked about cancels, or anything else that can only make room.
 	Admit func(tasks int) *Problem

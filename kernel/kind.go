@@ -57,6 +57,7 @@ const (
 	kindStepFrames
 	kindStepFor
 	kindStepUntil
+	kindStepUntilDone
 	kindRefused
 
 	// Hidden nodes: timers that are children of a task, but not tasks themselves.
@@ -69,7 +70,7 @@ const (
 
 func (k kind) hasDetail() bool { return k >= kindWhenAll && k <= kindJob }
 func (k kind) isAction() bool  { return k >= kindDone && k <= kindInspect }
-func (k kind) isStep() bool    { return k >= kindStepFrames && k <= kindStepUntil }
+func (k kind) isStep() bool    { return k >= kindStepFrames && k <= kindStepUntilDone }
 func (k kind) hidden() bool    { return k >= kindTimeout }
 
 // behavior is all that the kernel knows about one kind of task. To add a kind, give it a constant

@@ -46,7 +46,7 @@ func step(k kind, length uint64, options []StepOption) Task {
 
 func init() {
 	// A step has no begin, since it never gets a node: see runStep.
-	for k := kindStepFrames; k <= kindStepUntil; k++ {
+	for k := kindStepFrames; k <= kindStepUntilDone; k++ {
 		kinds[k] = behavior{name: "step", check: checkStep, frees: true}
 	}
 }
@@ -68,7 +68,7 @@ func stepFrames(w *World, k kind, number uint64, args *operands) (delta exact.Ti
 	switch k {
 	case kindStepFor:
 		return delta, max(rate.Of(max(time.Duration(number)-clock.Tolerance, 0)).Steps(delta), 1)
-	case kindStepUntil:
+	case kindStepUntil, kindStepUntilDone:
 		return delta, cmp.Or(args.maxFrames, min(defaultMaxFrames, uint64(limits.StepFrames)))
 	default:
 		return delta, number
@@ -90,6 +90,7 @@ func checkStep(c *checker, t spec) {
 	if c.owner.config.DenyTimeControl {
 		c.refuse(ReasonDenied, "step", "this owner may not step this world")
 	}
+	checkLockstep(c, t)
 	field := "step.frames"
 	switch t.kind {
 	case kindStepFor:
@@ -98,6 +99,8 @@ func checkStep(c *checker, t spec) {
 	case kindStepUntil:
 		field = "step.max_frames"
 		checkTarget(c, "step.until", t.number)
+	case kindStepUntilDone:
+		field = "step.max_frames"
 	default:
 	}
 	if _, frames := stepFrames(c.owner.world, t.kind, t.number, args); frames > uint64(c.limits.StepFrames) {
@@ -105,7 +108,7 @@ func checkStep(c *checker, t spec) {
 	}
 }
 
-// runStep runs a step that has passed its check. It has no node: nothing can be submitted meanwhile
+// runStep runs a step that has passed its check. It has no node: its owner submits nothing meanwhile
 // that could name it.
 func runStep(o *Owner, t *Task) {
 	w := o.world
@@ -121,12 +124,17 @@ func runStep(o *Owner, t *Task) {
 			o.work.run(evenIfPaused)
 			w.phase.exit()
 		}
-		runFrames(o, delta, frames, until)
+		done, problem := runFrames(o, delta, frames, until, t.operands.lockstep)
 		if o.member.left {
 			return
 		}
 		o.step, result = Task{}, success(Value{})
-		if until != nil && !until.ended {
+		switch {
+		case problem != nil:
+			result = problem.completion("")
+		case t.kind == kindStepUntilDone && !done:
+			result = failure(ReasonLimit, fmt.Sprintf("step.max_frames: %s is not done after %d frames", quote(t.operands.lockstep.UntilDone), frames))
+		case until != nil && !until.ended:
 			result = failure(ReasonLimit, fmt.Sprintf("step.max_frames: root %d has not ended after %d frames; it waits for %s",
 				t.number, frames, oldestLeaf(o.task(o.roots.withID(t.number))).waitingFor(!o.config.InspectOwnOnly)))
 		}
@@ -142,19 +150,23 @@ func refuseStep(w *World, length exact.Time) (result Completion, refused bool) {
 		return failure(ReasonWrongState, "step: this world runs in real time; create one with manual set"), true
 	case w.phase.timing != BetweenFrames:
 		return failure(ReasonWrongState, "step: a frame is running"), true
+	case w.phase.inRounds:
+		return failure(ReasonWrongState, "step: a participant of a lockstep world cannot step it; use a session that takes no turns"), true
 	case w.clocks.Rate().Of(year).Times(maxAgeYears).Before(w.clocks.Now(clock.Unscaled).Add(length)):
 		return failure(ReasonLimit, fmt.Sprint("step: the world would be more than ", maxAgeYears, " years old")), true
 	}
 	return Completion{}, false
 }
 
-// runFrames runs frames, and stops early if the owner leaves or until, which may be nil, ends.
-func runFrames(o *Owner, delta exact.Time, frames uint64, until *sharedResult) {
+// runFrames runs frames, and stops early if the owner leaves, if until ends, or if the rounds of a
+// lockstep world say that the step is done. Until and lockstep may be nil.
+func runFrames(o *Owner, delta exact.Time, frames uint64, until *sharedResult, lockstep *Lockstep) (done bool, problem *Problem) {
 	w := o.world
 	w.phase.stepping = true
 	defer func() { w.phase.stepping = false }()
 
-	over := func() bool { return o.member.left || until != nil && until.ended }
+	done, problem = playRounds(o, lockstep)
+	over := func() bool { return done || o.member.left || until != nil && until.ended }
 	for left := frames; left > 0 && !over(); {
 		if idle := w.idleFrames(delta, left); idle > 0 {
 			w.skipFrames(delta, idle)
@@ -166,7 +178,9 @@ func runFrames(o *Owner, delta exact.Time, frames uint64, until *sharedResult) {
 		if left > 0 && !over() && w.config.BetweenFrames != nil {
 			w.config.BetweenFrames()
 		}
+		done, problem = playRounds(o, lockstep)
 	}
+	return done, problem
 }
 
 func oldestLeaf(r running) running {

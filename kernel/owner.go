@@ -10,6 +10,9 @@ import (
 type OwnerConfig struct {
 	// Name labels the owner in reports.
 	Name string
+	// ID, if set, is the owner's id. It must be unique in the world, and 2^32 or more so that it is apart
+	// from those that the world counts.
+	ID uint64
 	// OnEvent is called with each of the owner's events, in order. Of the world it
 	// may call only Now, Post, Poll and the owner's Pause.
 	OnEvent func(Event)
@@ -71,7 +74,7 @@ func (w *World) Join(config OwnerConfig) *Owner {
 	return o
 }
 
-// ID counts the world's owners from 1.
+// ID counts the world's owners from 1, but for those that were given one.
 func (o *Owner) ID() uint64 { return o.member.id }
 
 // Name is the owner's label.

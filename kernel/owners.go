@@ -26,8 +26,11 @@ type ownerSet struct {
 func (s *ownerSet) all() []*Owner { return s.present.All() }
 
 func (s *ownerSet) add(o *Owner) {
-	s.lastID++
-	o.member.id = s.lastID
+	o.member.id = o.config.ID
+	if o.member.id == 0 {
+		s.lastID++
+		o.member.id = s.lastID
+	}
 	s.present.Add(o, &o.member.seat)
 }
 

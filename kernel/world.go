@@ -132,6 +132,8 @@ type phase struct {
 	timing   Timing
 	changing bool
 	stepping bool
+	// inRounds says that a step is in Config.Rounds, where owners may submit.
+	inRounds bool
 }
 
 // enter and exit surround the code that calls OnEvent and drivers, which must not call back into a
@@ -152,7 +154,7 @@ func (p *phase) mustBeAtRest() {
 }
 
 func (p *phase) mustAllowSubmit() {
-	if p.stepping && p.timing == BetweenFrames {
+	if p.stepping && p.timing == BetweenFrames && !p.inRounds {
 		panic("kernel: Submit called between the frames of a step")
 	}
 }

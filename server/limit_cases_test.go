@@ -32,6 +32,26 @@ var limitCases = map[string]limitCase{
 		return f.refusalOf(err)
 	}},
 
+	"max-lockstep-rounds": {limit: 3, try: func(f *fixture, size int) string {
+		stepper := f.join(lockstepWorld(0))
+		f.bot("loop", func(b *bot) {
+			for range size - 1 { // It leaves in the last round.
+				b.await(`done {}`)
+			}
+		})
+		stepper.submit(specf(`id: %d step {frames: 0}`, lastID))
+		return stepper.failure(pb.Reason_REASON_LIMIT)
+	}},
+	"max-turn-bytes": {limit: 100_000, within: 9, past: 10, try: func(f *fixture, size int) string {
+		f.join(lockstepWorld(0))
+		p := f.join(participant("talker"))
+		for range size {
+			p.submit(specf(`done {text: %q}`, strings.Repeat("x", 10_000)))
+		}
+		f.must(p.stream.Send(&pb.SessionRequest{Leave: true}))
+		return f.refusalOf(p.finish())
+	}},
+
 	"max-tree-tasks": {limit: 5, try: one(func(size int) *pb.TaskSpec { return allSpec(numbered(`delay_frames: %d`, size-1)...) })},
 	"max-tree-depth": {limit: 5, try: one(nestedSpec)},
 	"max-repeat-depth": {limit: 2, try: one(func(size int) *pb.TaskSpec {

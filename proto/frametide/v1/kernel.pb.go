@@ -32,7 +32,13 @@ type SessionRequest struct {
 	Ack uint64 `protobuf:"varint,3,opt,name=ack,proto3" json:"ack,omitempty"`
 	// Makes this request the last, as closing the sending side does. It is how a
 	// WebSocket half-closes.
-	HalfClose     bool `protobuf:"varint,4,opt,name=half_close,json=halfClose,proto3" json:"half_close,omitempty"`
+	HalfClose bool `protobuf:"varint,4,opt,name=half_close,json=halfClose,proto3" json:"half_close,omitempty"`
+	// Ends the session now, after this request's tasks have started.
+	Leave bool `protobuf:"varint,5,opt,name=leave,proto3" json:"leave,omitempty"`
+	// Ends this owner's turn in a lockstep world, after this request's tasks.
+	Turn *Turn `protobuf:"bytes,6,opt,name=turn,proto3" json:"turn,omitempty"`
+	// In a lockstep world: the client started these tasks when no turn was open.
+	OutOfTurn     bool `protobuf:"varint,8,opt,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,6 +101,27 @@ func (x *SessionRequest) GetHalfClose() bool {
 	return false
 }
 
+func (x *SessionRequest) GetLeave() bool {
+	if x != nil {
+		return x.Leave
+	}
+	return false
+}
+
+func (x *SessionRequest) GetTurn() *Turn {
+	if x != nil {
+		return x.Turn
+	}
+	return nil
+}
+
+func (x *SessionRequest) GetOutOfTurn() bool {
+	if x != nil {
+		return x.OutOfTurn
+	}
+	return false
+}
+
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The world to join. Empty means "default" or, with create, a new world with
@@ -107,7 +134,9 @@ type Hello struct {
 	ClientName string `protobuf:"bytes,3,opt,name=client_name,json=clientName,proto3" json:"client_name,omitempty"`
 	// If set, at most this many bytes of chunks and assets are unacknowledged at
 	// a time, in a real-time world. Other events never wait for that.
-	WindowBytes   uint32 `protobuf:"varint,4,opt,name=window_bytes,json=windowBytes,proto3" json:"window_bytes,omitempty"`
+	WindowBytes uint32 `protobuf:"varint,4,opt,name=window_bytes,json=windowBytes,proto3" json:"window_bytes,omitempty"`
+	// It sends turns if the world is lockstep.
+	TakesTurns    bool `protobuf:"varint,6,opt,name=takes_turns,json=takesTurns,proto3" json:"takes_turns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -168,6 +197,13 @@ func (x *Hello) GetWindowBytes() uint32 {
 		return x.WindowBytes
 	}
 	return 0
+}
+
+func (x *Hello) GetTakesTurns() bool {
+	if x != nil {
+		return x.TakesTurns
+	}
+	return false
 }
 
 type SessionResponse struct {
@@ -524,23 +560,91 @@ func (x *RunResponse) GetNow() *Now {
 	return nil
 }
 
+type Turn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sequence of the last response that the client has finished reacting to.
+	After uint64 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	// Its library ran out of patience with code that it had woken.
+	GaveUp bool `protobuf:"varint,2,opt,name=gave_up,json=gaveUp,proto3" json:"gave_up,omitempty"`
+	// Its code has finished for good, which ends a step's until_done.
+	Done          bool `protobuf:"varint,3,opt,name=done,proto3" json:"done,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Turn) Reset() {
+	*x = Turn{}
+	mi := &file_frametide_v1_kernel_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Turn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Turn) ProtoMessage() {}
+
+func (x *Turn) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_kernel_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Turn.ProtoReflect.Descriptor instead.
+func (*Turn) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_kernel_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Turn) GetAfter() uint64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+func (x *Turn) GetGaveUp() bool {
+	if x != nil {
+		return x.GaveUp
+	}
+	return false
+}
+
+func (x *Turn) GetDone() bool {
+	if x != nil {
+		return x.Done
+	}
+	return false
+}
+
 var File_frametide_v1_kernel_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"\n" +
-	"\x19frametide/v1/kernel.proto\x12\fframetide.v1\x1a\x18frametide/v1/event.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/world.proto\"\x9a\x01\n" +
+	"\x19frametide/v1/kernel.proto\x12\fframetide.v1\x1a\x18frametide/v1/event.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/world.proto\"\xf8\x01\n" +
 	"\x0eSessionRequest\x12)\n" +
 	"\x05hello\x18\x01 \x01(\v2\x13.frametide.v1.HelloR\x05hello\x12,\n" +
 	"\x05tasks\x18\x02 \x03(\v2\x16.frametide.v1.TaskSpecR\x05tasks\x12\x10\n" +
 	"\x03ack\x18\x03 \x01(\x04R\x03ack\x12\x1d\n" +
 	"\n" +
-	"half_close\x18\x04 \x01(\bR\thalfClose\"\x94\x01\n" +
+	"half_close\x18\x04 \x01(\bR\thalfClose\x12\x14\n" +
+	"\x05leave\x18\x05 \x01(\bR\x05leave\x12&\n" +
+	"\x04turn\x18\x06 \x01(\v2\x12.frametide.v1.TurnR\x04turn\x12\x1e\n" +
+	"\vout_of_turn\x18\b \x01(\bR\toutOfTurn\"\xb5\x01\n" +
 	"\x05Hello\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06create\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06create\x12\x1f\n" +
 	"\vclient_name\x18\x03 \x01(\tR\n" +
 	"clientName\x12!\n" +
-	"\fwindow_bytes\x18\x04 \x01(\rR\vwindowBytes\"\xe0\x01\n" +
+	"\fwindow_bytes\x18\x04 \x01(\rR\vwindowBytes\x12\x1f\n" +
+	"\vtakes_turns\x18\x06 \x01(\bR\n" +
+	"takesTurns\"\xe0\x01\n" +
 	"\x0fSessionResponse\x12/\n" +
 	"\awelcome\x18\x01 \x01(\v2\x15.frametide.v1.WelcomeR\awelcome\x12/\n" +
 	"\x06events\x18\x02 \x03(\v2\x17.frametide.v1.TaskEventR\x06events\x12\x1a\n" +
@@ -575,7 +679,11 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"completion\x18\x01 \x01(\v2\x18.frametide.v1.CompletionR\n" +
 	"completion\x12/\n" +
 	"\x06events\x18\x02 \x03(\v2\x17.frametide.v1.TaskEventR\x06events\x12#\n" +
-	"\x03now\x18\x03 \x01(\v2\x11.frametide.v1.NowR\x03now2\x97\x01\n" +
+	"\x03now\x18\x03 \x01(\v2\x11.frametide.v1.NowR\x03now\"I\n" +
+	"\x04Turn\x12\x14\n" +
+	"\x05after\x18\x01 \x01(\x04R\x05after\x12\x17\n" +
+	"\agave_up\x18\x02 \x01(\bR\x06gaveUp\x12\x12\n" +
+	"\x04done\x18\x03 \x01(\bR\x04done2\x97\x01\n" +
 	"\rKernelService\x12J\n" +
 	"\aSession\x12\x1c.frametide.v1.SessionRequest\x1a\x1d.frametide.v1.SessionResponse(\x010\x01\x12:\n" +
 	"\x03Run\x12\x18.frametide.v1.RunRequest\x1a\x19.frametide.v1.RunResponseB?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3"
@@ -592,7 +700,7 @@ func file_frametide_v1_kernel_proto_rawDescGZIP() []byte {
 	return file_frametide_v1_kernel_proto_rawDescData
 }
 
-var file_frametide_v1_kernel_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_frametide_v1_kernel_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_frametide_v1_kernel_proto_goTypes = []any{
 	(*SessionRequest)(nil),  // 0: frametide.v1.SessionRequest
 	(*Hello)(nil),           // 1: frametide.v1.Hello
@@ -601,38 +709,40 @@ var file_frametide_v1_kernel_proto_goTypes = []any{
 	(*Welcome)(nil),         // 4: frametide.v1.Welcome
 	(*RunRequest)(nil),      // 5: frametide.v1.RunRequest
 	(*RunResponse)(nil),     // 6: frametide.v1.RunResponse
-	nil,                     // 7: frametide.v1.SessionEnd.MetadataEntry
-	nil,                     // 8: frametide.v1.Welcome.LimitsEntry
-	(*TaskSpec)(nil),        // 9: frametide.v1.TaskSpec
-	(*WorldConfig)(nil),     // 10: frametide.v1.WorldConfig
-	(*TaskEvent)(nil),       // 11: frametide.v1.TaskEvent
-	(*Now)(nil),             // 12: frametide.v1.Now
-	(*Completion)(nil),      // 13: frametide.v1.Completion
+	(*Turn)(nil),            // 7: frametide.v1.Turn
+	nil,                     // 8: frametide.v1.SessionEnd.MetadataEntry
+	nil,                     // 9: frametide.v1.Welcome.LimitsEntry
+	(*TaskSpec)(nil),        // 10: frametide.v1.TaskSpec
+	(*WorldConfig)(nil),     // 11: frametide.v1.WorldConfig
+	(*TaskEvent)(nil),       // 12: frametide.v1.TaskEvent
+	(*Now)(nil),             // 13: frametide.v1.Now
+	(*Completion)(nil),      // 14: frametide.v1.Completion
 }
 var file_frametide_v1_kernel_proto_depIdxs = []int32{
 	1,  // 0: frametide.v1.SessionRequest.hello:type_name -> frametide.v1.Hello
-	9,  // 1: frametide.v1.SessionRequest.tasks:type_name -> frametide.v1.TaskSpec
-	10, // 2: frametide.v1.Hello.create:type_name -> frametide.v1.WorldConfig
-	4,  // 3: frametide.v1.SessionResponse.welcome:type_name -> frametide.v1.Welcome
-	11, // 4: frametide.v1.SessionResponse.events:type_name -> frametide.v1.TaskEvent
-	12, // 5: frametide.v1.SessionResponse.now:type_name -> frametide.v1.Now
-	3,  // 6: frametide.v1.SessionResponse.end:type_name -> frametide.v1.SessionEnd
-	7,  // 7: frametide.v1.SessionEnd.metadata:type_name -> frametide.v1.SessionEnd.MetadataEntry
-	10, // 8: frametide.v1.Welcome.config:type_name -> frametide.v1.WorldConfig
-	8,  // 9: frametide.v1.Welcome.limits:type_name -> frametide.v1.Welcome.LimitsEntry
-	9,  // 10: frametide.v1.RunRequest.task:type_name -> frametide.v1.TaskSpec
-	13, // 11: frametide.v1.RunResponse.completion:type_name -> frametide.v1.Completion
-	11, // 12: frametide.v1.RunResponse.events:type_name -> frametide.v1.TaskEvent
-	12, // 13: frametide.v1.RunResponse.now:type_name -> frametide.v1.Now
-	0,  // 14: frametide.v1.KernelService.Session:input_type -> frametide.v1.SessionRequest
-	5,  // 15: frametide.v1.KernelService.Run:input_type -> frametide.v1.RunRequest
-	2,  // 16: frametide.v1.KernelService.Session:output_type -> frametide.v1.SessionResponse
-	6,  // 17: frametide.v1.KernelService.Run:output_type -> frametide.v1.RunResponse
-	16, // [16:18] is the sub-list for method output_type
-	14, // [14:16] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	10, // 1: frametide.v1.SessionRequest.tasks:type_name -> frametide.v1.TaskSpec
+	7,  // 2: frametide.v1.SessionRequest.turn:type_name -> frametide.v1.Turn
+	11, // 3: frametide.v1.Hello.create:type_name -> frametide.v1.WorldConfig
+	4,  // 4: frametide.v1.SessionResponse.welcome:type_name -> frametide.v1.Welcome
+	12, // 5: frametide.v1.SessionResponse.events:type_name -> frametide.v1.TaskEvent
+	13, // 6: frametide.v1.SessionResponse.now:type_name -> frametide.v1.Now
+	3,  // 7: frametide.v1.SessionResponse.end:type_name -> frametide.v1.SessionEnd
+	8,  // 8: frametide.v1.SessionEnd.metadata:type_name -> frametide.v1.SessionEnd.MetadataEntry
+	11, // 9: frametide.v1.Welcome.config:type_name -> frametide.v1.WorldConfig
+	9,  // 10: frametide.v1.Welcome.limits:type_name -> frametide.v1.Welcome.LimitsEntry
+	10, // 11: frametide.v1.RunRequest.task:type_name -> frametide.v1.TaskSpec
+	14, // 12: frametide.v1.RunResponse.completion:type_name -> frametide.v1.Completion
+	12, // 13: frametide.v1.RunResponse.events:type_name -> frametide.v1.TaskEvent
+	13, // 14: frametide.v1.RunResponse.now:type_name -> frametide.v1.Now
+	0,  // 15: frametide.v1.KernelService.Session:input_type -> frametide.v1.SessionRequest
+	5,  // 16: frametide.v1.KernelService.Run:input_type -> frametide.v1.RunRequest
+	2,  // 17: frametide.v1.KernelService.Session:output_type -> frametide.v1.SessionResponse
+	6,  // 18: frametide.v1.KernelService.Run:output_type -> frametide.v1.RunResponse
+	17, // [17:19] is the sub-list for method output_type
+	15, // [15:17] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_kernel_proto_init() }
@@ -649,7 +759,7 @@ func file_frametide_v1_kernel_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_kernel_proto_rawDesc), len(file_frametide_v1_kernel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -2032,11 +2032,18 @@ type Step struct {
 	//	*Step_Frames
 	//	*Step_Duration
 	//	*Step_Until
+	//	*Step_UntilDone
 	Length isStep_Length `protobuf_oneof:"length"`
 	// How long each frame lasts instead of one period, to stage a stall.
 	Delta *durationpb.Duration `protobuf:"bytes,4,opt,name=delta,proto3" json:"delta,omitempty"`
-	// With until: fails with REASON_LIMIT after this many frames. 0 means 216,000.
-	MaxFrames     uint64 `protobuf:"varint,5,opt,name=max_frames,json=maxFrames,proto3" json:"max_frames,omitempty"`
+	// With until or until_done: fails with REASON_LIMIT after this many frames. 0
+	// means 216,000.
+	MaxFrames uint64 `protobuf:"varint,5,opt,name=max_frames,json=maxFrames,proto3" json:"max_frames,omitempty"`
+	// In a lockstep world: the client names that must have joined before it begins.
+	Participants []string `protobuf:"bytes,6,rep,name=participants,proto3" json:"participants,omitempty"`
+	// In a lockstep world: fails with REASON_TIMEOUT, naming the client, if one
+	// keeps it waiting for this long in wall time. By default 30 seconds.
+	MaxWait       *durationpb.Duration `protobuf:"bytes,7,opt,name=max_wait,json=maxWait,proto3" json:"max_wait,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2105,6 +2112,15 @@ func (x *Step) GetUntil() uint64 {
 	return 0
 }
 
+func (x *Step) GetUntilDone() string {
+	if x != nil {
+		if x, ok := x.Length.(*Step_UntilDone); ok {
+			return x.UntilDone
+		}
+	}
+	return ""
+}
+
 func (x *Step) GetDelta() *durationpb.Duration {
 	if x != nil {
 		return x.Delta
@@ -2117,6 +2133,20 @@ func (x *Step) GetMaxFrames() uint64 {
 		return x.MaxFrames
 	}
 	return 0
+}
+
+func (x *Step) GetParticipants() []string {
+	if x != nil {
+		return x.Participants
+	}
+	return nil
+}
+
+func (x *Step) GetMaxWait() *durationpb.Duration {
+	if x != nil {
+		return x.MaxWait
+	}
+	return nil
 }
 
 type isStep_Length interface {
@@ -2137,11 +2167,19 @@ type Step_Until struct {
 	Until uint64 `protobuf:"varint,3,opt,name=until,proto3,oneof"`
 }
 
+type Step_UntilDone struct {
+	// In a lockstep world: until the participant with this client name has
+	// left, or has ended a turn with done set.
+	UntilDone string `protobuf:"bytes,8,opt,name=until_done,json=untilDone,proto3,oneof"`
+}
+
 func (*Step_Frames) isStep_Length() {}
 
 func (*Step_Duration) isStep_Length() {}
 
 func (*Step_Until) isStep_Length() {}
+
+func (*Step_UntilDone) isStep_Length() {}
 
 type LoadAsset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2767,14 +2805,18 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\x05scope\x18\x02 \x01(\tH\x01R\x05scope\x88\x01\x01\x12\x12\n" +
 	"\x04hold\x18\x03 \x01(\bR\x04holdB\b\n" +
 	"\x06_scaleB\b\n" +
-	"\x06_scope\"\xcb\x01\n" +
+	"\x06_scope\"\xc6\x02\n" +
 	"\x04Step\x12\x18\n" +
 	"\x06frames\x18\x01 \x01(\x04H\x00R\x06frames\x127\n" +
 	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationH\x00R\bduration\x12\x16\n" +
-	"\x05until\x18\x03 \x01(\x04H\x00R\x05until\x12/\n" +
+	"\x05until\x18\x03 \x01(\x04H\x00R\x05until\x12\x1f\n" +
+	"\n" +
+	"until_done\x18\b \x01(\tH\x00R\tuntilDone\x12/\n" +
 	"\x05delta\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x05delta\x12\x1d\n" +
 	"\n" +
-	"max_frames\x18\x05 \x01(\x04R\tmaxFramesB\b\n" +
+	"max_frames\x18\x05 \x01(\x04R\tmaxFrames\x12\"\n" +
+	"\fparticipants\x18\x06 \x03(\tR\fparticipants\x124\n" +
+	"\bmax_wait\x18\a \x01(\v2\x19.google.protobuf.DurationR\amaxWaitB\b\n" +
 	"\x06length\"7\n" +
 	"\tLoadAsset\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
@@ -2941,19 +2983,20 @@ var file_frametide_v1_task_proto_depIdxs = []int32{
 	30, // 51: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
 	29, // 52: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
 	29, // 53: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
-	35, // 54: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
-	10, // 55: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
-	3,  // 56: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
-	3,  // 57: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
-	3,  // 58: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
-	30, // 59: frametide.v1.Call.value:type_name -> frametide.v1.Value
-	30, // 60: frametide.v1.Reply.value:type_name -> frametide.v1.Value
-	30, // 61: frametide.v1.Emit.value:type_name -> frametide.v1.Value
-	62, // [62:62] is the sub-list for method output_type
-	62, // [62:62] is the sub-list for method input_type
-	62, // [62:62] is the sub-list for extension type_name
-	62, // [62:62] is the sub-list for extension extendee
-	0,  // [0:62] is the sub-list for field type_name
+	29, // 54: frametide.v1.Step.max_wait:type_name -> google.protobuf.Duration
+	35, // 55: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
+	10, // 56: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
+	3,  // 57: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
+	3,  // 58: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
+	3,  // 59: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
+	30, // 60: frametide.v1.Call.value:type_name -> frametide.v1.Value
+	30, // 61: frametide.v1.Reply.value:type_name -> frametide.v1.Value
+	30, // 62: frametide.v1.Emit.value:type_name -> frametide.v1.Value
+	63, // [63:63] is the sub-list for method output_type
+	63, // [63:63] is the sub-list for method input_type
+	63, // [63:63] is the sub-list for extension type_name
+	63, // [63:63] is the sub-list for extension extendee
+	0,  // [0:63] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_task_proto_init() }
@@ -3029,6 +3072,7 @@ func file_frametide_v1_task_proto_init() {
 		(*Step_Frames)(nil),
 		(*Step_Duration)(nil),
 		(*Step_Until)(nil),
+		(*Step_UntilDone)(nil),
 	}
 	file_frametide_v1_task_proto_msgTypes[23].OneofWrappers = []any{
 		(*Reply_Value)(nil),

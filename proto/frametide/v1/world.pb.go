@@ -97,7 +97,9 @@ type WorldConfig struct {
 	Persistent bool `protobuf:"varint,7,opt,name=persistent,proto3" json:"persistent,omitempty"`
 	// How long a world made by a Hello outlives its last owner, so that players
 	// can reconnect. By default 30 seconds, or none if it is manual.
-	Linger        *durationpb.Duration `protobuf:"bytes,8,opt,name=linger,proto3" json:"linger,omitempty"`
+	Linger *durationpb.Duration `protobuf:"bytes,8,opt,name=linger,proto3" json:"linger,omitempty"`
+	// Manual worlds only. Frames wait for clients to finish reacting.
+	Lockstep      *Lockstep `protobuf:"bytes,9,opt,name=lockstep,proto3" json:"lockstep,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +186,13 @@ func (x *WorldConfig) GetPersistent() bool {
 func (x *WorldConfig) GetLinger() *durationpb.Duration {
 	if x != nil {
 		return x.Linger
+	}
+	return nil
+}
+
+func (x *WorldConfig) GetLockstep() *Lockstep {
+	if x != nil {
+		return x.Lockstep
 	}
 	return nil
 }
@@ -286,7 +295,10 @@ type Report struct {
 	WorkerTime *durationpb.Duration `protobuf:"bytes,15,opt,name=worker_time,json=workerTime,proto3" json:"worker_time,omitempty"`
 	// The memory of its cached chunks, which the server takes back before it
 	// refuses anyone.
-	CacheBytes    uint64 `protobuf:"varint,16,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
+	CacheBytes uint64 `protobuf:"varint,16,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
+	// In a lockstep world: up to 32 participants, here or gone, that have sent a
+	// request when nothing had woken them.
+	OutOfTurn     []string `protobuf:"bytes,17,rep,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,6 +445,13 @@ func (x *Report) GetCacheBytes() uint64 {
 	return 0
 }
 
+func (x *Report) GetOutOfTurn() []string {
+	if x != nil {
+		return x.OutOfTurn
+	}
+	return nil
+}
+
 type OwnerReport struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	OwnerId    uint64                 `protobuf:"varint,1,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
@@ -440,6 +459,8 @@ type OwnerReport struct {
 	LiveTasks  uint64                 `protobuf:"varint,3,opt,name=live_tasks,json=liveTasks,proto3" json:"live_tasks,omitempty"`
 	// Its roots, oldest first.
 	Tasks []*TaskReport `protobuf:"bytes,4,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	// In a lockstep world: its requests that came when nothing had woken it.
+	OutOfTurn uint64 `protobuf:"varint,7,opt,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
 	// The memory charged to it: its tasks, what its loads, views and edits have
 	// reserved, and its unsent events.
 	HeldBytes uint64 `protobuf:"varint,8,opt,name=held_bytes,json=heldBytes,proto3" json:"held_bytes,omitempty"`
@@ -507,6 +528,13 @@ func (x *OwnerReport) GetTasks() []*TaskReport {
 		return x.Tasks
 	}
 	return nil
+}
+
+func (x *OwnerReport) GetOutOfTurn() uint64 {
+	if x != nil {
+		return x.OutOfTurn
+	}
+	return 0
 }
 
 func (x *OwnerReport) GetHeldBytes() uint64 {
@@ -1397,11 +1425,66 @@ func (x *ImportSceneResponse) GetRevision() uint64 {
 	return 0
 }
 
+type Lockstep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 0 takes clients in the order of their names. Any other seed shuffles them.
+	Seed uint64 `protobuf:"varint,1,opt,name=seed,proto3" json:"seed,omitempty"`
+	// How long a client library waits, in wall time, for code that it woke to
+	// await again. By default a quarter of a second.
+	Patience      *durationpb.Duration `protobuf:"bytes,2,opt,name=patience,proto3" json:"patience,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lockstep) Reset() {
+	*x = Lockstep{}
+	mi := &file_frametide_v1_world_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lockstep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lockstep) ProtoMessage() {}
+
+func (x *Lockstep) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_world_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lockstep.ProtoReflect.Descriptor instead.
+func (*Lockstep) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Lockstep) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+func (x *Lockstep) GetPatience() *durationpb.Duration {
+	if x != nil {
+		return x.Patience
+	}
+	return nil
+}
+
 var File_frametide_v1_world_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_world_proto_rawDesc = "" +
 	"\n" +
-	"\x18frametide/v1/world.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xb7\x02\n" +
+	"\x18frametide/v1/world.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xeb\x02\n" +
 	"\vWorldConfig\x12\x16\n" +
 	"\x06manual\x18\x01 \x01(\bR\x06manual\x12\x1d\n" +
 	"\n" +
@@ -1414,13 +1497,14 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\n" +
 	"persistent\x18\a \x01(\bR\n" +
 	"persistent\x121\n" +
-	"\x06linger\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06linger\"\xa4\x01\n" +
+	"\x06linger\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06linger\x122\n" +
+	"\blockstep\x18\t \x01(\v2\x16.frametide.v1.LockstepR\blockstep\"\xa4\x01\n" +
 	"\x03Now\x12\x14\n" +
 	"\x05frame\x18\x01 \x01(\x04R\x05frame\x121\n" +
 	"\x06scaled\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06scaled\x125\n" +
 	"\bunscaled\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bunscaled\x12\x1d\n" +
 	"\n" +
-	"time_scale\x18\x04 \x01(\x01R\ttimeScale\"\xe7\x04\n" +
+	"time_scale\x18\x04 \x01(\x01R\ttimeScale\"\x87\x05\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06config\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\x12#\n" +
@@ -1443,14 +1527,16 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\vworker_time\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"workerTime\x12\x1f\n" +
 	"\vcache_bytes\x18\x10 \x01(\x04R\n" +
-	"cacheBytes\"\x94\x02\n" +
+	"cacheBytes\x12\x1e\n" +
+	"\vout_of_turn\x18\x11 \x03(\tR\toutOfTurn\"\xb4\x02\n" +
 	"\vOwnerReport\x12\x19\n" +
 	"\bowner_id\x18\x01 \x01(\x04R\aownerId\x12\x1f\n" +
 	"\vclient_name\x18\x02 \x01(\tR\n" +
 	"clientName\x12\x1d\n" +
 	"\n" +
 	"live_tasks\x18\x03 \x01(\x04R\tliveTasks\x12.\n" +
-	"\x05tasks\x18\x04 \x03(\v2\x18.frametide.v1.TaskReportR\x05tasks\x12\x1d\n" +
+	"\x05tasks\x18\x04 \x03(\v2\x18.frametide.v1.TaskReportR\x05tasks\x12\x1e\n" +
+	"\vout_of_turn\x18\a \x01(\x04R\toutOfTurn\x12\x1d\n" +
 	"\n" +
 	"held_bytes\x18\b \x01(\x04R\theldBytes\x12:\n" +
 	"\vworker_time\x18\t \x01(\v2\x19.google.protobuf.DurationR\n" +
@@ -1510,7 +1596,10 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\x04done\x18\x01 \x01(\x04R\x04done\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x04R\x05total\x12\x14\n" +
 	"\x05cells\x18\x03 \x01(\x04R\x05cells\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\x04R\brevision*r\n" +
+	"\brevision\x18\x04 \x01(\x04R\brevision\"U\n" +
+	"\bLockstep\x12\x12\n" +
+	"\x04seed\x18\x01 \x01(\x04R\x04seed\x125\n" +
+	"\bpatience\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bpatience*r\n" +
 	"\vTerrainKind\x12\x1c\n" +
 	"\x18TERRAIN_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TERRAIN_KIND_HILLS\x10\x01\x12\x15\n" +
@@ -1539,7 +1628,7 @@ func file_frametide_v1_world_proto_rawDescGZIP() []byte {
 }
 
 var file_frametide_v1_world_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_frametide_v1_world_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_frametide_v1_world_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_frametide_v1_world_proto_goTypes = []any{
 	(TerrainKind)(0),                // 0: frametide.v1.TerrainKind
 	(*WorldConfig)(nil),             // 1: frametide.v1.WorldConfig
@@ -1562,51 +1651,54 @@ var file_frametide_v1_world_proto_goTypes = []any{
 	(*BackupWorldResponse)(nil),     // 18: frametide.v1.BackupWorldResponse
 	(*ImportSceneRequest)(nil),      // 19: frametide.v1.ImportSceneRequest
 	(*ImportSceneResponse)(nil),     // 20: frametide.v1.ImportSceneResponse
-	(*durationpb.Duration)(nil),     // 21: google.protobuf.Duration
-	(*Variable)(nil),                // 22: frametide.v1.Variable
-	(Timing)(0),                     // 23: frametide.v1.Timing
-	(*Int3)(nil),                    // 24: frametide.v1.Int3
+	(*Lockstep)(nil),                // 21: frametide.v1.Lockstep
+	(*durationpb.Duration)(nil),     // 22: google.protobuf.Duration
+	(*Variable)(nil),                // 23: frametide.v1.Variable
+	(Timing)(0),                     // 24: frametide.v1.Timing
+	(*Int3)(nil),                    // 25: frametide.v1.Int3
 }
 var file_frametide_v1_world_proto_depIdxs = []int32{
-	21, // 0: frametide.v1.WorldConfig.max_delta:type_name -> google.protobuf.Duration
+	22, // 0: frametide.v1.WorldConfig.max_delta:type_name -> google.protobuf.Duration
 	0,  // 1: frametide.v1.WorldConfig.terrain:type_name -> frametide.v1.TerrainKind
-	21, // 2: frametide.v1.WorldConfig.linger:type_name -> google.protobuf.Duration
-	21, // 3: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
-	21, // 4: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
-	1,  // 5: frametide.v1.Report.config:type_name -> frametide.v1.WorldConfig
-	2,  // 6: frametide.v1.Report.now:type_name -> frametide.v1.Now
-	4,  // 7: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
-	22, // 8: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
-	21, // 9: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
-	5,  // 10: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
-	21, // 11: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
-	23, // 12: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
-	5,  // 13: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
-	1,  // 14: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
-	3,  // 15: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
-	3,  // 16: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
-	10, // 17: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
-	3,  // 18: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
-	24, // 19: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
-	6,  // 20: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
-	8,  // 21: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
-	11, // 22: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
-	13, // 23: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
-	15, // 24: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
-	17, // 25: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
-	19, // 26: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
-	7,  // 27: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
-	9,  // 28: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
-	12, // 29: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
-	14, // 30: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
-	16, // 31: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
-	18, // 32: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
-	20, // 33: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
-	27, // [27:34] is the sub-list for method output_type
-	20, // [20:27] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	22, // 2: frametide.v1.WorldConfig.linger:type_name -> google.protobuf.Duration
+	21, // 3: frametide.v1.WorldConfig.lockstep:type_name -> frametide.v1.Lockstep
+	22, // 4: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
+	22, // 5: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
+	1,  // 6: frametide.v1.Report.config:type_name -> frametide.v1.WorldConfig
+	2,  // 7: frametide.v1.Report.now:type_name -> frametide.v1.Now
+	4,  // 8: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
+	23, // 9: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
+	22, // 10: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
+	5,  // 11: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
+	22, // 12: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
+	24, // 13: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
+	5,  // 14: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
+	1,  // 15: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
+	3,  // 16: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
+	3,  // 17: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
+	10, // 18: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
+	3,  // 19: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
+	25, // 20: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
+	22, // 21: frametide.v1.Lockstep.patience:type_name -> google.protobuf.Duration
+	6,  // 22: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
+	8,  // 23: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
+	11, // 24: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
+	13, // 25: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
+	15, // 26: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
+	17, // 27: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
+	19, // 28: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
+	7,  // 29: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
+	9,  // 30: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
+	12, // 31: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
+	14, // 32: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
+	16, // 33: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
+	18, // 34: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
+	20, // 35: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
+	29, // [29:36] is the sub-list for method output_type
+	22, // [22:29] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_world_proto_init() }
@@ -1623,7 +1715,7 @@ func file_frametide_v1_world_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_world_proto_rawDesc), len(file_frametide_v1_world_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

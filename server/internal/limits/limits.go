@@ -32,6 +32,8 @@ type Limits struct {
 	Connections        int
 	Tasks              int
 	MemoryBytes        int
+	LockstepRounds     int
+	TurnBytes          int
 }
 
 // Default returns the limits of a server that sets none.
@@ -53,6 +55,8 @@ func Default() *Limits {
 		AddressCalls:       2048,
 		Connections:        16_384,
 		Tasks:              8_000_000,
+		LockstepRounds:     10_000,
+		TurnBytes:          64 << 20,
 		MemoryBytes:        memoryAvailable() / 2,
 	}
 }
@@ -129,6 +133,8 @@ func (l *Limits) Entries() []Entry {
 		seconds("max-duration-seconds", &k.Duration, 290*365*day, "length of a delay, period or timeout"),
 		seconds("max-step-delta-seconds", &k.StepDelta, day, "length of one frame of a step"),
 		count("max-step-frames", &k.StepFrames, math.MaxInt32, "frames in a step"),
+		count("max-lockstep-rounds", &l.LockstepRounds, large, "rounds between two frames of a lockstep world"),
+		count("max-turn-bytes", &l.TurnBytes, huge, "memory of a participant's requests that wait for a round"),
 		count("max-radius", &c.Radius, chunks.MaxRadius, "radius of a load or view, in chunks"),
 		count("max-far-radius", &c.FarRadius, chunks.MaxFarRadius, "far radius of a view, in cores"),
 		count("max-owner-places", &c.OwnerPlaces, large, "places in an owner's loads and views"),

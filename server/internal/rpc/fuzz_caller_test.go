@@ -38,6 +38,8 @@ type caller struct {
 	frame       uint64
 	progress    uint64
 	completions map[uint64]int
+	// participant says that it takes turns in a lockstep world, where only a step applies its requests.
+	participant bool
 }
 
 func (tr *trial) call(player bool) *caller {
@@ -72,7 +74,7 @@ func (c *caller) say(encoded []byte) {
 		}
 	}
 	header, _ := wire.ReadHeader(encoded)
-	c.closed = header.HalfClose
+	c.closed = header.HalfClose || header.Leave
 	c.requests <- encoded
 }
 
@@ -88,6 +90,12 @@ func (c *caller) listen(listens bool) {
 }
 
 func (c *caller) hasEnded() bool { return c.ctx.Err() != nil }
+
+func (c *caller) takesTurns() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.participant
+}
 
 func (c *caller) ticks() uint64 {
 	c.mu.Lock()
@@ -136,13 +144,13 @@ func (c *caller) Send(encoded []byte) error {
 			}
 		}
 	}
-	c.last = response
+	c.last, c.participant = response, c.participant || response.GetWelcome().GetOwnerId() >= 1<<32
 	return nil
 }
 
 // checkEnd checks that a session that ended well heard the end of each root.
 func (c *caller) checkEnd() {
-	if c.trial.checkStatus(c.status); c.status != nil || c.unreadable {
+	if c.trial.checkStatus(c.status); c.status != nil || c.unreadable || c.takesTurns() {
 		return
 	}
 	c.mu.Lock()

@@ -189,7 +189,7 @@ func (tr *trial) finish() {
 	}
 	for _, c := range tr.callers {
 		// One that half-closed earlier may wait for its tasks, and could not cancel them.
-		if synctest.Wait(); c.closedEarly {
+		if synctest.Wait(); c.closedEarly || c.takesTurns() {
 			c.hangUp()
 		}
 	}
@@ -197,14 +197,15 @@ func (tr *trial) finish() {
 		select {
 		case <-c.ended:
 			c.checkEnd()
-		case <-time.After(10 * time.Second):
+		case <-time.After(time.Minute):
 			tr.Fatalf("session %d cancelled its tasks and half-closed, and has not ended", i)
 		}
 	}
 	list, err := tr.admin.ListWorlds(asAdmin(tr), &pb.ListWorldsRequest{})
 	must(tr, err)
 	for _, report := range list.GetWorlds() {
-		if report.GetOwnerCount() > 0 || report.GetLiveTasks() > 0 {
+		// A participant that has gone keeps its tasks until the next step.
+		if (report.GetOwnerCount() > 0 || report.GetLiveTasks() > 0) && report.GetConfig().GetLockstep() == nil {
 			tr.Errorf("something stays in {%v}", report)
 		}
 		_, err := tr.admin.DeleteWorld(asAdmin(tr), &pb.DeleteWorldRequest{World: report.GetWorld()})

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/lockstep"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
 )
@@ -17,7 +18,11 @@ type reader struct {
 	outbox  *outbox
 }
 
-// read goes on until a half-close, or until the session ends. It returns an error only if the stream breaks.
+// errLeft is how a reader ends the session of a client that has asked to leave.
+var errLeft = errors.New("the client has left")
+
+// read goes on until the client's last request, or until the session ends. An error ends the session
+// at once.
 func (r reader) read(ctx context.Context, stream Stream, first []byte) error {
 	refusal := r.accept(ctx, first, true)
 	for refusal == nil && ctx.Err() == nil {
@@ -33,16 +38,22 @@ func (r reader) read(ctx context.Context, stream Stream, first []byte) error {
 	}
 	r.outbox.stopAcks()
 	// A refusal queues like a request, so the client hears what came of its earlier ones.
-	last := &world.Batch{Last: true}
-	if !errors.Is(refusal, io.EOF) {
+	last := &world.Batch{Last: true, Leaves: errors.Is(refusal, errLeft)}
+	if !last.Leaves && !errors.Is(refusal, io.EOF) {
 		last.Refusal = refusal
 	}
-	r.member.Submit(ctx, last)
-	return nil
+	if r.member.TakesTurns() && !errors.Is(refusal, io.EOF) {
+		// The next round may be far off, so a participant's stream ends now. Its owner leaves in that round.
+		if last.Leaves {
+			r.member.LeaveInTurn()
+		}
+		return refusal
+	}
+	return r.member.Submit(ctx, last)
 }
 
-// accept passes all of a request on, or returns why none of its tasks may start. It returns io.EOF
-// after a request that says it is the last.
+// accept passes all of a request on, or returns why none of its tasks may start. After a request that
+// says it is the last, it returns io.EOF or errLeft.
 func (r reader) accept(ctx context.Context, request []byte, first bool) error {
 	if !first {
 		// A process that wakes from a pause could otherwise take a request before it has noticed that
@@ -68,12 +79,20 @@ func (r reader) accept(ctx context.Context, request []byte, first bool) error {
 	if err != nil {
 		return err
 	}
+	b.OutOfTurn = header.OutOfTurn
 	if len(b.Tasks) == 0 {
 		b.Discard()
-	} else {
-		r.member.Submit(ctx, b)
+	} else if err := r.member.Submit(ctx, b); err != nil {
+		return err
 	}
-	if header.HalfClose {
+	// Leaving ends the turn too. Ending it first would let a round begin in between.
+	if turn := header.Turn; turn != nil && !header.Leave {
+		r.member.EndTurn(lockstep.Turn{After: turn.GetAfter(), GaveUp: turn.GetGaveUp(), Done: turn.GetDone()})
+	}
+	switch {
+	case header.Leave:
+		return errLeft
+	case header.HalfClose:
 		return io.EOF
 	}
 	return nil
@@ -107,6 +126,7 @@ func (s *session) decode(ctx context.Context, decoder *wire.Decoder, request []b
 		b.Discard()
 		return nil, unreadable(err)
 	}
+	b.SizeBytes = decoder.DecodedBytes(request)
 	return b, nil
 }
 

@@ -108,6 +108,7 @@ func (r *responder) HasRoom(sizeBytes int) bool {
 	return fits()
 }
 
+func (r *responder) Sequence() uint64  { return r.sequence }
 func (r *responder) IsCongested() bool { return r.outbox.isCongested(len(r.pending)) }
 func (r *responder) IsFull() bool      { return r.outbox.isFull() }
 func (r *responder) IsOverfull() bool  { return r.outbox.isOverfull() }

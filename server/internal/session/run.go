@@ -108,7 +108,9 @@ func (c *collector) serve(ctx context.Context, h Host, hello *pb.Hello, build fu
 		return err
 	}
 	b.Last = true
-	s.member.Submit(ctx, b)
+	if err := s.member.Submit(ctx, b); err != nil {
+		return err
+	}
 	select {
 	case err := <-c.closed:
 		return err
@@ -174,6 +176,7 @@ func (c *collector) SizeBytes() int    { return len(c.result.events) }
 // It has no window and is never full: past one response's worth, the session ends.
 
 func (*collector) Begin(uint64) error { return nil }
+func (*collector) Sequence() uint64   { return 0 }
 func (*collector) HasRoom(int) bool   { return true }
 func (*collector) IsCongested() bool  { return false }
 func (*collector) IsFull() bool       { return false }

@@ -45,7 +45,7 @@ func (s *session) join(ctx context.Context, output world.Output) (err error) {
 	w, name := s.seat.World, s.hello.GetClientName()
 	s.member, err = w.Join(ctx, world.Joiner{
 		Owner: ownerConfig(name, access.RoleOf(ctx), s.seat.Created), Account: s.account, Output: output, OnLeave: s.seat.Leave,
-		Alone: w.Config().Manual && s.seat.Created && s.hello.GetWorld() == "",
+		Alone: w.Config().Manual && s.seat.Created && s.hello.GetWorld() == "", TakesTurns: s.hello.GetTakesTurns(),
 	})
 	if err != nil {
 		s.account.Close()

@@ -71,6 +71,9 @@ func (s *session) exchange(ctx context.Context, stream Stream, first []byte, out
 	case err := <-written:
 		return err
 	case err := <-broken:
+		if errors.Is(err, errLeft) {
+			return nil
+		}
 		return err
 	case <-out.stalled:
 		return ending.SlowReader.Errorf("the client read nothing for %v (max-stall-seconds) while its events waited", h.Env.Limits.Stall)

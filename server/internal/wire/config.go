@@ -12,7 +12,10 @@ import (
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
-const defaultLinger = 30 * time.Second
+const (
+	defaultLinger   = 30 * time.Second
+	defaultPatience = 250 * time.Millisecond
+)
 
 // WorldConfig is the message of that name, checked and with every default filled in, so
 // that == says whether two describe the same world.
@@ -25,6 +28,37 @@ type WorldConfig struct {
 	Seed       uint64
 	Persistent bool
 	Linger     time.Duration
+	Lockstep   Lockstep
+}
+
+// Lockstep is the message of that name. Its zero value is a world that is not lockstep.
+type Lockstep struct {
+	On       bool
+	Seed     uint64
+	Patience time.Duration
+}
+
+func parseLockstep(c *pb.WorldConfig) (Lockstep, error) {
+	message := c.GetLockstep()
+	l := Lockstep{On: true, Seed: message.GetSeed(), Patience: message.GetPatience().AsDuration()}
+	switch {
+	case message == nil:
+		return Lockstep{}, nil
+	case !c.GetManual():
+		return l, errors.New("lockstep is for a manual world; set manual too")
+	case message.GetPatience() == nil:
+		l.Patience = defaultPatience
+	case !wellFormed(message.GetPatience()) || l.Patience <= 0:
+		return l, fmt.Errorf("lockstep.patience is %v; it must be a duration of more than 0s", l.Patience)
+	}
+	return l, nil
+}
+
+func (l Lockstep) proto() *pb.Lockstep {
+	if !l.On {
+		return nil
+	}
+	return &pb.Lockstep{Seed: l.Seed, Patience: durationpb.New(l.Patience)}
 }
 
 // ParseWorldConfig checks a config, which may be nil.
@@ -60,7 +94,8 @@ func ParseWorldConfig(c *pb.WorldConfig) (WorldConfig, error) {
 	case c.GetLinger() == nil && !config.Manual:
 		config.Linger = defaultLinger
 	}
-	return config, nil
+	config.Lockstep, err = parseLockstep(c)
+	return config, err
 }
 
 var terrainKinds = map[chunks.Terrain]pb.TerrainKind{
@@ -74,6 +109,7 @@ func (c WorldConfig) Proto() *pb.WorldConfig {
 	return &pb.WorldConfig{
 		Manual: c.Manual, FrameRate: uint32(c.FrameRate), FixedRate: uint32(c.FixedRate), MaxDelta: durationpb.New(c.MaxDelta),
 		Terrain: terrainKinds[c.Terrain], Seed: c.Seed, Persistent: c.Persistent, Linger: durationpb.New(c.Linger),
+		Lockstep: c.Lockstep.proto(),
 	}
 }
 
@@ -91,6 +127,9 @@ func (c WorldConfig) Difference(wanted WorldConfig) string {
 		{"seed", c.Seed, wanted.Seed},
 		{"persistent", c.Persistent, wanted.Persistent},
 		{"linger", c.Linger, wanted.Linger},
+		{"lockstep", c.Lockstep.On, wanted.Lockstep.On},
+		{"lockstep.seed", c.Lockstep.Seed, wanted.Lockstep.Seed},
+		{"lockstep.patience", c.Lockstep.Patience, wanted.Lockstep.Patience},
 	} {
 		if f.has != f.wanted {
 			return fmt.Sprintf("its %s is %v, not %v", f.name, f.has, f.wanted)

@@ -41,6 +41,7 @@ var samples = []string{
 	`set {variable: "v" value {data: "d"}}`, `hold {variable: "v" value {flag: true}}`, `add {variable: "v" amount: 1}`,
 	`set_time_scale {scale: 2 scope: "s" hold: true}`, `set_time_scale {scale: 2 hold: true}`,
 	`step {frames: 2 delta {seconds: 1}}`, `step {duration {seconds: 1}}`, `step {until: 1 max_frames: 2}`,
+	`step {until_done: "bot" participants: "other" max_wait {seconds: 1}}`,
 	`inspect {variable_prefix: "p"}`, `watch {prefix: "p"}`,
 	`call {method: "m" value {json: "[1]"}}`, `serve {method: "m"}`, `reply {call: 1 value {number: 1}}`, `reply {error: "e"}`,
 	`emit {topic: "t" value {text: "t"}}`, `listen {topic: "t" once: true}`,
@@ -60,7 +61,7 @@ func eachSetField(m protoreflect.Message, visit func(protoreflect.Message, proto
 			continue
 		}
 		visit(m, f)
-		if f.IsList() {
+		if f.IsList() && f.Message() != nil {
 			eachSetField(m.Get(f).List().Get(0).Message(), visit)
 		} else if f.Message() != nil {
 			eachSetField(m.Get(f).Message(), visit)
@@ -93,7 +94,7 @@ func TestEveryFieldOfATaskIsHandled(t *testing.T) {
 	unseen := map[protoreflect.FullName]protoreflect.FieldDescriptor{}
 	taskFields(unseen, taskDescriptor)
 	for name, f := range unseen {
-		if f.IsMap() || f.IsList() && f.Message() == nil {
+		if f.IsMap() || f.IsPacked() {
 			t.Errorf("scan cannot read %s, which is a map or a packed list", name)
 		}
 	}

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -14,6 +16,8 @@ type Usage struct {
 	HeldBytes  int
 	WorkerTime time.Duration
 	Owners     map[uint64]OwnerUsage
+	// OutOfTurn names participants of a lockstep world.
+	OutOfTurn []string
 }
 
 // OwnerUsage is one owner's part of a Usage.
@@ -22,6 +26,7 @@ type OwnerUsage struct {
 	WorkerTime time.Duration
 	// WaitingFor says why its work is put off, or is empty.
 	WaitingFor string
+	OutOfTurn  uint64
 }
 
 // Report converts a report of the encoder's world.
@@ -36,6 +41,7 @@ func (e *Encoder) Report(r *kernel.Report, usage Usage) *pb.Report {
 		LiveTasks:   uint64(r.LiveTasks),
 		PooledTasks: uint64(r.PooledTasks),
 		Truncated:   r.Truncated,
+		OutOfTurn:   usage.OutOfTurn,
 		HeldBytes:   uint64(usage.HeldBytes),
 		WorkerTime:  durationpb.New(usage.WorkerTime),
 	}
@@ -46,8 +52,11 @@ func (e *Encoder) Report(r *kernel.Report, usage Usage) *pb.Report {
 		used := usage.Owners[o.ID]
 		report.Owners = append(report.Owners, &pb.OwnerReport{
 			OwnerId: o.ID, ClientName: o.Name, LiveTasks: uint64(o.LiveTasks), Tasks: taskReports(o.Tasks),
-			HeldBytes: uint64(used.HeldBytes), WorkerTime: durationpb.New(used.WorkerTime), WaitingFor: used.WaitingFor,
+			HeldBytes: uint64(used.HeldBytes), WorkerTime: durationpb.New(used.WorkerTime), WaitingFor: used.WaitingFor, OutOfTurn: used.OutOfTurn,
 		})
+	}
+	if e.Config.Lockstep.On { // The order in which they joined is a matter of timing.
+		slices.SortFunc(report.Owners, func(a, b *pb.OwnerReport) int { return cmp.Compare(a.GetOwnerId(), b.GetOwnerId()) })
 	}
 	for _, v := range r.Variables {
 		report.Variables = append(report.Variables, &pb.Variable{Name: v.Name, Value: valueProto(v.Value)})

@@ -23,6 +23,9 @@ const (
 	requestTasks     = 2
 	requestAck       = 3
 	requestHalfClose = 4
+	requestLeave     = 5
+	requestTurn      = 6
+	requestOutOfTurn = 8
 )
 
 // Header is the parts of a SessionRequest that are not tasks.
@@ -30,6 +33,9 @@ type Header struct {
 	Hello     *pb.Hello // nil if there is none
 	Ack       uint64
 	HalfClose bool
+	Leave     bool
+	Turn      *pb.Turn // nil if there is none
+	OutOfTurn bool
 }
 
 // ReadHeader decodes a SessionRequest's Header.
@@ -40,6 +46,15 @@ func ReadHeader(request []byte) (h Header, err error) {
 			h.Ack = f.varint
 		case f.isVarint(requestHalfClose):
 			h.HalfClose = f.varint != 0
+		case f.isVarint(requestLeave):
+			h.Leave = f.varint != 0
+		case f.isVarint(requestOutOfTurn):
+			h.OutOfTurn = f.varint != 0
+		case f.isBytes(requestTurn):
+			if h.Turn == nil {
+				h.Turn = &pb.Turn{}
+			}
+			err = proto.UnmarshalOptions{Merge: true}.Unmarshal(f.bytes, h.Turn)
 		case f.isBytes(requestHello):
 			if h.Hello == nil {
 				h.Hello = &pb.Hello{}
@@ -160,6 +175,9 @@ func (d *Decoder) scan(b []byte, message protoreflect.MessageDescriptor, depth i
 		case protoreflect.MessageKind:
 			problem = d.scan(f.bytes, known.Message(), depth+1)
 		case protoreflect.StringKind:
+			if known.IsList() {
+				d.messages++ // Each item costs memory, as a message does.
+			}
 			if !utf8.Valid(f.bytes) {
 				problem = &kernel.Problem{Reason: kernel.ReasonInvalid, Message: "is not UTF-8 text"}
 			}

@@ -39,9 +39,13 @@ func (d *Decoder) tasks(specs []*pb.TaskSpec) []kernel.Task {
 // time.Duration becomes the longest, which is past every limit.
 func timed(field string, d *durationpb.Duration, build func(time.Duration) kernel.Task) kernel.Task {
 	if !wellFormed(d) {
-		return invalid(field, "is not a duration: its nanos must be under a second, and have the sign of its seconds")
+		return notADuration(field)
 	}
 	return build(d.AsDuration())
+}
+
+func notADuration(field string) kernel.Task {
+	return invalid(field, "is not a duration: its nanos must be under a second, and have the sign of its seconds")
 }
 
 func wellFormed(d *durationpb.Duration) bool {
@@ -221,10 +225,22 @@ func timeScale(s *pb.SetTimeScale) kernel.Task {
 }
 
 func step(s *pb.Step) kernel.Task {
-	if s.GetDelta() == nil {
-		return stepWith(s)
+	var options []kernel.StepOption
+	if len(s.GetParticipants()) > 0 {
+		options = append(options, kernel.Participants(s.GetParticipants()...))
 	}
-	return timed("step.delta", s.GetDelta(), func(delta time.Duration) kernel.Task { return stepWith(s, kernel.Delta(delta)) })
+	for _, d := range []struct {
+		field  string
+		value  *durationpb.Duration
+		option func(time.Duration) kernel.StepOption
+	}{{"step.delta", s.GetDelta(), kernel.Delta}, {"step.max_wait", s.GetMaxWait(), kernel.MaxWait}} {
+		if !wellFormed(d.value) {
+			return notADuration(d.field)
+		} else if d.value != nil {
+			options = append(options, d.option(d.value.AsDuration()))
+		}
+	}
+	return stepWith(s, options...)
 }
 
 func stepWith(s *pb.Step, options ...kernel.StepOption) kernel.Task {
@@ -235,6 +251,8 @@ func stepWith(s *pb.Step, options ...kernel.StepOption) kernel.Task {
 		return timed("step.duration", length.Duration, func(d time.Duration) kernel.Task { return kernel.StepFor(d, options...) })
 	case *pb.Step_Until:
 		return kernel.StepUntil(length.Until, append(options, kernel.MaxFrames(s.GetMaxFrames()))...)
+	case *pb.Step_UntilDone:
+		return kernel.StepUntilDone(length.UntilDone, append(options, kernel.MaxFrames(s.GetMaxFrames()))...)
 	default:
 		return kernel.Step(1, options...)
 	}

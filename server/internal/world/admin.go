@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/frametide/frametide/kernel"
@@ -41,6 +42,9 @@ func (w *World) usage(owners []kernel.OwnerReport) wire.Usage {
 		usage.Owners[o.ID] = w.ownerUsage(o.ID)
 	}
 	usage.HeldBytes, usage.WorkerTime = w.accounts.Usage()
+	if w.rounds != nil {
+		usage.OutOfTurn = w.rounds.table.OutOfTurn()
+	}
 	return usage
 }
 
@@ -49,6 +53,10 @@ func (w *World) ownerUsage(ownerID uint64) (usage wire.OwnerUsage) {
 		m.recount()
 		usage.HeldBytes, usage.WorkerTime = m.account.Usage()
 		usage.WaitingFor = m.waitingFor()
+		if m.turns != nil {
+			state := m.turns.State()
+			usage.WaitingFor, usage.OutOfTurn = cmp.Or(usage.WaitingFor, state.WaitingFor), state.OutOfTurn
+		}
 	}
 	return usage
 }

@@ -10,10 +10,14 @@ import (
 // Batch is the tasks of one request, on their way to the loop.
 type Batch struct {
 	Tasks []kernel.Task
-	// Last says that the client will send no more. The session then ends with Refusal if that is set,
-	// and otherwise after its last task.
-	Last    bool
-	Refusal error
+	// Last says that the client will send no more. The session then ends after its last task, or at once
+	// if it Leaves or has a Refusal.
+	Last, Leaves bool
+	Refusal      error
+	// SizeBytes is about how much memory the tasks take.
+	SizeBytes int
+	// OutOfTurn is the word of a lockstep world's participant that nothing had woken it.
+	OutOfTurn bool
 	// Done, if set, is called when the batch is no longer needed.
 	Done func()
 
@@ -42,18 +46,22 @@ func (b *Batch) Discard() {
 const batchesInFlight = 2
 
 // Submit gives a batch to the loop, unless ctx ends first. It waits while the member has
-// batchesInFlight already.
-func (m *Member) Submit(ctx context.Context, b *Batch) {
+// batchesInFlight already. An error is the reason to end the session.
+func (m *Member) Submit(ctx context.Context, b *Batch) error {
 	b.member = m
+	if m.turns != nil {
+		return m.keepForRound(b)
+	}
 	select {
 	case m.slots <- struct{}{}:
 	case <-ctx.Done():
 		b.Discard()
-		return
+		return nil
 	}
 	select {
 	case m.world.mailbox.batches <- b:
 	case <-ctx.Done():
 		b.Discard()
 	}
+	return nil
 }

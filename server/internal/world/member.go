@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ type Joiner struct {
 	Output  Output
 	// Alone says that nobody else can be expected to step the world, so its tasks end with its last request.
 	Alone bool
+	// TakesTurns makes it a participant, if the world is lockstep.
+	TakesTurns bool
 	// OnLeave is called once, when the owner has left or has failed to join. It must not block.
 	OnLeave func()
 }
@@ -27,6 +30,8 @@ const (
 	present memberState = iota
 	// A member that is leaving hears its tasks end, as far as its output has room.
 	leaving
+	// A participant that is disconnected waits for its place in a round to leave.
+	disconnected
 	gone
 )
 
@@ -39,6 +44,8 @@ type Member struct {
 	onLeave func()
 	// slots has an element for each batch that the loop has not finished.
 	slots chan struct{}
+	// turns is nil unless it is a participant of a lockstep world.
+	turns *turns
 
 	owner   *kernel.Owner
 	state   memberState
@@ -58,14 +65,21 @@ func (w *World) Join(ctx context.Context, j Joiner) (*Member, error) {
 	m := &Member{world: w, output: j.Output, account: j.Account, alone: j.Alone, onLeave: j.OnLeave, slots: make(chan struct{}, batchesInFlight)}
 	j.Owner.OnEvent, j.Owner.HasRoom, j.Owner.Admit, j.Owner.Account = m.onEvent, j.Output.HasRoom, m.admit, j.Account
 	j.Owner.Congested = j.Output.IsCongested
+	var refusal error
 	err := w.mailbox.call(ctx, func() {
+		if j.TakesTurns && w.rounds != nil {
+			j.Owner.ID, refusal = m.takeTurns(j.Owner.Name)
+			if refusal != nil {
+				return
+			}
+		}
 		m.owner = w.kernel.Join(j.Owner)
 		m.account.SetOwner(m.ID())
 		w.members.add(m)
 		m.noteFault(m.output.Begin(m.ID()))
 		m.flush()
 	})
-	if err != nil {
+	if err = cmp.Or(err, refusal); err != nil {
 		if m.state != gone {
 			j.OnLeave()
 		}
@@ -81,9 +95,17 @@ func (m *Member) ID() uint64 { return m.owner.ID() }
 func (m *Member) Abandon() {
 	// The call fails only if the world has stopped, which ends every session.
 	_ = m.world.mailbox.call(context.Background(), func() {
-		m.owner.Drop()
-		m.detach(nil)
+		if m.turns != nil && m.state == present {
+			m.awaitLeaving()
+		} else {
+			m.drop()
+		}
 	})
+}
+
+func (m *Member) drop() {
+	m.owner.Drop()
+	m.detach(nil)
 }
 
 // admit refuses a root that the owner's account has no room for.
@@ -122,24 +144,25 @@ func (m *Member) startTasks() (done bool) {
 				w.stepper.afterSubmit()
 			}
 		}
-		if b.Refusal != nil {
-			m.dismiss(b.Refusal)
-		} else if b.Last {
-			m.finish()
-		}
 		m.batches = slices.Delete(m.batches, 0, 1)
-		b.Discard()
+		m.conclude(b)
 		<-m.slots
 	}
 	return true
 }
 
-// finish handles a half-close.
-func (m *Member) finish() {
-	if m.alone {
-		m.owner.Leave()
+// conclude is for a batch whose tasks have started.
+func (m *Member) conclude(b *Batch) {
+	switch {
+	case b.Leaves || b.Refusal != nil:
+		m.dismiss(b.Refusal)
+	case b.Last:
+		if m.alone {
+			m.owner.Leave()
+		}
+		m.world.members.endWhenIdle(m)
 	}
-	m.world.members.endWhenIdle(m)
+	b.Discard()
 }
 
 func (m *Member) onEvent(event kernel.Event) {
@@ -154,6 +177,7 @@ func (m *Member) onEvent(event kernel.Event) {
 			w.observer.noteFailure(m.owner, event.Frame, completion)
 		}
 	}
+	m.turns.wake()
 	flushNow, err := m.output.Add(event)
 	m.noteFault(err)
 	w.members.markUnflushed(m)
@@ -179,7 +203,11 @@ func (m *Member) flush() {
 	if m.state == gone {
 		return
 	}
-	if full := m.output.Flush(w.kernel.Now()); full && !m.full {
+	full := m.output.Flush(w.kernel.Now())
+	if m.turns != nil {
+		m.turns.sent(m.output.Sequence())
+	}
+	if full && !m.full {
 		w.members.markFull(m)
 		if w.stepper == nil {
 			m.owner.Pause()
@@ -220,6 +248,9 @@ func (m *Member) detach(final error) {
 	}
 	m.state = gone
 	m.recount()
+	if m.turns != nil {
+		discard(m.turns.Remove())
+	}
 	m.world.members.remove(m)
 	m.onLeave()
 	m.output.Close(final)

@@ -11,6 +11,8 @@ type Output interface {
 	Add(event kernel.Event) (flushNow bool, err error)
 	// Flush passes on what has been added, with the world's time, and reports IsFull.
 	Flush(now kernel.Now) (full bool)
+	// Sequence is the number of the last response that Flush made.
+	Sequence() uint64
 	// HasRoom reports whether the client's window has room for so much bulk.
 	HasRoom(sizeBytes int) bool
 	// IsCongested reports whether other owners' calls and signals should wait, so that they never fill it.

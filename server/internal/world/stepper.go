@@ -85,12 +85,23 @@ func (s *stepper) awaitReaders() {
 	w.members.resume()
 	for w.members.anyFull() && w.Err() == nil {
 		w.flush() // Other owners need not wait for what has happened.
-		s.wait(w.mailbox.wakes, w.mailbox.calls)
-		w.kernel.Tend()
-		w.members.resume()
+		s.waitBetweenFrames()
 	}
-	if w.Err() != nil {
-		w.close()
+	s.closeIfStopped()
+}
+
+// waitBetweenFrames waits for one wake-up or call, and does what the loop would for it.
+func (s *stepper) waitBetweenFrames() {
+	w := s.world
+	s.wait(w.mailbox.wakes, w.mailbox.calls)
+	w.kernel.Tend()
+	w.members.resume()
+}
+
+// closeIfStopped ends a step early, by making its owner leave.
+func (s *stepper) closeIfStopped() {
+	if s.world.Err() != nil {
+		s.world.close()
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/frametide/frametide/server/internal/capacity"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/limits"
+	"github.com/frametide/frametide/server/internal/lockstep"
 	"github.com/frametide/frametide/server/internal/metrics"
 	"github.com/frametide/frametide/server/internal/wire"
 )
@@ -41,6 +42,8 @@ type World struct {
 	// One of these is nil.
 	pacer   *pacer
 	stepper *stepper
+	// rounds is nil unless the world is lockstep.
+	rounds *rounds
 
 	// Only the loop touches these.
 	kernel   *kernel.World
@@ -68,6 +71,10 @@ func New(env *Environment, name string, config wire.WorldConfig) (*World, error)
 	if config.Manual {
 		w.stepper = &stepper{world: w, runner: capacity.Runner{Lanes: env.Capacity.Lanes}}
 		settings.BetweenFrames, settings.Await = w.stepper.betweenFrames, w.stepper.awaitDriver
+	}
+	if config.Lockstep.On {
+		w.rounds = &rounds{world: w, table: lockstep.NewTable[*Member, *Batch](config.Lockstep.Seed, w.mailbox.wake)}
+		settings.Rounds = w.rounds.play
 	}
 	if w.kernel, err = kernel.New(settings); err != nil {
 		return nil, errors.Join(err, opened.close())

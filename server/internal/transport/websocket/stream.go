@@ -127,7 +127,7 @@ func (s *socket) Recv() ([]byte, error) {
 		return nil, errDisconnected
 	case m := <-s.messages:
 		request, err := s.decode(m)
-		if header, _ := wire.ReadHeader(request); err != nil || header.HalfClose {
+		if header, _ := wire.ReadHeader(request); err != nil || header.HalfClose || header.Leave {
 			s.deafen()
 		}
 		return request, err

@@ -12,6 +12,9 @@ namespace Frametide.Wire
         public IReadOnlyList<TaskSpec> Tasks { get; set; } = Array.Empty<TaskSpec>();
         public ulong Ack { get; set; }
         public bool HalfClose { get; set; }
+        public bool Leave { get; set; }
+        public Turn? Turn { get; set; }
+        public bool OutOfTurn { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -19,6 +22,9 @@ namespace Frametide.Wire
             for (int i = 0; i < Tasks.Count; i++) writer.Tag(18).Message(Tasks[i]);
             if (Ack != 0) writer.Tag(24).UInt64(Ack);
             if (HalfClose) writer.Tag(32).Bool(HalfClose);
+            if (Leave) writer.Tag(40).Bool(Leave);
+            if (Turn != null) writer.Tag(50).Message(Turn);
+            if (OutOfTurn) writer.Tag(64).Bool(OutOfTurn);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -31,6 +37,9 @@ namespace Frametide.Wire
                     case 18: Tasks = ProtoReader.Append(Tasks, reader.Message(new TaskSpec())); break;
                     case 24: Ack = reader.UInt64(); break;
                     case 32: HalfClose = reader.Bool(); break;
+                    case 40: Leave = reader.Bool(); break;
+                    case 50: Turn = reader.Message(Turn ?? new Turn()); break;
+                    case 64: OutOfTurn = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -43,6 +52,7 @@ namespace Frametide.Wire
         public WorldConfig? Create { get; set; }
         public string ClientName { get; set; } = "";
         public uint WindowBytes { get; set; }
+        public bool TakesTurns { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -50,6 +60,7 @@ namespace Frametide.Wire
             if (Create != null) writer.Tag(18).Message(Create);
             if (ClientName.Length != 0) writer.Tag(26).String(ClientName);
             if (WindowBytes != 0) writer.Tag(32).UInt32(WindowBytes);
+            if (TakesTurns) writer.Tag(48).Bool(TakesTurns);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -62,6 +73,7 @@ namespace Frametide.Wire
                     case 18: Create = reader.Message(Create ?? new WorldConfig()); break;
                     case 26: ClientName = reader.String(); break;
                     case 32: WindowBytes = reader.UInt32(); break;
+                    case 48: TakesTurns = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -261,6 +273,34 @@ namespace Frametide.Wire
                     case 10: Completion = reader.Message(Completion ?? new Completion()); break;
                     case 18: Events = ProtoReader.Append(Events, reader.Message(new TaskEvent())); break;
                     case 26: Now = reader.Message(Now ?? new Now()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Turn : IMessage
+    {
+        public ulong After { get; set; }
+        public bool GaveUp { get; set; }
+        public bool Done { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (After != 0) writer.Tag(8).UInt64(After);
+            if (GaveUp) writer.Tag(16).Bool(GaveUp);
+            if (Done) writer.Tag(24).Bool(Done);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 8: After = reader.UInt64(); break;
+                    case 16: GaveUp = reader.Bool(); break;
+                    case 24: Done = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

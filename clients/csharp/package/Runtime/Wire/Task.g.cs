@@ -908,6 +908,8 @@ namespace Frametide.Wire
     {
         public Duration? Delta { get; set; }
         public ulong MaxFrames { get; set; }
+        public IReadOnlyList<string> Participants { get; set; } = Array.Empty<string>();
+        public Duration? MaxWait { get; set; }
 
         public enum LengthOneof
         {
@@ -915,6 +917,7 @@ namespace Frametide.Wire
             Frames = 1,
             Duration = 2,
             Until = 3,
+            UntilDone = 8,
         }
 
         public LengthOneof LengthCase { get; private set; }
@@ -936,14 +939,22 @@ namespace Frametide.Wire
             get => LengthCase == LengthOneof.Until ? (ulong?)_LengthUntil : null;
             set { _LengthUntil = value.GetValueOrDefault(); LengthCase = value == null ? LengthOneof.None : LengthOneof.Until; }
         }
+        public string? UntilDone
+        {
+            get => LengthCase == LengthOneof.UntilDone ? (string?)_Length : null;
+            set { _Length = value; LengthCase = value == null ? LengthOneof.None : LengthOneof.UntilDone; }
+        }
 
         public void WriteTo(ProtoWriter writer)
         {
             if (Delta != null) writer.Tag(34).Message(Delta);
             if (MaxFrames != 0) writer.Tag(40).UInt64(MaxFrames);
+            for (int i = 0; i < Participants.Count; i++) writer.Tag(50).String(Participants[i]);
+            if (MaxWait != null) writer.Tag(58).Message(MaxWait);
             if (Frames != null) writer.Tag(8).UInt64(Frames.Value);
             if (Duration != null) writer.Tag(18).Message(Duration);
             if (Until != null) writer.Tag(24).UInt64(Until.Value);
+            if (UntilDone != null) writer.Tag(66).String(UntilDone);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -954,9 +965,12 @@ namespace Frametide.Wire
                 {
                     case 34: Delta = reader.Message(Delta ?? new Duration()); break;
                     case 40: MaxFrames = reader.UInt64(); break;
+                    case 50: Participants = ProtoReader.Append(Participants, reader.String()); break;
+                    case 58: MaxWait = reader.Message(MaxWait ?? new Duration()); break;
                     case 8: Frames = reader.UInt64(); break;
                     case 18: Duration = reader.Message(Duration ?? new Duration()); break;
                     case 24: Until = reader.UInt64(); break;
+                    case 66: UntilDone = reader.String(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

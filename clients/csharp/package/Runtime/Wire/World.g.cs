@@ -31,6 +31,7 @@ namespace Frametide.Wire
         public ulong Seed { get; set; }
         public bool Persistent { get; set; }
         public Duration? Linger { get; set; }
+        public Lockstep? Lockstep { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -42,6 +43,7 @@ namespace Frametide.Wire
             if (Seed != 0) writer.Tag(48).UInt64(Seed);
             if (Persistent) writer.Tag(56).Bool(Persistent);
             if (Linger != null) writer.Tag(66).Message(Linger);
+            if (Lockstep != null) writer.Tag(74).Message(Lockstep);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -58,6 +60,7 @@ namespace Frametide.Wire
                     case 48: Seed = reader.UInt64(); break;
                     case 56: Persistent = reader.Bool(); break;
                     case 66: Linger = reader.Message(Linger ?? new Duration()); break;
+                    case 74: Lockstep = reader.Message(Lockstep ?? new Lockstep()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -113,6 +116,7 @@ namespace Frametide.Wire
         public ulong HeldBytes { get; set; }
         public Duration? WorkerTime { get; set; }
         public ulong CacheBytes { get; set; }
+        public IReadOnlyList<string> OutOfTurn { get; set; } = Array.Empty<string>();
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -132,6 +136,7 @@ namespace Frametide.Wire
             if (HeldBytes != 0) writer.Tag(112).UInt64(HeldBytes);
             if (WorkerTime != null) writer.Tag(122).Message(WorkerTime);
             if (CacheBytes != 0) writer.Tag(128).UInt64(CacheBytes);
+            for (int i = 0; i < OutOfTurn.Count; i++) writer.Tag(138).String(OutOfTurn[i]);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -156,6 +161,7 @@ namespace Frametide.Wire
                     case 112: HeldBytes = reader.UInt64(); break;
                     case 122: WorkerTime = reader.Message(WorkerTime ?? new Duration()); break;
                     case 128: CacheBytes = reader.UInt64(); break;
+                    case 138: OutOfTurn = ProtoReader.Append(OutOfTurn, reader.String()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -168,6 +174,7 @@ namespace Frametide.Wire
         public string ClientName { get; set; } = "";
         public ulong LiveTasks { get; set; }
         public IReadOnlyList<TaskReport> Tasks { get; set; } = Array.Empty<TaskReport>();
+        public ulong OutOfTurn { get; set; }
         public ulong HeldBytes { get; set; }
         public Duration? WorkerTime { get; set; }
         public string WaitingFor { get; set; } = "";
@@ -178,6 +185,7 @@ namespace Frametide.Wire
             if (ClientName.Length != 0) writer.Tag(18).String(ClientName);
             if (LiveTasks != 0) writer.Tag(24).UInt64(LiveTasks);
             for (int i = 0; i < Tasks.Count; i++) writer.Tag(34).Message(Tasks[i]);
+            if (OutOfTurn != 0) writer.Tag(56).UInt64(OutOfTurn);
             if (HeldBytes != 0) writer.Tag(64).UInt64(HeldBytes);
             if (WorkerTime != null) writer.Tag(74).Message(WorkerTime);
             if (WaitingFor.Length != 0) writer.Tag(82).String(WaitingFor);
@@ -193,6 +201,7 @@ namespace Frametide.Wire
                     case 18: ClientName = reader.String(); break;
                     case 24: LiveTasks = reader.UInt64(); break;
                     case 34: Tasks = ProtoReader.Append(Tasks, reader.Message(new TaskReport())); break;
+                    case 56: OutOfTurn = reader.UInt64(); break;
                     case 64: HeldBytes = reader.UInt64(); break;
                     case 74: WorkerTime = reader.Message(WorkerTime ?? new Duration()); break;
                     case 82: WaitingFor = reader.String(); break;
@@ -599,6 +608,31 @@ namespace Frametide.Wire
                     case 16: Total = reader.UInt64(); break;
                     case 24: Cells = reader.UInt64(); break;
                     case 32: Revision = reader.UInt64(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Lockstep : IMessage
+    {
+        public ulong Seed { get; set; }
+        public Duration? Patience { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Seed != 0) writer.Tag(8).UInt64(Seed);
+            if (Patience != null) writer.Tag(18).Message(Patience);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 8: Seed = reader.UInt64(); break;
+                    case 18: Patience = reader.Message(Patience ?? new Duration()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

@@ -9,28 +9,36 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class SessionRequest(_message.Message):
-    __slots__ = ("hello", "tasks", "ack", "half_close")
+    __slots__ = ("hello", "tasks", "ack", "half_close", "leave", "turn", "out_of_turn")
     HELLO_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
     ACK_FIELD_NUMBER: _ClassVar[int]
     HALF_CLOSE_FIELD_NUMBER: _ClassVar[int]
+    LEAVE_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    OUT_OF_TURN_FIELD_NUMBER: _ClassVar[int]
     hello: Hello
     tasks: _containers.RepeatedCompositeFieldContainer[_task_pb2.TaskSpec]
     ack: int
     half_close: bool
-    def __init__(self, hello: _Optional[_Union[Hello, _Mapping]] = ..., tasks: _Optional[_Iterable[_Union[_task_pb2.TaskSpec, _Mapping]]] = ..., ack: _Optional[int] = ..., half_close: bool = ...) -> None: ...
+    leave: bool
+    turn: Turn
+    out_of_turn: bool
+    def __init__(self, hello: _Optional[_Union[Hello, _Mapping]] = ..., tasks: _Optional[_Iterable[_Union[_task_pb2.TaskSpec, _Mapping]]] = ..., ack: _Optional[int] = ..., half_close: bool = ..., leave: bool = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., out_of_turn: bool = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("world", "create", "client_name", "window_bytes")
+    __slots__ = ("world", "create", "client_name", "window_bytes", "takes_turns")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     CREATE_FIELD_NUMBER: _ClassVar[int]
     CLIENT_NAME_FIELD_NUMBER: _ClassVar[int]
     WINDOW_BYTES_FIELD_NUMBER: _ClassVar[int]
+    TAKES_TURNS_FIELD_NUMBER: _ClassVar[int]
     world: str
     create: _world_pb2.WorldConfig
     client_name: str
     window_bytes: int
-    def __init__(self, world: _Optional[str] = ..., create: _Optional[_Union[_world_pb2.WorldConfig, _Mapping]] = ..., client_name: _Optional[str] = ..., window_bytes: _Optional[int] = ...) -> None: ...
+    takes_turns: bool
+    def __init__(self, world: _Optional[str] = ..., create: _Optional[_Union[_world_pb2.WorldConfig, _Mapping]] = ..., client_name: _Optional[str] = ..., window_bytes: _Optional[int] = ..., takes_turns: bool = ...) -> None: ...
 
 class SessionResponse(_message.Message):
     __slots__ = ("welcome", "events", "sequence", "now", "end")
@@ -105,3 +113,13 @@ class RunResponse(_message.Message):
     events: _containers.RepeatedCompositeFieldContainer[_event_pb2.TaskEvent]
     now: _world_pb2.Now
     def __init__(self, completion: _Optional[_Union[_event_pb2.Completion, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_event_pb2.TaskEvent, _Mapping]]] = ..., now: _Optional[_Union[_world_pb2.Now, _Mapping]] = ...) -> None: ...
+
+class Turn(_message.Message):
+    __slots__ = ("after", "gave_up", "done")
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    GAVE_UP_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    after: int
+    gave_up: bool
+    done: bool
+    def __init__(self, after: _Optional[int] = ..., gave_up: bool = ..., done: bool = ...) -> None: ...

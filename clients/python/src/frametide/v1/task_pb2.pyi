@@ -297,18 +297,24 @@ class SetTimeScale(_message.Message):
     def __init__(self, scale: _Optional[float] = ..., scope: _Optional[str] = ..., hold: bool = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("frames", "duration", "until", "delta", "max_frames")
+    __slots__ = ("frames", "duration", "until", "until_done", "delta", "max_frames", "participants", "max_wait")
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     DURATION_FIELD_NUMBER: _ClassVar[int]
     UNTIL_FIELD_NUMBER: _ClassVar[int]
+    UNTIL_DONE_FIELD_NUMBER: _ClassVar[int]
     DELTA_FIELD_NUMBER: _ClassVar[int]
     MAX_FRAMES_FIELD_NUMBER: _ClassVar[int]
+    PARTICIPANTS_FIELD_NUMBER: _ClassVar[int]
+    MAX_WAIT_FIELD_NUMBER: _ClassVar[int]
     frames: int
     duration: _duration_pb2.Duration
     until: int
+    until_done: str
     delta: _duration_pb2.Duration
     max_frames: int
-    def __init__(self, frames: _Optional[int] = ..., duration: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., until: _Optional[int] = ..., delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., max_frames: _Optional[int] = ...) -> None: ...
+    participants: _containers.RepeatedScalarFieldContainer[str]
+    max_wait: _duration_pb2.Duration
+    def __init__(self, frames: _Optional[int] = ..., duration: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., until: _Optional[int] = ..., until_done: _Optional[str] = ..., delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., max_frames: _Optional[int] = ..., participants: _Optional[_Iterable[str]] = ..., max_wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class LoadAsset(_message.Message):
     __slots__ = ("path", "offset")

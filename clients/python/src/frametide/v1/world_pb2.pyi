@@ -22,7 +22,7 @@ TERRAIN_KIND_FLAT: TerrainKind
 TERRAIN_KIND_EMPTY: TerrainKind
 
 class WorldConfig(_message.Message):
-    __slots__ = ("manual", "frame_rate", "fixed_rate", "max_delta", "terrain", "seed", "persistent", "linger")
+    __slots__ = ("manual", "frame_rate", "fixed_rate", "max_delta", "terrain", "seed", "persistent", "linger", "lockstep")
     MANUAL_FIELD_NUMBER: _ClassVar[int]
     FRAME_RATE_FIELD_NUMBER: _ClassVar[int]
     FIXED_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -31,6 +31,7 @@ class WorldConfig(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     PERSISTENT_FIELD_NUMBER: _ClassVar[int]
     LINGER_FIELD_NUMBER: _ClassVar[int]
+    LOCKSTEP_FIELD_NUMBER: _ClassVar[int]
     manual: bool
     frame_rate: int
     fixed_rate: int
@@ -39,7 +40,8 @@ class WorldConfig(_message.Message):
     seed: int
     persistent: bool
     linger: _duration_pb2.Duration
-    def __init__(self, manual: bool = ..., frame_rate: _Optional[int] = ..., fixed_rate: _Optional[int] = ..., max_delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., terrain: _Optional[_Union[TerrainKind, str]] = ..., seed: _Optional[int] = ..., persistent: bool = ..., linger: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    lockstep: Lockstep
+    def __init__(self, manual: bool = ..., frame_rate: _Optional[int] = ..., fixed_rate: _Optional[int] = ..., max_delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., terrain: _Optional[_Union[TerrainKind, str]] = ..., seed: _Optional[int] = ..., persistent: bool = ..., linger: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., lockstep: _Optional[_Union[Lockstep, _Mapping]] = ...) -> None: ...
 
 class Now(_message.Message):
     __slots__ = ("frame", "scaled", "unscaled", "time_scale")
@@ -54,7 +56,7 @@ class Now(_message.Message):
     def __init__(self, frame: _Optional[int] = ..., scaled: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., unscaled: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., time_scale: _Optional[float] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ("world", "config", "now", "owner_count", "live_tasks", "pooled_tasks", "resident_chunks", "pinned_chunks", "owners", "variables", "truncated", "address", "http_address", "held_bytes", "worker_time", "cache_bytes")
+    __slots__ = ("world", "config", "now", "owner_count", "live_tasks", "pooled_tasks", "resident_chunks", "pinned_chunks", "owners", "variables", "truncated", "address", "http_address", "held_bytes", "worker_time", "cache_bytes", "out_of_turn")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     NOW_FIELD_NUMBER: _ClassVar[int]
@@ -71,6 +73,7 @@ class Report(_message.Message):
     HELD_BYTES_FIELD_NUMBER: _ClassVar[int]
     WORKER_TIME_FIELD_NUMBER: _ClassVar[int]
     CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    OUT_OF_TURN_FIELD_NUMBER: _ClassVar[int]
     world: str
     config: WorldConfig
     now: Now
@@ -87,14 +90,16 @@ class Report(_message.Message):
     held_bytes: int
     worker_time: _duration_pb2.Duration
     cache_bytes: int
-    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., now: _Optional[_Union[Now, _Mapping]] = ..., owner_count: _Optional[int] = ..., live_tasks: _Optional[int] = ..., pooled_tasks: _Optional[int] = ..., resident_chunks: _Optional[int] = ..., pinned_chunks: _Optional[int] = ..., owners: _Optional[_Iterable[_Union[OwnerReport, _Mapping]]] = ..., variables: _Optional[_Iterable[_Union[_value_pb2.Variable, _Mapping]]] = ..., truncated: bool = ..., address: _Optional[str] = ..., http_address: _Optional[str] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., cache_bytes: _Optional[int] = ...) -> None: ...
+    out_of_turn: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., now: _Optional[_Union[Now, _Mapping]] = ..., owner_count: _Optional[int] = ..., live_tasks: _Optional[int] = ..., pooled_tasks: _Optional[int] = ..., resident_chunks: _Optional[int] = ..., pinned_chunks: _Optional[int] = ..., owners: _Optional[_Iterable[_Union[OwnerReport, _Mapping]]] = ..., variables: _Optional[_Iterable[_Union[_value_pb2.Variable, _Mapping]]] = ..., truncated: bool = ..., address: _Optional[str] = ..., http_address: _Optional[str] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., cache_bytes: _Optional[int] = ..., out_of_turn: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class OwnerReport(_message.Message):
-    __slots__ = ("owner_id", "client_name", "live_tasks", "tasks", "held_bytes", "worker_time", "waiting_for")
+    __slots__ = ("owner_id", "client_name", "live_tasks", "tasks", "out_of_turn", "held_bytes", "worker_time", "waiting_for")
     OWNER_ID_FIELD_NUMBER: _ClassVar[int]
     CLIENT_NAME_FIELD_NUMBER: _ClassVar[int]
     LIVE_TASKS_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
+    OUT_OF_TURN_FIELD_NUMBER: _ClassVar[int]
     HELD_BYTES_FIELD_NUMBER: _ClassVar[int]
     WORKER_TIME_FIELD_NUMBER: _ClassVar[int]
     WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
@@ -102,10 +107,11 @@ class OwnerReport(_message.Message):
     client_name: str
     live_tasks: int
     tasks: _containers.RepeatedCompositeFieldContainer[TaskReport]
+    out_of_turn: int
     held_bytes: int
     worker_time: _duration_pb2.Duration
     waiting_for: str
-    def __init__(self, owner_id: _Optional[int] = ..., client_name: _Optional[str] = ..., live_tasks: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting_for: _Optional[str] = ...) -> None: ...
+    def __init__(self, owner_id: _Optional[int] = ..., client_name: _Optional[str] = ..., live_tasks: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ..., out_of_turn: _Optional[int] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting_for: _Optional[str] = ...) -> None: ...
 
 class TaskReport(_message.Message):
     __slots__ = ("id", "name", "scope", "kind", "timing", "started_frame", "waiting_for", "children")
@@ -238,3 +244,11 @@ class ImportSceneResponse(_message.Message):
     cells: int
     revision: int
     def __init__(self, done: _Optional[int] = ..., total: _Optional[int] = ..., cells: _Optional[int] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class Lockstep(_message.Message):
+    __slots__ = ("seed", "patience")
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    PATIENCE_FIELD_NUMBER: _ClassVar[int]
+    seed: int
+    patience: _duration_pb2.Duration
+    def __init__(self, seed: _Optional[int] = ..., patience: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...

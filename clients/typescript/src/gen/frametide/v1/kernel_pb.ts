@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file frametide/v1/kernel.proto.
  */
 export const file_frametide_v1_kernel: GenFile = /*@__PURE__*/
-  fileDesc("ChlmcmFtZXRpZGUvdjEva2VybmVsLnByb3RvEgxmcmFtZXRpZGUudjEifAoOU2Vzc2lvblJlcXVlc3QSIgoFaGVsbG8YASABKAsyEy5mcmFtZXRpZGUudjEuSGVsbG8SJQoFdGFza3MYAiADKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMSCwoDYWNrGAMgASgEEhIKCmhhbGZfY2xvc2UYBCABKAgibAoFSGVsbG8SDQoFd29ybGQYASABKAkSKQoGY3JlYXRlGAIgASgLMhkuZnJhbWV0aWRlLnYxLldvcmxkQ29uZmlnEhMKC2NsaWVudF9uYW1lGAMgASgJEhQKDHdpbmRvd19ieXRlcxgEIAEoDSK7AQoPU2Vzc2lvblJlc3BvbnNlEiYKB3dlbGNvbWUYASABKAsyFS5mcmFtZXRpZGUudjEuV2VsY29tZRInCgZldmVudHMYAiADKAsyFy5mcmFtZXRpZGUudjEuVGFza0V2ZW50EhAKCHNlcXVlbmNlGAMgASgEEh4KA25vdxgEIAEoCzIRLmZyYW1ldGlkZS52MS5Ob3cSJQoDZW5kGAUgASgLMhguZnJhbWV0aWRlLnYxLlNlc3Npb25FbmQipgEKClNlc3Npb25FbmQSDAoEY29kZRgBIAEoBRIPCgdtZXNzYWdlGAIgASgJEg4KBnJlYXNvbhgDIAEoCRI4CghtZXRhZGF0YRgEIAMoCzImLmZyYW1ldGlkZS52MS5TZXNzaW9uRW5kLk1ldGFkYXRhRW50cnkaLwoNTWV0YWRhdGFFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIuABCgdXZWxjb21lEhAKCG93bmVyX2lkGAEgASgEEg0KBXdvcmxkGAIgASgJEikKBmNvbmZpZxgDIAEoCzIZLmZyYW1ldGlkZS52MS5Xb3JsZENvbmZpZxIWCg5zZXJ2ZXJfdmVyc2lvbhgEIAEoCRIPCgdjcmVhdGVkGAUgASgIEjEKBmxpbWl0cxgGIAMoCzIhLmZyYW1ldGlkZS52MS5XZWxjb21lLkxpbWl0c0VudHJ5Gi0KC0xpbWl0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoBDoCOAEiQQoKUnVuUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIkCgR0YXNrGAIgASgLMhYuZnJhbWV0aWRlLnYxLlRhc2tTcGVjIoQBCgtSdW5SZXNwb25zZRIsCgpjb21wbGV0aW9uGAEgASgLMhguZnJhbWV0aWRlLnYxLkNvbXBsZXRpb24SJwoGZXZlbnRzGAIgAygLMhcuZnJhbWV0aWRlLnYxLlRhc2tFdmVudBIeCgNub3cYAyABKAsyES5mcmFtZXRpZGUudjEuTm93MpcBCg1LZXJuZWxTZXJ2aWNlEkoKB1Nlc3Npb24SHC5mcmFtZXRpZGUudjEuU2Vzc2lvblJlcXVlc3QaHS5mcmFtZXRpZGUudjEuU2Vzc2lvblJlc3BvbnNlKAEwARI6CgNSdW4SGC5mcmFtZXRpZGUudjEuUnVuUmVxdWVzdBoZLmZyYW1ldGlkZS52MS5SdW5SZXNwb25zZUI/Wj1naXRodWIuY29tL2ZyYW1ldGlkZS9mcmFtZXRpZGUvcHJvdG8vZnJhbWV0aWRlL3YxO2ZyYW1ldGlkZXYxYgZwcm90bzM", [file_frametide_v1_event, file_frametide_v1_task, file_frametide_v1_world]);
+  fileDesc("ChlmcmFtZXRpZGUvdjEva2VybmVsLnByb3RvEgxmcmFtZXRpZGUudjEiwgEKDlNlc3Npb25SZXF1ZXN0EiIKBWhlbGxvGAEgASgLMhMuZnJhbWV0aWRlLnYxLkhlbGxvEiUKBXRhc2tzGAIgAygLMhYuZnJhbWV0aWRlLnYxLlRhc2tTcGVjEgsKA2FjaxgDIAEoBBISCgpoYWxmX2Nsb3NlGAQgASgIEg0KBWxlYXZlGAUgASgIEiAKBHR1cm4YBiABKAsyEi5mcmFtZXRpZGUudjEuVHVybhITCgtvdXRfb2ZfdHVybhgIIAEoCCKBAQoFSGVsbG8SDQoFd29ybGQYASABKAkSKQoGY3JlYXRlGAIgASgLMhkuZnJhbWV0aWRlLnYxLldvcmxkQ29uZmlnEhMKC2NsaWVudF9uYW1lGAMgASgJEhQKDHdpbmRvd19ieXRlcxgEIAEoDRITCgt0YWtlc190dXJucxgGIAEoCCK7AQoPU2Vzc2lvblJlc3BvbnNlEiYKB3dlbGNvbWUYASABKAsyFS5mcmFtZXRpZGUudjEuV2VsY29tZRInCgZldmVudHMYAiADKAsyFy5mcmFtZXRpZGUudjEuVGFza0V2ZW50EhAKCHNlcXVlbmNlGAMgASgEEh4KA25vdxgEIAEoCzIRLmZyYW1ldGlkZS52MS5Ob3cSJQoDZW5kGAUgASgLMhguZnJhbWV0aWRlLnYxLlNlc3Npb25FbmQipgEKClNlc3Npb25FbmQSDAoEY29kZRgBIAEoBRIPCgdtZXNzYWdlGAIgASgJEg4KBnJlYXNvbhgDIAEoCRI4CghtZXRhZGF0YRgEIAMoCzImLmZyYW1ldGlkZS52MS5TZXNzaW9uRW5kLk1ldGFkYXRhRW50cnkaLwoNTWV0YWRhdGFFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIuABCgdXZWxjb21lEhAKCG93bmVyX2lkGAEgASgEEg0KBXdvcmxkGAIgASgJEikKBmNvbmZpZxgDIAEoCzIZLmZyYW1ldGlkZS52MS5Xb3JsZENvbmZpZxIWCg5zZXJ2ZXJfdmVyc2lvbhgEIAEoCRIPCgdjcmVhdGVkGAUgASgIEjEKBmxpbWl0cxgGIAMoCzIhLmZyYW1ldGlkZS52MS5XZWxjb21lLkxpbWl0c0VudHJ5Gi0KC0xpbWl0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoBDoCOAEiQQoKUnVuUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIkCgR0YXNrGAIgASgLMhYuZnJhbWV0aWRlLnYxLlRhc2tTcGVjIoQBCgtSdW5SZXNwb25zZRIsCgpjb21wbGV0aW9uGAEgASgLMhguZnJhbWV0aWRlLnYxLkNvbXBsZXRpb24SJwoGZXZlbnRzGAIgAygLMhcuZnJhbWV0aWRlLnYxLlRhc2tFdmVudBIeCgNub3cYAyABKAsyES5mcmFtZXRpZGUudjEuTm93IjQKBFR1cm4SDQoFYWZ0ZXIYASABKAQSDwoHZ2F2ZV91cBgCIAEoCBIMCgRkb25lGAMgASgIMpcBCg1LZXJuZWxTZXJ2aWNlEkoKB1Nlc3Npb24SHC5mcmFtZXRpZGUudjEuU2Vzc2lvblJlcXVlc3QaHS5mcmFtZXRpZGUudjEuU2Vzc2lvblJlc3BvbnNlKAEwARI6CgNSdW4SGC5mcmFtZXRpZGUudjEuUnVuUmVxdWVzdBoZLmZyYW1ldGlkZS52MS5SdW5SZXNwb25zZUI/Wj1naXRodWIuY29tL2ZyYW1ldGlkZS9mcmFtZXRpZGUvcHJvdG8vZnJhbWV0aWRlL3YxO2ZyYW1ldGlkZXYxYgZwcm90bzM", [file_frametide_v1_event, file_frametide_v1_task, file_frametide_v1_world]);
 
 /**
  * @generated from message frametide.v1.SessionRequest
@@ -51,6 +51,27 @@ export type SessionRequest = Message<"frametide.v1.SessionRequest"> & {
    * @generated from field: bool half_close = 4;
    */
   halfClose: boolean;
+
+  /**
+   * Ends the session now, after this request's tasks have started.
+   *
+   * @generated from field: bool leave = 5;
+   */
+  leave: boolean;
+
+  /**
+   * Ends this owner's turn in a lockstep world, after this request's tasks.
+   *
+   * @generated from field: frametide.v1.Turn turn = 6;
+   */
+  turn?: Turn | undefined;
+
+  /**
+   * In a lockstep world: the client started these tasks when no turn was open.
+   *
+   * @generated from field: bool out_of_turn = 8;
+   */
+  outOfTurn: boolean;
 };
 
 /**
@@ -94,6 +115,13 @@ export type Hello = Message<"frametide.v1.Hello"> & {
    * @generated from field: uint32 window_bytes = 4;
    */
   windowBytes: number;
+
+  /**
+   * It sends turns if the world is lockstep.
+   *
+   * @generated from field: bool takes_turns = 6;
+   */
+  takesTurns: boolean;
 };
 
 /**
@@ -289,6 +317,39 @@ export type RunResponse = Message<"frametide.v1.RunResponse"> & {
  */
 export const RunResponseSchema: GenMessage<RunResponse> = /*@__PURE__*/
   messageDesc(file_frametide_v1_kernel, 6);
+
+/**
+ * @generated from message frametide.v1.Turn
+ */
+export type Turn = Message<"frametide.v1.Turn"> & {
+  /**
+   * The sequence of the last response that the client has finished reacting to.
+   *
+   * @generated from field: uint64 after = 1;
+   */
+  after: bigint;
+
+  /**
+   * Its library ran out of patience with code that it had woken.
+   *
+   * @generated from field: bool gave_up = 2;
+   */
+  gaveUp: boolean;
+
+  /**
+   * Its code has finished for good, which ends a step's until_done.
+   *
+   * @generated from field: bool done = 3;
+   */
+  done: boolean;
+};
+
+/**
+ * Describes the message frametide.v1.Turn.
+ * Use `create(TurnSchema)` to create a new message.
+ */
+export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_kernel, 7);
 
 /**
  * KernelService runs tasks on a world's frame loop.

@@ -1,0 +1,72 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/server/internal/lockstep"
+)
+
+// defaultMaxWait is how long one round waits for its participants, unless the step says otherwise.
+const defaultMaxWait = 30 * time.Second
+
+// rounds applies the requests of a lockstep world's participants, during steps.
+type rounds struct {
+	world *World
+	table *lockstep.Table[*Member, *Batch]
+	// leavers counts the participants whose clients have gone, and that have yet to leave.
+	leavers int
+}
+
+// play is the kernel's Config.Rounds. It applies rounds until one is empty.
+func (r *rounds) play(stepper *kernel.Owner, step kernel.Lockstep) (done bool, _ *kernel.Problem) {
+	w, required := r.world, step.Participants
+	if step.UntilDone != "" {
+		required = append(slices.Clip(required), step.UntilDone)
+	}
+	stopped := func() bool { return w.Err() != nil || w.members.find(stepper.ID()) == nil }
+	for played := 0; ; played++ {
+		if problem := r.awaitTurns(required, cmp.Or(step.MaxWait, defaultMaxWait), stopped); problem != nil || stopped() {
+			return true, problem
+		}
+		if limit := w.env.Limits.LockstepRounds; played == limit {
+			if names := r.table.Pending(); len(names) > 0 {
+				return true, &kernel.Problem{Reason: kernel.ReasonLimit, Field: "step", Message: fmt.Sprintf(
+					"the requests of %s keep frame %d from ending; the limit is %d rounds (max-lockstep-rounds)",
+					lockstep.List(names), w.kernel.Now().Frame, limit)}
+			}
+		}
+		round := r.table.TakeRound()
+		if len(round) == 0 {
+			return step.UntilDone != "" && r.table.IsDone(step.UntilDone), nil
+		}
+		for _, move := range round {
+			move.Owner.play(move.Requests, move.Leaves)
+		}
+	}
+}
+
+// awaitTurns waits until every participant that was woken has ended its turn.
+func (r *rounds) awaitTurns(required []string, maxWait time.Duration, stopped func() bool) *kernel.Problem {
+	if r.table.Ready(required) {
+		return nil
+	}
+	w, deadline := r.world, time.Now().Add(maxWait)
+	defer time.AfterFunc(maxWait, w.mailbox.wake).Stop()
+	for {
+		w.flush()
+		if r.table.Ready(required) {
+			return nil
+		} else if stopped() {
+			w.stepper.closeIfStopped()
+			return nil
+		} else if !time.Now().Before(deadline) {
+			return &kernel.Problem{Reason: kernel.ReasonTimeout, Field: "step.max_wait", Message: fmt.Sprintf(
+				"the step has waited %v in frame %d for %s", maxWait, w.kernel.Now().Frame, r.table.Awaited(required))}
+		}
+		w.stepper.waitBetweenFrames()
+	}
+}
