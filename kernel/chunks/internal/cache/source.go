@@ -70,12 +70,9 @@ func (in *inputs) Read(w *workers.Worker) bool {
 // read looks up the cells that no other reader has taken on, with one call of the store, and then
 // waits for the rest. Nobody waits before finishing its own, so this cannot deadlock.
 func (s *Source) read(cells []*Cell) (sizeBytes int) {
-	var (
-		taken []*Cell
-		done  = make(chan struct{})
-	)
+	taken, done := make([]*Cell, 0, len(cells)), make(chan struct{})
 	for _, c := range cells {
-		if !c.loaded.Load() && c.reading.CompareAndSwap(nil, &done) {
+		if c.reading.Load() == nil && !c.loaded.Load() && c.reading.CompareAndSwap(nil, &done) {
 			taken = append(taken, c)
 		}
 	}
@@ -83,18 +80,15 @@ func (s *Source) read(cells []*Cell) (sizeBytes int) {
 		sizeBytes = s.lookUp(taken, done)
 	}
 	for _, c := range cells {
-		if reading := c.reading.Load(); reading != nil && reading != &done {
+		if reading := c.reading.Load(); reading != nil && reading != readAlready {
 			<-*reading
 		}
 	}
 	return sizeBytes
 }
 
-var readAlready = func() *chan struct{} {
-	done := make(chan struct{})
-	close(done)
-	return &done
-}()
+// readAlready is the reading of a cell that has been looked up.
+var readAlready = new(chan struct{})
 
 func (s *Source) lookUp(cells []*Cell, done chan<- struct{}) (sizeBytes int) {
 	positions := make([]store.Pos, len(cells))
