@@ -38,6 +38,9 @@ type field struct {
 
 func (p *printer) field(d protoreflect.FieldDescriptor) field {
 	f := field{FieldDescriptor: d, name: pascal(d.Name())}
+	if f.name == string(d.ContainingMessage().Name()) {
+		f.name += "Field" // C# forbids a member to have the name of its type.
+	}
 	switch d.Kind() {
 	case protoreflect.MessageKind:
 		f.kind = kind{typeName: string(d.Message().Name()), method: "Message", wire: protowire.BytesType}

@@ -357,12 +357,12 @@ namespace Frametide.Wire
     internal sealed partial class Signals : IMessage
     {
         public ulong Id { get; set; }
-        public IReadOnlyList<Signal> Signals { get; set; } = Array.Empty<Signal>();
+        public IReadOnlyList<Signal> SignalsField { get; set; } = Array.Empty<Signal>();
 
         public void WriteTo(ProtoWriter writer)
         {
             if (Id != 0) writer.Tag(8).UInt64(Id);
-            for (int i = 0; i < Signals.Count; i++) writer.Tag(18).Message(Signals[i]);
+            for (int i = 0; i < SignalsField.Count; i++) writer.Tag(18).Message(SignalsField[i]);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -372,7 +372,7 @@ namespace Frametide.Wire
                 switch (readerTag)
                 {
                     case 8: Id = reader.UInt64(); break;
-                    case 18: Signals = ProtoReader.Append(Signals, reader.Message(new Signal())); break;
+                    case 18: SignalsField = ProtoReader.Append(SignalsField, reader.Message(new Signal())); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
