@@ -31,23 +31,23 @@ namespace Frametide.Tests
 
         private static async Task<Dictionary<string, List<TaskEvent>>> PlayScenario(Route route, Transcript transcript)
         {
-            // It makes the world and keeps it, so that it can see an owner leave.
-            using var witness = await Owner.Join(route, new SessionRequest { Hello = new Hello { Create = transcript.World } });
+            var hello = new Hello { Create = transcript.World };
             var present = new Dictionary<string, Owner>();
             var events = new Dictionary<string, List<TaskEvent>>();
             foreach (var (name, task) in transcript.Commands)
             {
                 if (!present.TryGetValue(name, out var actor))
                 {
-                    actor = present[name] = await Owner.Join(route, new SessionRequest { Hello = new Hello { World = witness.World } });
+                    actor = present[name] = await Owner.Join(route, new SessionRequest { Hello = hello });
+                    hello = new Hello { World = actor.World };
                     if (!events.TryAdd(name, actor.Events)) actor.Events = events[name];
                 }
                 if (task == null)
                 {
                     actor.Dispose();
                     present.Remove(name);
-                    do await witness.Exchange(new TaskSpec { Id = 1, Inspect = new Inspect() });
-                    while (witness.Events[^1].Completion!.Report!.OwnerCount > present.Count + 1);
+                    // One of those who remain watches it go, since a session of the player's own would take an owner id.
+                    while (present.Count != 0 && await present.Values.First().CountOwners() > present.Count) { }
                 }
                 else
                 {
@@ -87,14 +87,22 @@ namespace Frametide.Tests
                 return response.End == null;
             }
 
-            public async Task Exchange(params TaskSpec[] tasks)
-            {
-                var barrier = new TaskSpec { Id = ulong.MaxValue, Done = new Wire.Value() };
-                await _connection.SendAsync(ProtoWriter.Encode(new SessionRequest { Tasks = tasks.Append(barrier).ToArray() }));
-                while (Events.RemoveAll(e => e.Completion?.Id == barrier.Id) == 0) Assert.True(await Receive(), "the barrier's completion");
-            }
+            public Task Exchange(params TaskSpec[] tasks) => Exchange(tasks, new TaskSpec { Done = new Wire.Value() });
+
+            public async Task<long> CountOwners() => (await Exchange(Array.Empty<TaskSpec>(), new TaskSpec { Inspect = new Inspect() })).Report!.OwnerCount;
 
             public void Dispose() => _connection.Dispose();
+
+            /// <summary>Sends tasks and then a barrier, whose completion it returns and keeps out of the events.</summary>
+            private async Task<Completion> Exchange(TaskSpec[] tasks, TaskSpec barrier)
+            {
+                barrier.Id = ulong.MaxValue;
+                await _connection.SendAsync(ProtoWriter.Encode(new SessionRequest { Tasks = tasks.Append(barrier).ToArray() }));
+                TaskEvent? end;
+                while ((end = Events.Find(e => e.Completion?.Id == barrier.Id)) == null) Assert.True(await Receive(), "the barrier's completion");
+                Events.Remove(end);
+                return end.Completion!;
+            }
         }
     }
 }

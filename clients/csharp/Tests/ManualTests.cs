@@ -73,6 +73,53 @@ namespace Frametide.Tests
             Assert.Items("[players/b, 2]", roster);
         }
 
+        public static void Referees(Route route)
+        {
+            using var world = route.World();
+            var (session, player, gold) = (world.Session, world.Join("player"), Cube.Of(7));
+            async Task Play()
+            {
+                using var dig = await session.ServeAsync("dig", async (at, sender, token) =>
+                {
+                    var cube = new Int3((int)at["x"].Number, (int)at["y"].Number, (int)at["z"].Number);
+                    if (cube.Y < 0) throw new InvalidOperationException("that is bedrock");
+                    Result dug = await session.RunAsync(Transaction(Edit(Fill.At(cube, Cube.Air).Expect(gold)), Add($"ore/{sender.OwnerId}", 1)), token);
+                    return dug.Results[1].Value;
+                });
+
+                Result ore = await player.RunAsync(Call("dig", new JsonMap { ["x"] = 3, ["y"] = 0, ["z"] = 5 }));
+                Assert.Equal(1, ore.Value.Number);
+                var again = await player.Start(Call("dig", new JsonMap { ["x"] = 3, ["z"] = 5 })).Settled();
+                Assert.Equal(Reason.Raised, again.Reason);
+            }
+            world.Run(Edit(Fill.At(new Int3(3, 0, 5), gold)));
+            world.Await(Play());
+            Assert.Equal(1, world.Run(Get($"ore/{player.OwnerId}")).Value.Number);
+        }
+
+        public static void Signals(Route route)
+        {
+            using var world = route.World();
+            using var scope = world.Session.CreateScope();
+            var lines = new List<string>();
+            async Task Play()
+            {
+                using var chat = await scope.ListenAsync("chat/");
+                await foreach (var signal in chat) lines.Add($"{signal.Sender.OwnerId} in {signal.Topic}: {signal.Value}");
+            }
+            _ = Play();
+            world.Run(Sequence(Emit("chat/all", "hi"), NextFrame()));
+            Assert.Items($"{world.Session.OwnerId} in chat/all: hi", lines);
+        }
+
+        public static void MapsAndLists()
+        {
+            Value bag = new JsonMap { ["ore"] = 3, ["tools"] = new JsonList { "pick", "rope" } };
+            string tool = bag["tools"][0].Text;
+            Value richer = new JsonMap(bag.Fields) { ["ore"] = bag["ore"].Number + 1 };
+            Assert.Equal(("pick", "{\"ore\":4,\"tools\":[\"pick\",\"rope\"]}"), (tool, richer.Json));
+        }
+
         public static void Errors(Route route)
         {
             using var world = route.World();

@@ -27,6 +27,18 @@ namespace Frametide.Tests
                     await foreach (var chunk in session.Start(LoadChunks(default, 0)).Chunks()) Note();
                     await session.Start(OpenView(default, 0)).View.WaitAsync();
                     Note();
+                    using var serve = await session.ServeAsync("wait", async (value, _, token) =>
+                    {
+                        Note();
+                        await session.RunAsync(NextFrame(), token);
+                        Note();
+                        return value;
+                    });
+                    await session.RunAsync(Call("wait"));
+                    using var chat = await session.ListenAsync("chat");
+                    session.Forget(Emit("chat"));
+                    await foreach (var signal in chat) break;
+                    Note();
                     await session.ReadAssetAsync("empty");
                     Note();
                     using var source = new CancellationTokenSource(1);
@@ -34,7 +46,7 @@ namespace Frametide.Tests
                     Note();
                 }
                 session.PumpUntil(Play());
-                Assert.Equal((6, 6), (threads.Count, threads.Count(id => id == Environment.CurrentManagedThreadId)));
+                Assert.Equal((9, 9), (threads.Count, threads.Count(id => id == Environment.CurrentManagedThreadId)));
                 Assert.Equal(0, context?.Posts ?? 0);
             }
         }
@@ -54,6 +66,9 @@ namespace Frametide.Tests
             using var world = route.World(TerrainKind.Hills);
             using var scope = world.Session.CreateScope();
             scope.Start(Promise());
+            world.Await(scope.ServeAsync("echo", (value, _) => value));
+            _ = world.Await(scope.ListenAsync("chat")).ToListAsync();
+            world.Run(Sequence(Emit("chat"), Call("echo")));
             world.Run(scope.Start(OpenView(default, 1)).View.Ready());
             long AllocatedBy(Action action)
             {

@@ -68,7 +68,12 @@ namespace Frametide.Tests
             e.Completion is { } completion ? $"#{completion.Id} {Describe(completion)}" : null,
             e.Progress is { } progress ? $"#{progress.Id} progress {progress.Done}/{progress.Total}" : null,
             e.Changes is { } changes ? $"#{changes.Id} changes {{{string.Join(", ", changes.Variables.Select(v => $"\"{v.Name}\": {Json(v.Value) ?? "null"}"))}}}" : null,
-            e.Chunk is { } chunk ? $"#{chunk.Id} chunk {Describe(chunk)}" : null);
+            e.Chunk is { } chunk ? $"#{chunk.Id} chunk {Describe(chunk)}" : null,
+            e.Call is { } call ? $"#{call.Id} call {call.Call} {(call.Cancelled ? "cancelled" : Describe(call.Sender, call.Value))}" : null,
+            e.Signals is { } heard ? $"#{heard.Id} signals {string.Join("; ", heard.SignalsField.Select(s => $"\"{s.Topic}\" {Describe(s.Sender, s.Value)}"))}" : null);
+
+        private static string Describe(Wire.Sender? sender, Wire.Value? value) =>
+            Words($"from {sender?.OwnerId ?? 0}", sender is { Admin: true } ? "admin" : null, Field("value", Json(value)));
 
         private static string Describe(Completion c) => Words(
             c.Outcome.ToString().ToLowerInvariant(),
@@ -94,6 +99,7 @@ namespace Frametide.Tests
         {
             { IsNone: true } => null,
             { Kind: ValueKind.Text or ValueKind.Data } value => $"\"{value}\"",
+            { Kind: ValueKind.Map or ValueKind.List } value => $"json({value})",
             var value => value.ToString(),
         };
 

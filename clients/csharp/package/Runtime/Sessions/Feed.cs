@@ -34,13 +34,15 @@ namespace Frametide
 
         public override ulong? OldestSequence => _items.Count == 0 ? null : _items.Peek().Sequence;
 
+        public bool IsFull => _bytes > Session.BacklogBytes;
+
         private Session Session => _handle.Session;
 
         /// <summary>Adds an item, or gives up for good if there is no room: a reader must never see a gap.</summary>
         public void Push(T item, int bytes, ulong sequence)
         {
             // While the server waits for a loop, the window is the bound.
-            _overflowed |= _bytes > Session.BacklogBytes && !(_paces && _reader != null);
+            _overflowed |= IsFull && !(_paces && _reader != null);
             if (_overflowed)
             {
                 Discard();

@@ -7,6 +7,7 @@ namespace Frametide
     /// <summary>What the tasks of one tree have delivered, whole or in part. The session's gate guards it.</summary>
     internal sealed class Feeds
     {
+        private readonly TaskHandle _handle;
         private readonly Feed[] _all;
         private readonly Dictionary<ulong, List<Wire.Variable>> _variables = new();
         private readonly Dictionary<ulong, Wire.Chunk> _pieces = new();
@@ -16,7 +17,8 @@ namespace Frametide
         {
             (Changes, Each) = (new Feed<Changes>(handle, bulk: false), new Feed<Result>(handle, bulk: false));
             (Chunks, Assets) = (new Feed<Chunk>(handle, bulk: true), new Feed<AssetPiece>(handle, bulk: true));
-            _all = new Feed[] { Changes, Each, Chunks, Assets };
+            (_handle, Signals) = (handle, new Feed<ReceivedSignal>(handle, bulk: false));
+            _all = new Feed[] { Changes, Each, Chunks, Assets, Signals };
         }
 
         public Feed<Changes> Changes { get; }
@@ -26,6 +28,10 @@ namespace Frametide
         public Feed<Chunk> Chunks { get; }
 
         public Feed<AssetPiece> Assets { get; }
+
+        public Feed<ReceivedSignal> Signals { get; }
+
+        public static int BytesOf(Wire.Signal signal) => 2 * signal.Topic.Length + BytesOf(signal.Value);
 
         public void Wake() => Array.ForEach(_all, static feed => feed.Wake());
 
@@ -44,6 +50,21 @@ namespace Frametide
             var values = new Dictionary<string, Value>(all.Count);
             foreach (var variable in all) values[variable.Name] = new Value(variable.Value);
             Changes.Push(new Changes(name, frame, values), Feed.ItemBytes + all.Sum(variable => 2 * variable.Name.Length + BytesOf(variable.Value)), 0);
+        }
+
+        /// <summary>Delivers signals. With no room it fails the tree, as the kernel fails a slow listen, and keeps those that came before.</summary>
+        public void Add(Wire.Signals batch, string name, ulong frame)
+        {
+            foreach (var signal in batch.SignalsField)
+            {
+                if (Signals.IsFull)
+                {
+                    _handle.Cancel();
+                    _handle.Finish(Result.Refused(_handle.Name, Reason.Limit, "its unread signals outgrew SessionOptions.BacklogBytes"));
+                    return;
+                }
+                Signals.Push(new ReceivedSignal(name, frame, signal), BytesOf(signal), 0);
+            }
         }
 
         public void Add(Wire.TaskEvent end, int index) => Each.Push(new Result(end.Completion!, end, index), BytesOf(end.Completion!), 0);
@@ -75,7 +96,7 @@ namespace Frametide
         /// <summary>Forgets the pieces of a task that has ended, since a repeat's next round has the same id.</summary>
         public void DropPieces(ulong id) => _pieces.Remove(id);
 
-        private static int BytesOf(Wire.Value? value) => Feed.ItemBytes + 2 * (value?.Text?.Length ?? 0) + (value?.Data?.Length ?? 0);
+        private static int BytesOf(Wire.Value? value) => Feed.ItemBytes + 2 * ((value?.Text ?? value?.Json)?.Length ?? 0) + (value?.Data?.Length ?? 0);
 
         private static int BytesOf(Wire.Completion end) => BytesOf(end.Value) + 2 * end.Message.Length + end.Results.Sum(BytesOf);
     }

@@ -31,8 +31,12 @@ namespace Frametide
                     case Kind.WhenAny: spec.WhenAny = new WhenAny { Tasks = NumberAll(spec.WhenAny!.Tasks) }; break;
                     case Kind.Sequence: spec.Sequence = new Sequence { Tasks = NumberAll(spec.Sequence!.Tasks) }; break;
                     case Kind.Fallback: spec.Fallback = new Sequence { Tasks = NumberAll(spec.Fallback!.Tasks) }; break;
+                    case Kind.Transaction: spec.Transaction = new Transaction { Tasks = NumberAll(spec.Transaction!.Tasks) }; break;
                     case Kind.Repeat when spec.Repeat is { Task: { } task } repeat:
-                        spec.Repeat = new Repeat { Task = NumberOne(task, 0), Count = repeat.Count, Every = repeat.Every };
+                        spec.Repeat = new Repeat { Task = NumberOne(task, 0), Count = repeat.Count, Every = repeat.Every, Missed = repeat.Missed };
+                        break;
+                    case Kind.IfElse when spec.IfElse is { } choice:
+                        spec.IfElse = new IfElse { Condition = choice.Condition, Then = NumberBranch(choice.Then), Otherwise = NumberBranch(choice.Otherwise) };
                         break;
                 }
             }
@@ -43,6 +47,8 @@ namespace Frametide
                 for (int i = 0; i < copies.Length; i++) copies[i] = NumberOne(tasks[i], i);
                 return copies;
             }
+
+            TaskSpec? NumberBranch(TaskSpec? branch) => branch == null ? null : NumberOne(branch, 0);
 
             TaskSpec NumberOne(TaskSpec shared, int index)
             {

@@ -20,10 +20,14 @@ namespace Frametide
             _messages = Get("max-request-messages", 1 << 16);
             _treeTasks = Get("max-tree-tasks", 1 << 14);
             _treeDepth = Get("max-tree-depth", 32);
+            MessageBytes = Math.Min(Get("max-value-bytes", 64 << 10), _bytes / 2);
 
             int Get(string name, int fallback) =>
                 welcome.Limits.TryGetValue(name, out ulong limit) && limit > 0 ? (int)Math.Min(limit, int.MaxValue / 2) : fallback;
         }
+
+        /// <summary>The most UTF-8 that the error of a reply may take.</summary>
+        public int MessageBytes { get; }
 
         /// <summary>Ask this first: numbering and encoding take time in proportion to the tree.</summary>
         public string? ShapeProblem(FrameTask task) =>

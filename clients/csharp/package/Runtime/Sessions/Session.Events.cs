@@ -95,7 +95,7 @@ namespace Frametide
         private void Sort(TaskEvent e, ulong sequence)
         {
             if (e.Chunk != null || e.AssetData != null) _lastBulk = sequence;
-            ulong id = e.Completion?.Id ?? e.Progress?.Id ?? e.Chunk?.Id ?? e.AssetData?.Id ?? e.Changes?.Id ?? 0;
+            ulong id = e.Completion?.Id ?? e.Progress?.Id ?? e.Chunk?.Id ?? e.AssetData?.Id ?? e.Changes?.Id ?? e.Call?.Id ?? e.Signals?.Id ?? 0;
             Part? part = null;
             if (!_roots.TryGetValue(id, out var root) && !_parts.TryGetValue(id, out part))
             {
@@ -118,6 +118,8 @@ namespace Frametide
         {
             // A Follow may cross the end of its view on the wire.
             if (completion is { Name: View.FollowName, Reason: Reason.NotFound }) return;
+            bool recovered = Replies.TryRecover(this, completion);
+            if (recovered) return;
             if (new Result(completion, e).Error is { } error) PostError(error);
         }
 
@@ -172,6 +174,14 @@ namespace Frametide
             {
                 root.Feeds.Add(changes, spec.Name, e.Frame);
             }
+            else if (root.Keeps && e.Signals is { } signals)
+            {
+                root.Feeds.Add(signals, spec.Name, e.Frame);
+            }
+            else if (e.Call is { } call)
+            {
+                root.Dispatcher?.Deliver(call);
+            }
         }
 
         private static void Complete(Waiting waiting, Completion completion)
@@ -211,7 +221,8 @@ namespace Frametide
 
             public TaskSpec Spec => Part?.Spec ?? Root.Spec;
 
-            public int Bytes => Run?.Sum(static chunk => chunk.Bytes) ?? Feed.ItemBytes + (Event.AssetData?.Data.Length ?? 0);
+            public int Bytes => Run?.Sum(static chunk => chunk.Bytes)
+                ?? Feed.ItemBytes + (Event.AssetData?.Data.Length ?? Event.Signals?.SignalsField.Sum(Feeds.BytesOf) ?? 0);
         }
     }
 }

@@ -76,6 +76,9 @@ namespace Frametide
         /// <summary>How many roots have been sent, cancellations included.</summary>
         internal long Sent { get; private set; }
 
+        /// <summary>Whether it has forgotten a task with a call, which may come in any later frame.</summary>
+        internal bool ForgotACall { get; private set; }
+
         /// <summary>Returns a scope, whose tasks are cancelled when it is disposed. The name is for reports.</summary>
         public Scope CreateScope(string name = "scope") => new(this, $"{Require.NotNull(name, nameof(name))}#{Interlocked.Increment(ref _lastScope)}");
 
@@ -137,6 +140,7 @@ namespace Frametide
             (root.Id, root.Forget) = (0, true);
             lock (Gate)
             {
+                ForgotACall |= task.Traits.HasCall;
                 if (_cause == null && scope is not { IsDisposed: true } && Send(task, root, scope) is { } refusal) PostError(refusal.Error!);
             }
         }
@@ -161,22 +165,31 @@ namespace Frametide
             foreach (var part in handle.Parts) _parts.Remove(part.Spec.Id);
         }
 
-        /// <summary>Sends a cancellation however full the outbox is: there is at most one for each thing that was started.</summary>
+        /// <summary>Sends a cancellation or a call's error however full the outbox is: there is at most one for each task or call.</summary>
         internal void SendCleanup(TaskSpec root)
         {
             root.Forget = true;
             if (_cause == null) Enqueue(root);
         }
 
+        /// <summary>Queues a root of the client's own, or returns why it cannot be sent.</summary>
+        internal Result? SendForgotten(TaskSpec root)
+        {
+            root.Forget = true;
+            return _cause == null ? EnqueueIfRoom(root) : null;
+        }
+
         /// <summary>Queues a root, or returns why it cannot be sent.</summary>
         private Result? Send(FrameTask task, TaskSpec root, Scope? scope)
         {
             if (Limits.ShapeProblem(task) is { } problem) return Result.Refused(root.Name, Reason.Limit, problem);
-            // Waiting for room would freeze the game.
-            if (_outbox.Bytes > BacklogBytes) return Result.Refused(root.Name, Reason.Limit, "too many tasks are waiting to be sent (SessionOptions.BacklogBytes)");
             if (scope != null) root.Scope = scope.Name;
-            return Enqueue(root);
+            return EnqueueIfRoom(root);
         }
+
+        // Waiting for room would freeze the game.
+        private Result? EnqueueIfRoom(TaskSpec root) => _outbox.Bytes <= BacklogBytes ? Enqueue(root)
+            : Result.Refused(root.Name, Reason.Limit, "too many tasks are waiting to be sent (SessionOptions.BacklogBytes)");
 
         private Result? Enqueue(TaskSpec root)
         {

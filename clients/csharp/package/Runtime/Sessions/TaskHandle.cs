@@ -30,6 +30,8 @@ namespace Frametide
         internal TaskHandle(Session session, FrameTask task, bool keep, IProgress<TaskProgress>? listener)
         {
             (Session, Keeps, Listener, FollowsChunks) = (session, keep, listener, task.Traits.FollowsChunks);
+            HasCall = task.Traits.HasCall;
+            if (task.Traits.Handler is { } handler) Dispatcher = new Dispatcher(session, handler);
             Spec = task.Spec.Copy();
             Spec.Id = session.NextId();
             if (task.Traits.Marked && session.Limits.ShapeProblem(task) == null) Parts = Part.Number(this);
@@ -67,6 +69,11 @@ namespace Frametide
         internal bool Keeps { get; }
 
         internal bool FollowsChunks { get; }
+
+        internal bool HasCall { get; }
+
+        /// <summary>Set if the task is a serve.</summary>
+        internal Dispatcher? Dispatcher { get; }
 
         internal IProgress<TaskProgress>? Listener { get; }
 
@@ -135,6 +142,23 @@ namespace Frametide
         /// <summary>The pieces of the assets in its tree, each file's in order. The server waits for the loop as for <see cref="Chunks"/>.</summary>
         public IAsyncEnumerable<AssetPiece> Assets() => Feeds.Assets;
 
+        /// <summary>
+        /// What the listens in its tree hear, each signal once and in order. If the unread ones outgrow <see cref="SessionOptions.BacklogBytes"/>,
+        /// the tree is cancelled, and fails with <see cref="Reason.Limit"/> after them.
+        /// </summary>
+        public IAsyncEnumerable<ReceivedSignal> Signals() => Feeds.Signals;
+
+        /// <summary>Cancels the task in the kernel, and ends the handle without waiting for an answer.</summary>
+        internal void Stop(CancellationToken cause)
+        {
+            lock (Session.Gate)
+            {
+                if (IsCompleted) return;
+                Cancel();
+                Abandon(Result.Abandoned(Name, cause));
+            }
+        }
+
         /// <summary>Call it before the task is sent, and without the gate.</summary>
         internal void CancelWith(CancellationToken token)
         {
@@ -177,6 +201,7 @@ namespace Frametide
             Session.Remove(this);
             InScope?.List?.Remove(InScope);
             _view?.End(result);
+            Dispatcher?.CancelAll();
             _result = result;
             // Disposing waits for a callback under way, which may be waiting for the gate.
             if (_registration != default) Session.Post(static handle => ((TaskHandle)handle)._registration.Dispose(), this);
@@ -193,15 +218,7 @@ namespace Frametide
 
         private void Listen(CancellationToken token)
         {
-            var registration = token.Register(() =>
-            {
-                lock (Session.Gate)
-                {
-                    if (IsCompleted) return;
-                    Cancel();
-                    Abandon(Result.Abandoned(Name, token));
-                }
-            });
+            var registration = token.Register(() => Stop(token));
             lock (Session.Gate) _registration = registration;
         }
     }

@@ -48,6 +48,39 @@ namespace Frametide
             return file.ToArray();
         }
 
+        /// <summary>
+        /// Answers the calls of a method, until the result is disposed or the token is cancelled. It returns once calls reach the handler.
+        /// Handlers start in the pump, in the order of their calls, and overlap where they await. A newer serve takes the later calls.
+        /// </summary>
+        /// <exception cref="FrameTaskFailedException">It was refused, as with <see cref="Reason.Denied"/> if the session is not an admin's.</exception>
+        public Task<ServedMethod> ServeAsync(string method, CallHandler handler, CancellationToken cancellationToken = default) =>
+            RegisterAsync(FrameTask.Serve(method, handler), static handle => new ServedMethod(handle), cancellationToken);
+
+        /// <summary>Like <see cref="ServeAsync(string, CallHandler, CancellationToken)"/>, for a handler that answers at once.</summary>
+        public Task<ServedMethod> ServeAsync(string method, Func<Value, Sender, Value> handler, CancellationToken cancellationToken = default)
+        {
+            Require.NotNull(handler, nameof(handler));
+            return ServeAsync(method, (value, sender, _) => Task.FromResult(handler(value, sender)), cancellationToken);
+        }
+
+        /// <summary>
+        /// Runs a <see cref="FrameTask.Listen"/>, until the result is disposed or the token is cancelled. It returns once the kernel
+        /// has the listen, so the stream has every signal that is emitted afterwards.
+        /// </summary>
+        public Task<SignalStream> ListenAsync(string topic, CancellationToken cancellationToken = default) =>
+            RegisterAsync(FrameTask.Listen(topic), static handle => new SignalStream(handle), cancellationToken);
+
         private protected abstract TaskHandle Submit(FrameTask task, bool keep, IProgress<TaskProgress>? progress, CancellationToken cancellationToken);
+
+        /// <summary>Starts an endless task, and waits until the kernel runs it or has refused it.</summary>
+        private async Task<T> RegisterAsync<T>(FrameTask task, Func<TaskHandle, T> wrap, CancellationToken cancellationToken)
+        {
+            var handle = Start(task, cancellationToken);
+            // Roots start in order, so a refusal arrives before the end of the next root.
+            var next = await Start(FrameTask.Done(), cancellationToken).Settled();
+            if ((handle.Result ?? next).Error is not { } error) return wrap(handle);
+            handle.Stop(cancellationToken);
+            throw error;
+        }
     }
 }

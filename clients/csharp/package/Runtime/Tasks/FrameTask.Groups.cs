@@ -40,7 +40,10 @@ namespace Frametide
         public static FrameTask WhenAny(IEnumerable<FrameTask> tasks) =>
             new(new TaskSpec { WhenAny = new WhenAny { Tasks = Group(tasks, out var traits) } }, traits);
 
-        /// <summary>Runs the tasks one after another, until one does not succeed. It ends as the last that ran.</summary>
+        /// <summary>
+        /// Runs the tasks one after another, until one does not succeed. It ends as the last that ran. No other session acts between
+        /// actions with no wait between them, but nothing is undone: for all or none, use <see cref="Transaction(FrameTask[])"/>.
+        /// </summary>
         public static FrameTask Sequence(params FrameTask[] tasks) => Sequence((IEnumerable<FrameTask>)tasks);
 
         /// <inheritdoc cref="Sequence(FrameTask[])"/>
@@ -58,16 +61,45 @@ namespace Frametide
             new(new TaskSpec { Fallback = new Sequence { Tasks = Group(tasks, out var traits) } }, traits);
 
         /// <summary>
+        /// Tests a condition as it starts, runs one of two tasks, and ends as that does, with <see cref="Result.Index"/> 0 or 1. A null
+        /// task succeeds at once. Unlike <see cref="Fallback(FrameTask[])"/>, it hides no failure.
+        /// </summary>
+        public static FrameTask IfElse(Condition condition, FrameTask? then, FrameTask? otherwise = null)
+        {
+            Traits traits = default;
+            var choice = new IfElse { Condition = Test(condition), Then = then?.Join(ref traits), Otherwise = otherwise?.Join(ref traits) };
+            return new FrameTask(new TaskSpec { IfElse = choice }, traits);
+        }
+
+        /// <summary>
+        /// Runs Check, Set, Add and Emit tasks and at most one Edit, in order, all or none. If one fails, nothing has happened, and
+        /// <see cref="Result.Index"/> says which it was. With an edit, they all take effect at the instant at which that is applied.
+        /// The tasks take no timeout or timing; the transaction may.
+        /// </summary>
+        public static FrameTask Transaction(params FrameTask[] tasks) => Transaction((IEnumerable<FrameTask>)tasks);
+
+        /// <inheritdoc cref="Transaction(FrameTask[])"/>
+        public static FrameTask Transaction(IEnumerable<FrameTask> tasks) =>
+            new(new TaskSpec { Transaction = new Transaction { Tasks = Group(tasks, out var traits) } }, traits);
+
+        /// <summary>
         /// Runs a task for a number of rounds, at least one or <see cref="Forever"/>, and stops at the first that does not
         /// succeed. If it is a root or is named, it reports each round as progress.
         /// </summary>
         public static FrameTask Repeat(int rounds, FrameTask task) => Loop(rounds, null, Require.NotNull(task, nameof(task)));
 
         /// <summary>Like <see cref="Repeat"/>, with round n starting n periods after the repeat did, so that it never drifts.</summary>
-        public static FrameTask Every(TimeSpan period, int rounds, FrameTask task) => Loop(rounds, Duration.Of(period), Require.NotNull(task, nameof(task)));
+        public static FrameTask Every(TimeSpan period, int rounds, FrameTask task) => Every(period, rounds, task, Missed.Unspecified);
 
-        /// <summary>Like <see cref="Every"/>, with nothing to run: its rounds only report progress.</summary>
-        public static FrameTask Ticker(TimeSpan period, int rounds) => Loop(rounds, Duration.Of(period), null);
+        /// <summary>Like <see cref="Every(TimeSpan, int, FrameTask)"/>, and says what becomes of rounds whose deadlines have passed.</summary>
+        public static FrameTask Every(TimeSpan period, int rounds, FrameTask task, Missed missed) =>
+            Loop(rounds, Duration.Of(period), Require.NotNull(task, nameof(task)), missed);
+
+        /// <summary>Like <see cref="Every(TimeSpan, int, FrameTask)"/>, with nothing to run: its rounds only report progress.</summary>
+        public static FrameTask Ticker(TimeSpan period, int rounds) => Ticker(period, rounds, Missed.Unspecified);
+
+        /// <summary>Like <see cref="Ticker(TimeSpan, int)"/>, and says what becomes of rounds whose deadlines have passed.</summary>
+        public static FrameTask Ticker(TimeSpan period, int rounds, Missed missed) => Loop(rounds, Duration.Of(period), null, missed);
 
         /// <summary>
         /// Ends as a started task ends, or ended. Cancelling a ref leaves that task running. The kernel remembers a session's
@@ -87,12 +119,12 @@ namespace Frametide
             return specs;
         }
 
-        private static FrameTask Loop(int rounds, Duration? every, FrameTask? task)
+        private static FrameTask Loop(int rounds, Duration? every, FrameTask? task, Missed missed = Missed.Unspecified)
         {
             // The contract's 0 means no end, which a computed count must not become.
             if (rounds < 1 && rounds != Forever) throw new ArgumentOutOfRangeException(nameof(rounds), rounds, "it must be 1 or more, or Forever");
             Traits traits = default;
-            var repeat = new Repeat { Count = (ulong)Math.Max(rounds, 0), Every = every, Task = task?.Join(ref traits) };
+            var repeat = new Repeat { Count = (ulong)Math.Max(rounds, 0), Every = every, Missed = missed, Task = task?.Join(ref traits) };
             if (traits.HasView) throw new ArgumentException("a view cannot be repeated; open it once and move it", nameof(task));
             return new FrameTask(new TaskSpec { Repeat = repeat }, traits);
         }

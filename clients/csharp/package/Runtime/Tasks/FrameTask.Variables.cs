@@ -13,7 +13,7 @@ namespace Frametide
 
         /// <summary>
         /// Writes a variable and runs until it is cancelled. Then it removes the variable, unless that has been written since:
-        /// a presence or a lock that cannot outlive its session.
+        /// a presence that cannot outlive its session. It is not a lock, since it overwrites another session's hold.
         /// </summary>
         public static FrameTask Hold(string variable, Value value) =>
             new(new TaskSpec { Hold = new SetVariable { Variable = Name(variable), Value = value.Encoded } });
@@ -35,8 +35,8 @@ namespace Frametide
         public static FrameTask WaitWhile(Condition condition) => WaitUntil(Require.NotNull(condition, nameof(condition)).Not());
 
         /// <summary>
-        /// Succeeds at once if a condition holds, and otherwise fails with <see cref="Reason.Condition"/>. Followed by
-        /// <see cref="Set"/> in a sequence, it is an atomic compare-and-set.
+        /// Succeeds at once if a condition holds, and otherwise fails with <see cref="Reason.Condition"/>. Put it in a
+        /// <see cref="Transaction(FrameTask[])"/> with the writes that depend on it.
         /// </summary>
         public static FrameTask Check(Condition condition) => new(new TaskSpec { Check = Test(condition) });
 

@@ -26,7 +26,7 @@ namespace Frametide
 
         // An id costs a repeat an event a round, which is of use only if the caller can tell whose it is.
         private bool NeedsId => Spec.KindCase is Kind.Promise or Kind.Watch or Kind.LoadChunks or Kind.View or Kind.LoadAsset or Kind.LoadScene
-            || (Spec.KindCase == Kind.Repeat && Spec.Name.Length != 0);
+            || (Spec.KindCase == Kind.Repeat && Spec.Name.Length != 0) || Spec.Listen is { Once: false };
 
         /// <summary>Labels the task in results, errors, deliveries and reports.</summary>
         public FrameTask Named(string name) => With(spec => spec.Name = Require.NotNull(name, nameof(name)));

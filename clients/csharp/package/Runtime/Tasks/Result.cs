@@ -52,7 +52,7 @@ namespace Frametide
         /// <summary>The place in its group of the task that decided, or -1.</summary>
         public int Index { get; }
 
-        /// <summary>Those of the tasks of a WhenAll, in argument order.</summary>
+        /// <summary>Those of the tasks of a WhenAll or a Transaction, in argument order.</summary>
         public IReadOnlyList<Result> Results => _results ??= _completion.Results.Select(part => new Result(part)).ToArray();
 
         /// <summary>That of a <see cref="FrameTask.Inspect"/>.</summary>
@@ -69,6 +69,8 @@ namespace Frametide
 
         /// <summary>Where in that frame it ended, or <see cref="Timing.Unspecified"/> if after it.</summary>
         public Timing Timing { get; }
+
+        internal string Message => _completion.Message;
 
         internal bool Damaged => _completion.Damaged;
 

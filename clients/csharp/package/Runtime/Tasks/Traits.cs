@@ -5,7 +5,7 @@ namespace Frametide
     /// <summary>What starting a tree needs to know without walking it.</summary>
     internal struct Traits
     {
-        public const string ForeignHandle = "the task names a handle of another session; sessions share only variables";
+        public const string ForeignHandle = "the task names a handle of another session; sessions share only variables, calls and signals";
 
         /// <summary>Whose handles the tree names, if any.</summary>
         public Session? Session;
@@ -16,7 +16,10 @@ namespace Frametide
         /// <summary>Some task under the root needs an id.</summary>
         public bool Marked;
 
-        public bool HasView;
+        public bool HasView, HasCall;
+
+        /// <summary>Set if the root is a serve.</summary>
+        public CallHandler? Handler;
 
         /// <summary>Its events must not overtake chunks that wait for a pump's budget.</summary>
         public bool FollowsChunks;
@@ -31,6 +34,7 @@ namespace Frametide
             Depth = Math.Max(Depth, child.Depth + 1);
             Marked |= child.Marked || marked;
             HasView |= child.HasView;
+            HasCall |= child.HasCall;
             FollowsChunks |= child.FollowsChunks;
         }
     }

@@ -16,13 +16,18 @@ namespace Frametide
         Text,
         /// <summary>Bytes.</summary>
         Data,
+        /// <summary>A JSON object.</summary>
+        Map,
+        /// <summary>A JSON array.</summary>
+        List,
     }
 
     /// <summary>
-    /// What a variable holds and what a task results in. It is immutable. A bool, number, string or byte array converts to one
-    /// implicitly. Numbers are doubles, so an integer beyond ±2^53 throws instead of being rounded.
+    /// What a variable holds and what a task results in. It is immutable. A bool, number, string, byte array,
+    /// <see cref="JsonMap"/> or <see cref="JsonList"/> converts to one implicitly.
+    /// Numbers are doubles, so an integer beyond ±2^53 throws instead of being rounded.
     /// </summary>
-    public readonly struct Value : IEquatable<Value>
+    public readonly partial struct Value : IEquatable<Value>
     {
         private const long MaxExact = 1L << 53;
 
@@ -32,7 +37,8 @@ namespace Frametide
         public static Value None => default;
 
         /// <summary>What it holds.</summary>
-        public ValueKind Kind => (ValueKind)(Encoded?.KindCase ?? Wire.Value.KindOneof.None);
+        public ValueKind Kind => Encoded?.Json is { } json ? (JsonReader.IsMap(json) ? ValueKind.Map : ValueKind.List)
+            : (ValueKind)(Encoded?.KindCase ?? Wire.Value.KindOneof.None);
 
         /// <summary>Whether there is no value, as for a variable that is missing or was removed.</summary>
         public bool IsNone => Encoded == null;
@@ -81,13 +87,14 @@ namespace Frametide
 
         /// <inheritdoc/>
         public bool Equals(Value other) =>
-            Kind == other.Kind && Flag == other.Flag && Number.Equals(other.Number) && Text == other.Text && Data.Span.SequenceEqual(other.Data.Span);
+            Kind == other.Kind && Flag == other.Flag && Number.Equals(other.Number) && Text == other.Text && Json == other.Json
+            && Data.Span.SequenceEqual(other.Data.Span);
 
         /// <inheritdoc/>
         public override bool Equals(object? obj) => obj is Value other && Equals(other);
 
         /// <inheritdoc/>
-        public override int GetHashCode() => HashCode.Combine(Kind, Flag, Number, Text, Data.Length);
+        public override int GetHashCode() => HashCode.Combine(Kind, Flag, Number, Text, Json, Data.Length);
 
         /// <summary>Returns the value for a person, with bytes in base64.</summary>
         public override string ToString() => Kind switch
@@ -96,6 +103,7 @@ namespace Frametide
             ValueKind.Number => Number.ToString("R", CultureInfo.InvariantCulture),
             ValueKind.Text => Text,
             ValueKind.Data => Convert.ToBase64String(Data.Span),
+            ValueKind.Map or ValueKind.List => Json,
             _ => "none",
         };
 

@@ -18,8 +18,8 @@ namespace Frametide.Testing
             {
                 var report = Inspect(session);
                 if (report.LiveTasks == 0) return null;
-                if (lines.Count == 0) lines.Add($"still running after frame {report.Time.Frame}:");
                 if (report.Owners.FirstOrDefault(owner => owner.OwnerId == session.OwnerId) is not { LiveTasks: > 0 } own) continue;
+                if (lines.Count == 0) lines.Add($"still running after frame {report.Time.Frame}:");
                 string putOff = own.WaitingFor.Length == 0 ? "" : $" (put off: {own.WaitingFor})";
                 lines.Add($"  session \"{own.ClientName}\"{putOff}{(report.Truncated ? $" ({own.LiveTasks} tasks in all)" : "")}");
                 Describe(lines, own.Tasks, "    ", roots: true);

@@ -27,6 +27,7 @@ namespace Frametide.Testing
         private readonly TestServer? _server;
         private readonly List<Session> _sessions = new();
         private readonly List<Exception> _unhandled = new();
+        private Session? _referee;
         private bool _disposed;
 
         // The latest exception on the test's thread since it last stepped. If that is what ends a using block, ours would replace it.
@@ -63,6 +64,9 @@ namespace Frametide.Testing
         /// <summary>The last frame that ran.</summary>
         public long Frame => Stepper.Now.Frame;
 
+        /// <summary>All the sessions but the stand-in referee's.</summary>
+        private IEnumerable<Session> Players => _sessions.Where(session => session != _referee);
+
         private Session Stepper => _sessions.FirstOrDefault() ?? throw new TestWorldException("the world ended with its last session", Session.Error);
 
         /// <summary>Connects another player; dispose it to test a disconnect. Where it matters whose task starts first, call Step(0) between the two.</summary>
@@ -72,6 +76,15 @@ namespace Frametide.Testing
             _sessions.Add(Session.ConnectAsync(_address, _options).GetAwaiter().GetResult());
             return _sessions[^1];
         }
+
+        /// <summary>
+        /// Stands in for a referee: serves a method from a session of the world's own, in place of any earlier serve. It takes no frame.
+        /// The serve need not be disposed, and is no leak.
+        /// </summary>
+        public ServedMethod Serve(string method, CallHandler handler) => Await(Referee().ServeAsync(method, handler));
+
+        /// <summary>Like <see cref="Serve(string, CallHandler)"/>, for a handler that answers at once.</summary>
+        public ServedMethod Serve(string method, Func<Value, Sender, Value> handler) => Await(Referee().ServeAsync(method, handler));
 
         /// <summary>
         /// Runs frames. All that was started, cancelled or disposed before takes effect first. After each frame in which a task ends,
@@ -121,7 +134,7 @@ namespace Frametide.Testing
             try
             {
                 Settle();
-                if (Leaks.Describe(_sessions) is { } running)
+                if (Leaks.Describe(Players) is { } running)
                 {
                     string cause = _thrown == null ? "" : $"\nit may have been cut short by: {_thrown.Message}";
                     throw new TestWorldException($"the test leaked tasks; await or cancel them\n{running}{cause}", _thrown);
@@ -135,10 +148,12 @@ namespace Frametide.Testing
             }
         }
 
+        private Session Referee() => _referee ??= Join("referee");
+
         private void StepUntil(Func<bool> ended, int maxFrames)
         {
             StepWhile(() => !ended(), Require.NotNegative(maxFrames, nameof(maxFrames)));
-            if (!ended()) throw new TestWorldException($"what the test awaits has not ended after {maxFrames} frames\n{Leaks.Describe(_sessions) ?? "no task is running"}");
+            if (!ended()) throw new TestWorldException($"what the test awaits has not ended after {maxFrames} frames\n{Leaks.Describe(Players) ?? "no task is running"}");
         }
 
         private void StepWhile(Func<bool> goOn, uint frames)
@@ -157,26 +172,37 @@ namespace Frametide.Testing
         private void Advance(int frames)
         {
             var session = Stepper;
-            var running = _sessions.SelectMany(each => each.Running()).ToArray();
-            if (running.Length is 0 or > MaxRefs || running.Any(handle => handle.IsStreaming || handle.Session != session))
+            var running = _sessions.SelectMany(each => each.Running()).Where(handle => handle.Session != _referee || handle.Dispatcher == null).ToArray();
+            bool everyFrame = running.Length > MaxRefs || running.Any(handle => handle.IsStreaming || handle.Session != session) || MayRunAHandler();
+            if (everyFrame || running.Length == 0)
             {
-                session.PumpUntil(session.RunAsync(FrameTask.Step(running.Length == 0 ? frames : 1)));
+                session.PumpUntil(session.RunAsync(FrameTask.Step(everyFrame ? 1 : frames)));
                 return;
             }
             var firstEnd = FrameTask.WhenAny(running.Select(FrameTask.Ref).Append(FrameTask.DelayFrames(frames)));
             session.PumpUntil(session.RunAsync(FrameTask.StepUntil(session.Start(firstEnd.Named(nameof(TestWorld))), frames)));
         }
 
+        /// <summary>Whether a frame could start or cancel a handler, though no root ends in it.</summary>
+        private bool MayRunAHandler()
+        {
+            var running = _sessions.SelectMany(session => session.Running()).ToArray();
+            return running.Any(handle => handle.Dispatcher != null) && (running.Any(handle => handle.HasCall) || _sessions.Any(session => session.ForgotACall));
+        }
+
         /// <summary>Waits until nothing is in flight, and the code that was resumed has nothing more to start.</summary>
         private void Settle()
         {
-            for (int round = 0; round < MaxRounds; round++)
+            for (int round = 0, quietRounds = 0; round < MaxRounds; round++)
             {
                 var open = _sessions.ToArray();
                 long expected = open.Sum(session => session.Sent + 1);
                 foreach (var session in open) Sync(session);
-                if (_sessions.RemoveAll(session => session.Error != null) != 0) AwaitLeavers();
-                else if (open.Sum(session => session.Sent) == expected) return;
+                int leavers = _sessions.RemoveAll(session => session.Error != null);
+                if (leavers != 0) AwaitLeavers();
+                quietRounds = leavers == 0 && open.Sum(session => session.Sent) == expected ? quietRounds + 1 : 0;
+                // A call or a reply may reach a session after its sync, from one that synced later. A second round pumps it.
+                if (quietRounds == (open.Length > 1 ? 2 : 1)) return;
             }
             throw new TestWorldException($"the code under test has started tasks {MaxRounds} times over without waiting for a frame");
         }

@@ -8,6 +8,12 @@ namespace Frametide.Wire
         public TaskSpec Copy() => (TaskSpec)MemberwiseClone();
     }
 
+    internal sealed partial class Value
+    {
+        /// <summary>Caches the fields or items of <see cref="Json"/>. Threads may race to set it, with equal results.</summary>
+        public object? Parsed { get; set; }
+    }
+
     internal sealed partial class Condition
     {
         public Condition Negated()
