@@ -135,6 +135,8 @@ type Hello struct {
 	// If set, at most this many bytes of chunks and assets are unacknowledged at
 	// a time, in a real-time world. Other events never wait for that.
 	WindowBytes uint32 `protobuf:"varint,4,opt,name=window_bytes,json=windowBytes,proto3" json:"window_bytes,omitempty"`
+	// As CreateWorldRequest.from, if this Hello creates the world. Admins only.
+	From string `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
 	// It sends turns if the world is lockstep.
 	TakesTurns    bool `protobuf:"varint,6,opt,name=takes_turns,json=takesTurns,proto3" json:"takes_turns,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -197,6 +199,13 @@ func (x *Hello) GetWindowBytes() uint32 {
 		return x.WindowBytes
 	}
 	return 0
+}
+
+func (x *Hello) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
 }
 
 func (x *Hello) GetTakesTurns() bool {
@@ -636,13 +645,14 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"half_close\x18\x04 \x01(\bR\thalfClose\x12\x14\n" +
 	"\x05leave\x18\x05 \x01(\bR\x05leave\x12&\n" +
 	"\x04turn\x18\x06 \x01(\v2\x12.frametide.v1.TurnR\x04turn\x12\x1e\n" +
-	"\vout_of_turn\x18\b \x01(\bR\toutOfTurn\"\xb5\x01\n" +
+	"\vout_of_turn\x18\b \x01(\bR\toutOfTurn\"\xc9\x01\n" +
 	"\x05Hello\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06create\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06create\x12\x1f\n" +
 	"\vclient_name\x18\x03 \x01(\tR\n" +
 	"clientName\x12!\n" +
-	"\fwindow_bytes\x18\x04 \x01(\rR\vwindowBytes\x12\x1f\n" +
+	"\fwindow_bytes\x18\x04 \x01(\rR\vwindowBytes\x12\x12\n" +
+	"\x04from\x18\x05 \x01(\tR\x04from\x12\x1f\n" +
 	"\vtakes_turns\x18\x06 \x01(\bR\n" +
 	"takesTurns\"\xe0\x01\n" +
 	"\x0fSessionResponse\x12/\n" +

@@ -300,6 +300,7 @@ type TaskSpec struct {
 	//	*TaskSpec_GetMaterials
 	//	*TaskSpec_LoadAsset
 	//	*TaskSpec_LoadScene
+	//	*TaskSpec_Inject
 	Kind          isTaskSpec_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -799,6 +800,15 @@ func (x *TaskSpec) GetLoadScene() *LoadScene {
 	return nil
 }
 
+func (x *TaskSpec) GetInject() *Inject {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Inject); ok {
+			return x.Inject
+		}
+	}
+	return nil
+}
+
 type isTaskSpec_Kind interface {
 	isTaskSpec_Kind()
 }
@@ -1026,6 +1036,11 @@ type TaskSpec_LoadScene struct {
 	LoadScene *LoadScene `protobuf:"bytes,57,opt,name=load_scene,json=loadScene,proto3,oneof"`
 }
 
+type TaskSpec_Inject struct {
+	// In a manual world, slows or fails other tasks until it is cancelled.
+	Inject *Inject `protobuf:"bytes,61,opt,name=inject,proto3,oneof"`
+}
+
 func (*TaskSpec_Delay) isTaskSpec_Kind() {}
 
 func (*TaskSpec_DelayFrames) isTaskSpec_Kind() {}
@@ -1111,6 +1126,8 @@ func (*TaskSpec_GetMaterials) isTaskSpec_Kind() {}
 func (*TaskSpec_LoadAsset) isTaskSpec_Kind() {}
 
 func (*TaskSpec_LoadScene) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Inject) isTaskSpec_Kind() {}
 
 type Empty struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2689,11 +2706,92 @@ func (x *Listen) GetOnce() bool {
 	return false
 }
 
+type Inject struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of a field of TaskSpec: a load, an edit or a call.
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Only those whose path or method begins with this.
+	Prefix string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`
+	// They start this many frames late.
+	DelayFrames uint64 `protobuf:"varint,3,opt,name=delay_frames,json=delayFrames,proto3" json:"delay_frames,omitempty"`
+	// If set, they then fail with this message, as they would by a real fault.
+	Fail string `protobuf:"bytes,4,opt,name=fail,proto3" json:"fail,omitempty"`
+	// Succeeds after it has hit this many; 0 for no end.
+	Count         uint64 `protobuf:"varint,5,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Inject) Reset() {
+	*x = Inject{}
+	mi := &file_frametide_v1_task_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Inject) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Inject) ProtoMessage() {}
+
+func (x *Inject) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Inject.ProtoReflect.Descriptor instead.
+func (*Inject) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Inject) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Inject) GetPrefix() string {
+	if x != nil {
+		return x.Prefix
+	}
+	return ""
+}
+
+func (x *Inject) GetDelayFrames() uint64 {
+	if x != nil {
+		return x.DelayFrames
+	}
+	return 0
+}
+
+func (x *Inject) GetFail() string {
+	if x != nil {
+		return x.Fail
+	}
+	return ""
+}
+
+func (x *Inject) GetCount() uint64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
 var File_frametide_v1_task_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xef\x12\n" +
+	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x9f\x13\n" +
 	"\bTaskSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
@@ -2753,7 +2851,8 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"load_asset\x188 \x01(\v2\x17.frametide.v1.LoadAssetH\x00R\tloadAsset\x128\n" +
 	"\n" +
-	"load_scene\x189 \x01(\v2\x17.frametide.v1.LoadSceneH\x00R\tloadSceneB\x06\n" +
+	"load_scene\x189 \x01(\v2\x17.frametide.v1.LoadSceneH\x00R\tloadScene\x12.\n" +
+	"\x06inject\x18= \x01(\v2\x14.frametide.v1.InjectH\x00R\x06injectB\x06\n" +
 	"\x04kind\"\a\n" +
 	"\x05Empty\"\t\n" +
 	"\aPromise\"O\n" +
@@ -2845,7 +2944,13 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x13.frametide.v1.ValueR\x05value\"2\n" +
 	"\x06Listen\x12\x14\n" +
 	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x12\n" +
-	"\x04once\x18\x02 \x01(\bR\x04once*\xd8\x03\n" +
+	"\x04once\x18\x02 \x01(\bR\x04once\"\x81\x01\n" +
+	"\x06Inject\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x16\n" +
+	"\x06prefix\x18\x02 \x01(\tR\x06prefix\x12!\n" +
+	"\fdelay_frames\x18\x03 \x01(\x04R\vdelayFrames\x12\x12\n" +
+	"\x04fail\x18\x04 \x01(\tR\x04fail\x12\x14\n" +
+	"\x05count\x18\x05 \x01(\x04R\x05count*\xd8\x03\n" +
 	"\x06Timing\x12\x16\n" +
 	"\x12TIMING_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TIMING_TIME_UPDATE\x10\x01\x12\x1b\n" +
@@ -2889,7 +2994,7 @@ func file_frametide_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_frametide_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_frametide_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_frametide_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_frametide_v1_task_proto_goTypes = []any{
 	(Timing)(0),                 // 0: frametide.v1.Timing
 	(Clock)(0),                  // 1: frametide.v1.Clock
@@ -2920,23 +3025,24 @@ var file_frametide_v1_task_proto_goTypes = []any{
 	(*Reply)(nil),               // 26: frametide.v1.Reply
 	(*Emit)(nil),                // 27: frametide.v1.Emit
 	(*Listen)(nil),              // 28: frametide.v1.Listen
-	(*durationpb.Duration)(nil), // 29: google.protobuf.Duration
-	(*Value)(nil),               // 30: frametide.v1.Value
-	(*LoadChunks)(nil),          // 31: frametide.v1.LoadChunks
-	(*View)(nil),                // 32: frametide.v1.View
-	(*MoveView)(nil),            // 33: frametide.v1.MoveView
-	(*Edit)(nil),                // 34: frametide.v1.Edit
-	(*Int3)(nil),                // 35: frametide.v1.Int3
+	(*Inject)(nil),              // 29: frametide.v1.Inject
+	(*durationpb.Duration)(nil), // 30: google.protobuf.Duration
+	(*Value)(nil),               // 31: frametide.v1.Value
+	(*LoadChunks)(nil),          // 32: frametide.v1.LoadChunks
+	(*View)(nil),                // 33: frametide.v1.View
+	(*MoveView)(nil),            // 34: frametide.v1.MoveView
+	(*Edit)(nil),                // 35: frametide.v1.Edit
+	(*Int3)(nil),                // 36: frametide.v1.Int3
 }
 var file_frametide_v1_task_proto_depIdxs = []int32{
 	0,  // 0: frametide.v1.TaskSpec.timing:type_name -> frametide.v1.Timing
 	1,  // 1: frametide.v1.TaskSpec.clock:type_name -> frametide.v1.Clock
-	29, // 2: frametide.v1.TaskSpec.timeout:type_name -> google.protobuf.Duration
+	30, // 2: frametide.v1.TaskSpec.timeout:type_name -> google.protobuf.Duration
 	1,  // 3: frametide.v1.TaskSpec.timeout_clock:type_name -> frametide.v1.Clock
-	29, // 4: frametide.v1.TaskSpec.delay:type_name -> google.protobuf.Duration
+	30, // 4: frametide.v1.TaskSpec.delay:type_name -> google.protobuf.Duration
 	4,  // 5: frametide.v1.TaskSpec.next_turn:type_name -> frametide.v1.Empty
 	4,  // 6: frametide.v1.TaskSpec.next_frame:type_name -> frametide.v1.Empty
-	29, // 7: frametide.v1.TaskSpec.at_time:type_name -> google.protobuf.Duration
+	30, // 7: frametide.v1.TaskSpec.at_time:type_name -> google.protobuf.Duration
 	6,  // 8: frametide.v1.TaskSpec.when_all:type_name -> frametide.v1.WhenAll
 	7,  // 9: frametide.v1.TaskSpec.when_any:type_name -> frametide.v1.WhenAny
 	8,  // 10: frametide.v1.TaskSpec.sequence:type_name -> frametide.v1.Sequence
@@ -2945,7 +3051,7 @@ var file_frametide_v1_task_proto_depIdxs = []int32{
 	10, // 13: frametide.v1.TaskSpec.wait_until:type_name -> frametide.v1.Condition
 	11, // 14: frametide.v1.TaskSpec.wait_changed:type_name -> frametide.v1.WaitChanged
 	5,  // 15: frametide.v1.TaskSpec.promise:type_name -> frametide.v1.Promise
-	30, // 16: frametide.v1.TaskSpec.done:type_name -> frametide.v1.Value
+	31, // 16: frametide.v1.TaskSpec.done:type_name -> frametide.v1.Value
 	14, // 17: frametide.v1.TaskSpec.cancel:type_name -> frametide.v1.Cancel
 	15, // 18: frametide.v1.TaskSpec.resolve:type_name -> frametide.v1.Resolve
 	16, // 19: frametide.v1.TaskSpec.set:type_name -> frametide.v1.SetVariable
@@ -2963,40 +3069,41 @@ var file_frametide_v1_task_proto_depIdxs = []int32{
 	26, // 31: frametide.v1.TaskSpec.reply:type_name -> frametide.v1.Reply
 	27, // 32: frametide.v1.TaskSpec.emit:type_name -> frametide.v1.Emit
 	28, // 33: frametide.v1.TaskSpec.listen:type_name -> frametide.v1.Listen
-	31, // 34: frametide.v1.TaskSpec.load_chunks:type_name -> frametide.v1.LoadChunks
-	32, // 35: frametide.v1.TaskSpec.view:type_name -> frametide.v1.View
-	33, // 36: frametide.v1.TaskSpec.move_view:type_name -> frametide.v1.MoveView
-	34, // 37: frametide.v1.TaskSpec.edit:type_name -> frametide.v1.Edit
-	35, // 38: frametide.v1.TaskSpec.get_cube:type_name -> frametide.v1.Int3
+	32, // 34: frametide.v1.TaskSpec.load_chunks:type_name -> frametide.v1.LoadChunks
+	33, // 35: frametide.v1.TaskSpec.view:type_name -> frametide.v1.View
+	34, // 36: frametide.v1.TaskSpec.move_view:type_name -> frametide.v1.MoveView
+	35, // 37: frametide.v1.TaskSpec.edit:type_name -> frametide.v1.Edit
+	36, // 38: frametide.v1.TaskSpec.get_cube:type_name -> frametide.v1.Int3
 	4,  // 39: frametide.v1.TaskSpec.get_materials:type_name -> frametide.v1.Empty
 	20, // 40: frametide.v1.TaskSpec.load_asset:type_name -> frametide.v1.LoadAsset
 	21, // 41: frametide.v1.TaskSpec.load_scene:type_name -> frametide.v1.LoadScene
-	3,  // 42: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 43: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 44: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 45: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
-	29, // 46: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
-	2,  // 47: frametide.v1.Repeat.missed:type_name -> frametide.v1.Missed
-	30, // 48: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
-	4,  // 49: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
-	30, // 50: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
-	30, // 51: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
-	29, // 52: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
-	29, // 53: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
-	29, // 54: frametide.v1.Step.max_wait:type_name -> google.protobuf.Duration
-	35, // 55: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
-	10, // 56: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
-	3,  // 57: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
-	3,  // 58: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
-	3,  // 59: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
-	30, // 60: frametide.v1.Call.value:type_name -> frametide.v1.Value
-	30, // 61: frametide.v1.Reply.value:type_name -> frametide.v1.Value
-	30, // 62: frametide.v1.Emit.value:type_name -> frametide.v1.Value
-	63, // [63:63] is the sub-list for method output_type
-	63, // [63:63] is the sub-list for method input_type
-	63, // [63:63] is the sub-list for extension type_name
-	63, // [63:63] is the sub-list for extension extendee
-	0,  // [0:63] is the sub-list for field type_name
+	29, // 42: frametide.v1.TaskSpec.inject:type_name -> frametide.v1.Inject
+	3,  // 43: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 44: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 45: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 46: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
+	30, // 47: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
+	2,  // 48: frametide.v1.Repeat.missed:type_name -> frametide.v1.Missed
+	31, // 49: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
+	4,  // 50: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
+	31, // 51: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
+	31, // 52: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
+	30, // 53: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
+	30, // 54: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
+	30, // 55: frametide.v1.Step.max_wait:type_name -> google.protobuf.Duration
+	36, // 56: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
+	10, // 57: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
+	3,  // 58: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
+	3,  // 59: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
+	3,  // 60: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
+	31, // 61: frametide.v1.Call.value:type_name -> frametide.v1.Value
+	31, // 62: frametide.v1.Reply.value:type_name -> frametide.v1.Value
+	31, // 63: frametide.v1.Emit.value:type_name -> frametide.v1.Value
+	64, // [64:64] is the sub-list for method output_type
+	64, // [64:64] is the sub-list for method input_type
+	64, // [64:64] is the sub-list for extension type_name
+	64, // [64:64] is the sub-list for extension extendee
+	0,  // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_task_proto_init() }
@@ -3050,6 +3157,7 @@ func file_frametide_v1_task_proto_init() {
 		(*TaskSpec_GetMaterials)(nil),
 		(*TaskSpec_LoadAsset)(nil),
 		(*TaskSpec_LoadScene)(nil),
+		(*TaskSpec_Inject)(nil),
 	}
 	file_frametide_v1_task_proto_msgTypes[7].OneofWrappers = []any{
 		(*Condition_EqualTo)(nil),
@@ -3084,7 +3192,7 @@ func file_frametide_v1_task_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_task_proto_rawDesc), len(file_frametide_v1_task_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   26,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -661,9 +661,11 @@ func (x *TaskReport) GetChildren() []*TaskReport {
 }
 
 type CreateWorldRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
-	Config        *WorldConfig           `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	World  string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	Config *WorldConfig           `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	// Starts as a copy of this world's clocks, variables and cubes.
+	From          string `protobuf:"bytes,3,opt,name=from,proto3" json:"from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -710,6 +712,13 @@ func (x *CreateWorldRequest) GetConfig() *WorldConfig {
 		return x.Config
 	}
 	return nil
+}
+
+func (x *CreateWorldRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
 }
 
 type CreateWorldResponse struct {
@@ -1554,10 +1563,11 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\rstarted_frame\x18\x06 \x01(\x04R\fstartedFrame\x12\x1f\n" +
 	"\vwaiting_for\x18\a \x01(\tR\n" +
 	"waitingFor\x124\n" +
-	"\bchildren\x18\b \x03(\v2\x18.frametide.v1.TaskReportR\bchildren\"]\n" +
+	"\bchildren\x18\b \x03(\v2\x18.frametide.v1.TaskReportR\bchildren\"q\n" +
 	"\x12CreateWorldRequest\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
-	"\x06config\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\"C\n" +
+	"\x06config\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\x12\x12\n" +
+	"\x04from\x18\x03 \x01(\tR\x04from\"C\n" +
 	"\x13CreateWorldResponse\x12,\n" +
 	"\x06report\x18\x01 \x01(\v2\x14.frametide.v1.ReportR\x06report\"\x13\n" +
 	"\x11ListWorldsRequest\"\x94\x01\n" +

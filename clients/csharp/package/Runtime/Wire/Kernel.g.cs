@@ -52,6 +52,7 @@ namespace Frametide.Wire
         public WorldConfig? Create { get; set; }
         public string ClientName { get; set; } = "";
         public uint WindowBytes { get; set; }
+        public string From { get; set; } = "";
         public bool TakesTurns { get; set; }
 
         public void WriteTo(ProtoWriter writer)
@@ -60,6 +61,7 @@ namespace Frametide.Wire
             if (Create != null) writer.Tag(18).Message(Create);
             if (ClientName.Length != 0) writer.Tag(26).String(ClientName);
             if (WindowBytes != 0) writer.Tag(32).UInt32(WindowBytes);
+            if (From.Length != 0) writer.Tag(42).String(From);
             if (TakesTurns) writer.Tag(48).Bool(TakesTurns);
         }
 
@@ -73,6 +75,7 @@ namespace Frametide.Wire
                     case 18: Create = reader.Message(Create ?? new WorldConfig()); break;
                     case 26: ClientName = reader.String(); break;
                     case 32: WindowBytes = reader.UInt32(); break;
+                    case 42: From = reader.String(); break;
                     case 48: TakesTurns = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }

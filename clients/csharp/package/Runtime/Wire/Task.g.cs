@@ -115,6 +115,7 @@ namespace Frametide.Wire
             GetMaterials = 55,
             LoadAsset = 56,
             LoadScene = 57,
+            Inject = 61,
         }
 
         public KindOneof KindCase { get; private set; }
@@ -337,6 +338,11 @@ namespace Frametide.Wire
             get => KindCase == KindOneof.LoadScene ? (LoadScene?)_Kind : null;
             set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.LoadScene; }
         }
+        public Inject? Inject
+        {
+            get => KindCase == KindOneof.Inject ? (Inject?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Inject; }
+        }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -393,6 +399,7 @@ namespace Frametide.Wire
             if (GetMaterials != null) writer.Tag(442).Message(GetMaterials);
             if (LoadAsset != null) writer.Tag(450).Message(LoadAsset);
             if (LoadScene != null) writer.Tag(458).Message(LoadScene);
+            if (Inject != null) writer.Tag(490).Message(Inject);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -454,6 +461,7 @@ namespace Frametide.Wire
                     case 442: GetMaterials = reader.Message(GetMaterials ?? new Empty()); break;
                     case 450: LoadAsset = reader.Message(LoadAsset ?? new LoadAsset()); break;
                     case 458: LoadScene = reader.Message(LoadScene ?? new LoadScene()); break;
+                    case 490: Inject = reader.Message(Inject ?? new Inject()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -1214,6 +1222,40 @@ namespace Frametide.Wire
                 {
                     case 10: Topic = reader.String(); break;
                     case 16: Once = reader.Bool(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Inject : IMessage
+    {
+        public string Kind { get; set; } = "";
+        public string Prefix { get; set; } = "";
+        public ulong DelayFrames { get; set; }
+        public string Fail { get; set; } = "";
+        public ulong Count { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Kind.Length != 0) writer.Tag(10).String(Kind);
+            if (Prefix.Length != 0) writer.Tag(18).String(Prefix);
+            if (DelayFrames != 0) writer.Tag(24).UInt64(DelayFrames);
+            if (Fail.Length != 0) writer.Tag(34).String(Fail);
+            if (Count != 0) writer.Tag(40).UInt64(Count);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Kind = reader.String(); break;
+                    case 18: Prefix = reader.String(); break;
+                    case 24: DelayFrames = reader.UInt64(); break;
+                    case 34: Fail = reader.String(); break;
+                    case 40: Count = reader.UInt64(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

@@ -258,11 +258,13 @@ namespace Frametide.Wire
     {
         public string World { get; set; } = "";
         public WorldConfig? Config { get; set; }
+        public string From { get; set; } = "";
 
         public void WriteTo(ProtoWriter writer)
         {
             if (World.Length != 0) writer.Tag(10).String(World);
             if (Config != null) writer.Tag(18).Message(Config);
+            if (From.Length != 0) writer.Tag(26).String(From);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -273,6 +275,7 @@ namespace Frametide.Wire
                 {
                     case 10: World = reader.String(); break;
                     case 18: Config = reader.Message(Config ?? new WorldConfig()); break;
+                    case 26: From = reader.String(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

@@ -32,13 +32,14 @@ class Hello(_message.Message):
     CREATE_FIELD_NUMBER: _ClassVar[int]
     CLIENT_NAME_FIELD_NUMBER: _ClassVar[int]
     WINDOW_BYTES_FIELD_NUMBER: _ClassVar[int]
+    FROM_FIELD_NUMBER: _ClassVar[int]
     TAKES_TURNS_FIELD_NUMBER: _ClassVar[int]
     world: str
     create: _world_pb2.WorldConfig
     client_name: str
     window_bytes: int
     takes_turns: bool
-    def __init__(self, world: _Optional[str] = ..., create: _Optional[_Union[_world_pb2.WorldConfig, _Mapping]] = ..., client_name: _Optional[str] = ..., window_bytes: _Optional[int] = ..., takes_turns: bool = ...) -> None: ...
+    def __init__(self, world: _Optional[str] = ..., create: _Optional[_Union[_world_pb2.WorldConfig, _Mapping]] = ..., client_name: _Optional[str] = ..., window_bytes: _Optional[int] = ..., takes_turns: bool = ..., **kwargs) -> None: ...
 
 class SessionResponse(_message.Message):
     __slots__ = ("welcome", "events", "sequence", "now", "end")

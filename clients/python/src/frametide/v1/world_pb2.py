@@ -28,7 +28,7 @@ from frametide.v1 import value_pb2 as frametide_dot_v1_dot_value__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/world.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x96\x02\n\x0bWorldConfig\x12\x0e\n\x06manual\x18\x01 \x01(\x08\x12\x12\n\nframe_rate\x18\x02 \x01(\r\x12\x12\n\nfixed_rate\x18\x03 \x01(\r\x12,\n\tmax_delta\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12*\n\x07terrain\x18\x05 \x01(\x0e\x32\x19.frametide.v1.TerrainKind\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x12\n\npersistent\x18\x07 \x01(\x08\x12)\n\x06linger\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x08lockstep\x18\t \x01(\x0b\x32\x16.frametide.v1.Lockstep\"\x80\x01\n\x03Now\x12\r\n\x05\x66rame\x18\x01 \x01(\x04\x12)\n\x06scaled\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08unscaled\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\ntime_scale\x18\x04 \x01(\x01\"\xcf\x03\n\x06Report\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x1e\n\x03now\x18\x03 \x01(\x0b\x32\x11.frametide.v1.Now\x12\x13\n\x0bowner_count\x18\x04 \x01(\r\x12\x12\n\nlive_tasks\x18\x05 \x01(\x04\x12\x14\n\x0cpooled_tasks\x18\x06 \x01(\x04\x12\x17\n\x0fresident_chunks\x18\x07 \x01(\x04\x12\x15\n\rpinned_chunks\x18\x08 \x01(\x04\x12)\n\x06owners\x18\t \x03(\x0b\x32\x19.frametide.v1.OwnerReport\x12)\n\tvariables\x18\n \x03(\x0b\x32\x16.frametide.v1.Variable\x12\x11\n\ttruncated\x18\x0b \x01(\x08\x12\x0f\n\x07\x61\x64\x64ress\x18\x0c \x01(\t\x12\x14\n\x0chttp_address\x18\r \x01(\t\x12\x12\n\nheld_bytes\x18\x0e \x01(\x04\x12.\n\x0bworker_time\x18\x0f \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x10 \x01(\x04\x12\x13\n\x0bout_of_turn\x18\x11 \x03(\t\"\xdf\x01\n\x0bOwnerReport\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\x13\n\x0b\x63lient_name\x18\x02 \x01(\t\x12\x12\n\nlive_tasks\x18\x03 \x01(\x04\x12\'\n\x05tasks\x18\x04 \x03(\x0b\x32\x18.frametide.v1.TaskReport\x12\x13\n\x0bout_of_turn\x18\x07 \x01(\x04\x12\x12\n\nheld_bytes\x18\x08 \x01(\x04\x12.\n\x0bworker_time\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0bwaiting_for\x18\n \x01(\t\"\xc1\x01\n\nTaskReport\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05scope\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12$\n\x06timing\x18\x05 \x01(\x0e\x32\x14.frametide.v1.Timing\x12\x15\n\rstarted_frame\x18\x06 \x01(\x04\x12\x13\n\x0bwaiting_for\x18\x07 \x01(\t\x12*\n\x08\x63hildren\x18\x08 \x03(\x0b\x32\x18.frametide.v1.TaskReport\"N\n\x12\x43reateWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\";\n\x13\x43reateWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"\x13\n\x11ListWorldsRequest\"y\n\x12ListWorldsResponse\x12$\n\x06worlds\x18\x01 \x03(\x0b\x32\x14.frametide.v1.Report\x12+\n\x07servers\x18\x02 \x03(\x0b\x32\x1a.frametide.v1.ServerReport\x12\x10\n\x08warnings\x18\x03 \x03(\t\"a\n\x0cServerReport\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x14\n\x0chttp_address\x18\x02 \x01(\t\x12\x13\n\x0bworld_count\x18\x03 \x01(\r\x12\x15\n\rsession_count\x18\x04 \x01(\r\"$\n\x13InspectWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"<\n\x14InspectWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"2\n\x12\x44\x65leteWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\r\n\x05\x65rase\x18\x02 \x01(\x08\"\x15\n\x13\x44\x65leteWorldResponse\"9\n\x16\x44isconnectOwnerRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\x10\n\x08owner_id\x18\x02 \x01(\x04\"\x19\n\x17\x44isconnectOwnerResponse\"#\n\x12\x42\x61\x63kupWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"3\n\x13\x42\x61\x63kupWorldResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"U\n\x12ImportSceneRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\"\n\x06origin\x18\x02 \x01(\x0b\x32\x12.frametide.v1.Int3\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"S\n\x13ImportSceneResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x04\x12\r\n\x05total\x18\x02 \x01(\x04\x12\r\n\x05\x63\x65lls\x18\x03 \x01(\x04\x12\x10\n\x08revision\x18\x04 \x01(\x04\"E\n\x08Lockstep\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12+\n\x08patience\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration*r\n\x0bTerrainKind\x12\x1c\n\x18TERRAIN_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12TERRAIN_KIND_HILLS\x10\x01\x12\x15\n\x11TERRAIN_KIND_FLAT\x10\x02\x12\x16\n\x12TERRAIN_KIND_EMPTY\x10\x03\x32\xec\x04\n\x0cWorldService\x12R\n\x0b\x43reateWorld\x12 .frametide.v1.CreateWorldRequest\x1a!.frametide.v1.CreateWorldResponse\x12O\n\nListWorlds\x12\x1f.frametide.v1.ListWorldsRequest\x1a .frametide.v1.ListWorldsResponse\x12U\n\x0cInspectWorld\x12!.frametide.v1.InspectWorldRequest\x1a\".frametide.v1.InspectWorldResponse\x12R\n\x0b\x44\x65leteWorld\x12 .frametide.v1.DeleteWorldRequest\x1a!.frametide.v1.DeleteWorldResponse\x12^\n\x0f\x44isconnectOwner\x12$.frametide.v1.DisconnectOwnerRequest\x1a%.frametide.v1.DisconnectOwnerResponse\x12T\n\x0b\x42\x61\x63kupWorld\x12 .frametide.v1.BackupWorldRequest\x1a!.frametide.v1.BackupWorldResponse0\x01\x12V\n\x0bImportScene\x12 .frametide.v1.ImportSceneRequest\x1a!.frametide.v1.ImportSceneResponse(\x01\x30\x01\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/world.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x96\x02\n\x0bWorldConfig\x12\x0e\n\x06manual\x18\x01 \x01(\x08\x12\x12\n\nframe_rate\x18\x02 \x01(\r\x12\x12\n\nfixed_rate\x18\x03 \x01(\r\x12,\n\tmax_delta\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12*\n\x07terrain\x18\x05 \x01(\x0e\x32\x19.frametide.v1.TerrainKind\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x12\n\npersistent\x18\x07 \x01(\x08\x12)\n\x06linger\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x08lockstep\x18\t \x01(\x0b\x32\x16.frametide.v1.Lockstep\"\x80\x01\n\x03Now\x12\r\n\x05\x66rame\x18\x01 \x01(\x04\x12)\n\x06scaled\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08unscaled\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\ntime_scale\x18\x04 \x01(\x01\"\xcf\x03\n\x06Report\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x1e\n\x03now\x18\x03 \x01(\x0b\x32\x11.frametide.v1.Now\x12\x13\n\x0bowner_count\x18\x04 \x01(\r\x12\x12\n\nlive_tasks\x18\x05 \x01(\x04\x12\x14\n\x0cpooled_tasks\x18\x06 \x01(\x04\x12\x17\n\x0fresident_chunks\x18\x07 \x01(\x04\x12\x15\n\rpinned_chunks\x18\x08 \x01(\x04\x12)\n\x06owners\x18\t \x03(\x0b\x32\x19.frametide.v1.OwnerReport\x12)\n\tvariables\x18\n \x03(\x0b\x32\x16.frametide.v1.Variable\x12\x11\n\ttruncated\x18\x0b \x01(\x08\x12\x0f\n\x07\x61\x64\x64ress\x18\x0c \x01(\t\x12\x14\n\x0chttp_address\x18\r \x01(\t\x12\x12\n\nheld_bytes\x18\x0e \x01(\x04\x12.\n\x0bworker_time\x18\x0f \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x10 \x01(\x04\x12\x13\n\x0bout_of_turn\x18\x11 \x03(\t\"\xdf\x01\n\x0bOwnerReport\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\x13\n\x0b\x63lient_name\x18\x02 \x01(\t\x12\x12\n\nlive_tasks\x18\x03 \x01(\x04\x12\'\n\x05tasks\x18\x04 \x03(\x0b\x32\x18.frametide.v1.TaskReport\x12\x13\n\x0bout_of_turn\x18\x07 \x01(\x04\x12\x12\n\nheld_bytes\x18\x08 \x01(\x04\x12.\n\x0bworker_time\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0bwaiting_for\x18\n \x01(\t\"\xc1\x01\n\nTaskReport\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05scope\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12$\n\x06timing\x18\x05 \x01(\x0e\x32\x14.frametide.v1.Timing\x12\x15\n\rstarted_frame\x18\x06 \x01(\x04\x12\x13\n\x0bwaiting_for\x18\x07 \x01(\t\x12*\n\x08\x63hildren\x18\x08 \x03(\x0b\x32\x18.frametide.v1.TaskReport\"\\\n\x12\x43reateWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x0c\n\x04\x66rom\x18\x03 \x01(\t\";\n\x13\x43reateWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"\x13\n\x11ListWorldsRequest\"y\n\x12ListWorldsResponse\x12$\n\x06worlds\x18\x01 \x03(\x0b\x32\x14.frametide.v1.Report\x12+\n\x07servers\x18\x02 \x03(\x0b\x32\x1a.frametide.v1.ServerReport\x12\x10\n\x08warnings\x18\x03 \x03(\t\"a\n\x0cServerReport\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x14\n\x0chttp_address\x18\x02 \x01(\t\x12\x13\n\x0bworld_count\x18\x03 \x01(\r\x12\x15\n\rsession_count\x18\x04 \x01(\r\"$\n\x13InspectWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"<\n\x14InspectWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"2\n\x12\x44\x65leteWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\r\n\x05\x65rase\x18\x02 \x01(\x08\"\x15\n\x13\x44\x65leteWorldResponse\"9\n\x16\x44isconnectOwnerRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\x10\n\x08owner_id\x18\x02 \x01(\x04\"\x19\n\x17\x44isconnectOwnerResponse\"#\n\x12\x42\x61\x63kupWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"3\n\x13\x42\x61\x63kupWorldResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"U\n\x12ImportSceneRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\"\n\x06origin\x18\x02 \x01(\x0b\x32\x12.frametide.v1.Int3\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"S\n\x13ImportSceneResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x04\x12\r\n\x05total\x18\x02 \x01(\x04\x12\r\n\x05\x63\x65lls\x18\x03 \x01(\x04\x12\x10\n\x08revision\x18\x04 \x01(\x04\"E\n\x08Lockstep\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12+\n\x08patience\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration*r\n\x0bTerrainKind\x12\x1c\n\x18TERRAIN_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12TERRAIN_KIND_HILLS\x10\x01\x12\x15\n\x11TERRAIN_KIND_FLAT\x10\x02\x12\x16\n\x12TERRAIN_KIND_EMPTY\x10\x03\x32\xec\x04\n\x0cWorldService\x12R\n\x0b\x43reateWorld\x12 .frametide.v1.CreateWorldRequest\x1a!.frametide.v1.CreateWorldResponse\x12O\n\nListWorlds\x12\x1f.frametide.v1.ListWorldsRequest\x1a .frametide.v1.ListWorldsResponse\x12U\n\x0cInspectWorld\x12!.frametide.v1.InspectWorldRequest\x1a\".frametide.v1.InspectWorldResponse\x12R\n\x0b\x44\x65leteWorld\x12 .frametide.v1.DeleteWorldRequest\x1a!.frametide.v1.DeleteWorldResponse\x12^\n\x0f\x44isconnectOwner\x12$.frametide.v1.DisconnectOwnerRequest\x1a%.frametide.v1.DisconnectOwnerResponse\x12T\n\x0b\x42\x61\x63kupWorld\x12 .frametide.v1.BackupWorldRequest\x1a!.frametide.v1.BackupWorldResponse0\x01\x12V\n\x0bImportScene\x12 .frametide.v1.ImportSceneRequest\x1a!.frametide.v1.ImportSceneResponse(\x01\x30\x01\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'frametide.v1.world_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1'
-  _globals['_TERRAINKIND']._serialized_start=2429
-  _globals['_TERRAINKIND']._serialized_end=2543
+  _globals['_TERRAINKIND']._serialized_start=2443
+  _globals['_TERRAINKIND']._serialized_end=2557
   _globals['_WORLDCONFIG']._serialized_start=152
   _globals['_WORLDCONFIG']._serialized_end=430
   _globals['_NOW']._serialized_start=433
@@ -49,37 +49,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TASKREPORT']._serialized_start=1256
   _globals['_TASKREPORT']._serialized_end=1449
   _globals['_CREATEWORLDREQUEST']._serialized_start=1451
-  _globals['_CREATEWORLDREQUEST']._serialized_end=1529
-  _globals['_CREATEWORLDRESPONSE']._serialized_start=1531
-  _globals['_CREATEWORLDRESPONSE']._serialized_end=1590
-  _globals['_LISTWORLDSREQUEST']._serialized_start=1592
-  _globals['_LISTWORLDSREQUEST']._serialized_end=1611
-  _globals['_LISTWORLDSRESPONSE']._serialized_start=1613
-  _globals['_LISTWORLDSRESPONSE']._serialized_end=1734
-  _globals['_SERVERREPORT']._serialized_start=1736
-  _globals['_SERVERREPORT']._serialized_end=1833
-  _globals['_INSPECTWORLDREQUEST']._serialized_start=1835
-  _globals['_INSPECTWORLDREQUEST']._serialized_end=1871
-  _globals['_INSPECTWORLDRESPONSE']._serialized_start=1873
-  _globals['_INSPECTWORLDRESPONSE']._serialized_end=1933
-  _globals['_DELETEWORLDREQUEST']._serialized_start=1935
-  _globals['_DELETEWORLDREQUEST']._serialized_end=1985
-  _globals['_DELETEWORLDRESPONSE']._serialized_start=1987
-  _globals['_DELETEWORLDRESPONSE']._serialized_end=2008
-  _globals['_DISCONNECTOWNERREQUEST']._serialized_start=2010
-  _globals['_DISCONNECTOWNERREQUEST']._serialized_end=2067
-  _globals['_DISCONNECTOWNERRESPONSE']._serialized_start=2069
-  _globals['_DISCONNECTOWNERRESPONSE']._serialized_end=2094
-  _globals['_BACKUPWORLDREQUEST']._serialized_start=2096
-  _globals['_BACKUPWORLDREQUEST']._serialized_end=2131
-  _globals['_BACKUPWORLDRESPONSE']._serialized_start=2133
-  _globals['_BACKUPWORLDRESPONSE']._serialized_end=2184
-  _globals['_IMPORTSCENEREQUEST']._serialized_start=2186
-  _globals['_IMPORTSCENEREQUEST']._serialized_end=2271
-  _globals['_IMPORTSCENERESPONSE']._serialized_start=2273
-  _globals['_IMPORTSCENERESPONSE']._serialized_end=2356
-  _globals['_LOCKSTEP']._serialized_start=2358
-  _globals['_LOCKSTEP']._serialized_end=2427
-  _globals['_WORLDSERVICE']._serialized_start=2546
-  _globals['_WORLDSERVICE']._serialized_end=3166
+  _globals['_CREATEWORLDREQUEST']._serialized_end=1543
+  _globals['_CREATEWORLDRESPONSE']._serialized_start=1545
+  _globals['_CREATEWORLDRESPONSE']._serialized_end=1604
+  _globals['_LISTWORLDSREQUEST']._serialized_start=1606
+  _globals['_LISTWORLDSREQUEST']._serialized_end=1625
+  _globals['_LISTWORLDSRESPONSE']._serialized_start=1627
+  _globals['_LISTWORLDSRESPONSE']._serialized_end=1748
+  _globals['_SERVERREPORT']._serialized_start=1750
+  _globals['_SERVERREPORT']._serialized_end=1847
+  _globals['_INSPECTWORLDREQUEST']._serialized_start=1849
+  _globals['_INSPECTWORLDREQUEST']._serialized_end=1885
+  _globals['_INSPECTWORLDRESPONSE']._serialized_start=1887
+  _globals['_INSPECTWORLDRESPONSE']._serialized_end=1947
+  _globals['_DELETEWORLDREQUEST']._serialized_start=1949
+  _globals['_DELETEWORLDREQUEST']._serialized_end=1999
+  _globals['_DELETEWORLDRESPONSE']._serialized_start=2001
+  _globals['_DELETEWORLDRESPONSE']._serialized_end=2022
+  _globals['_DISCONNECTOWNERREQUEST']._serialized_start=2024
+  _globals['_DISCONNECTOWNERREQUEST']._serialized_end=2081
+  _globals['_DISCONNECTOWNERRESPONSE']._serialized_start=2083
+  _globals['_DISCONNECTOWNERRESPONSE']._serialized_end=2108
+  _globals['_BACKUPWORLDREQUEST']._serialized_start=2110
+  _globals['_BACKUPWORLDREQUEST']._serialized_end=2145
+  _globals['_BACKUPWORLDRESPONSE']._serialized_start=2147
+  _globals['_BACKUPWORLDRESPONSE']._serialized_end=2198
+  _globals['_IMPORTSCENEREQUEST']._serialized_start=2200
+  _globals['_IMPORTSCENEREQUEST']._serialized_end=2285
+  _globals['_IMPORTSCENERESPONSE']._serialized_start=2287
+  _globals['_IMPORTSCENERESPONSE']._serialized_end=2370
+  _globals['_LOCKSTEP']._serialized_start=2372
+  _globals['_LOCKSTEP']._serialized_end=2441
+  _globals['_WORLDSERVICE']._serialized_start=2560
+  _globals['_WORLDSERVICE']._serialized_end=3180
 # @@protoc_insertion_point(module_scope)

@@ -137,9 +137,10 @@ class CreateWorldRequest(_message.Message):
     __slots__ = ("world", "config")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
+    FROM_FIELD_NUMBER: _ClassVar[int]
     world: str
     config: WorldConfig
-    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ...) -> None: ...
+    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., **kwargs) -> None: ...
 
 class CreateWorldResponse(_message.Message):
     __slots__ = ("report",)
