@@ -34,7 +34,7 @@ python3 -m venv --without-pip "$user"
 "$user/bin/python" "$client/generate.py" --check
 cp -R examples/python "$scratch/examples"
 start_server "$FRAMETIDE_BIN" serve --data ""
-for example in level walk; do
+for example in level referee walk; do
 	(cd "$scratch/examples" && timeout --foreground 60 "$user/bin/python" "$example.py" "$server_addr")
 done
 stop_server
@@ -42,6 +42,6 @@ stop_server
 echo "-- a wheel, built and installed from the folder"
 "$tools/bin/pip" install --no-deps --no-build-isolation --target "$scratch/wheel" ./clients/python
 export PYTHONPATH=$scratch/wheel
-(cd "$scratch/examples" && "$tools/bin/pytest" test_bomb.py)
+(cd "$scratch/examples" && "$tools/bin/pytest" test_bomb.py test_referee.py)
 (cd "$client" && "$tools/bin/pytest" --numprocesses 2)
 timeout --foreground 120 "$tools/bin/python" "$client/benchmark.py" --quick >/dev/null

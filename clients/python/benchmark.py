@@ -1,4 +1,4 @@
-"""Measures tasks a second and the time to expand a mesh, against a server of its own (see FRAMETIDE_BIN)."""
+"""Measures tasks and calls a second, and the time to expand a mesh, against a server of its own (see FRAMETIDE_BIN)."""
 
 import argparse
 import asyncio
@@ -67,6 +67,33 @@ def report_tasks(address: str, tasks: int, batch: int, repeats: int) -> None:
         print(f"{name:12} {batch:5} in flight: {rate:9,.0f} tasks/s, {rate / rates['bare']:.2f} of bare grpcio")
 
 
+def blocking_calls(address: str, calls: int, batch: int) -> None:
+    task = ft.when_all(*[ft.call("echo", 1)] * batch)
+    with ft.connect(address) as referee, ft.connect(address) as player, referee.serve("echo", lambda value, _: value):
+        for _ in range(calls // batch):
+            player.run(task)
+
+
+def asynchronous_calls(address: str, calls: int, batch: int) -> None:
+    async def run() -> None:
+        task = ft.when_all(*[ft.call("echo", 1)] * batch)
+        async with (
+            ft.aio.connect(address) as referee,
+            ft.aio.connect(address) as player,
+            referee.serve("echo", lambda value, _: value),
+        ):
+            for _ in range(calls // batch):
+                await player.run(task)
+
+    asyncio.run(run())
+
+
+def report_calls(address: str, calls: int, batch: int, repeats: int) -> None:
+    for client in blocking_calls, asynchronous_calls:
+        rate = calls / median_seconds(partial(client, address, calls, batch), repeats)
+        print(f"{client.__name__.removesuffix('_calls'):12} {batch:5} in flight: {rate:9,.0f} calls/s")
+
+
 def report_meshes(address: str, repeats: int) -> None:
     with World(address, ft.WorldConfig(seed=7)) as world:
         load = world.start(ft.load_chunks(radius=3, cubes=False, meshes=True))
@@ -87,6 +114,8 @@ def main() -> None:
     with Server() as server:
         report_tasks(server.address, thousands * 1000, 1000, repeats)
         report_tasks(server.address, thousands * 20, 1, repeats)
+        report_calls(server.address, thousands * 100, 50, repeats)
+        report_calls(server.address, thousands * 20, 1, repeats)
         report_meshes(server.address, repeats)
 
 

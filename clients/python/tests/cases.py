@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from google.protobuf import json_format
 
-from frametide._wire import decode_value
+from frametide._wire import decode_value, encode_value
 from frametide.v1 import event_pb2, task_pb2, world_pb2
 from support import REPOSITORY
 
@@ -75,7 +75,14 @@ def describe_event(event):
         case "progress":
             text = f"progress {content.done}/{content.total}"
         case "changes":
-            text = "changes " + json.dumps({v.name: decode_value(v.value) for v in content.variables})
+            variables = (f"{json.dumps(v.name)}: {describe_value(v.value)}" for v in content.variables)
+            text = f"changes {{{', '.join(variables)}}}"
+        case "call" if content.cancelled:
+            text = f"call {content.call} cancelled"
+        case "call":
+            text = f"call {content.call} {describe_message(content)}"
+        case "signals":
+            text = "signals " + "; ".join(f"{json.dumps(s.topic)} {describe_message(s)}" for s in content.signals)
         case "chunk":
             text = describe_chunk(content)
     return f"#{content.id} {text}"
@@ -85,12 +92,25 @@ def words(*parts):
     return " ".join(part for part in parts if part)
 
 
+def describe_value(value):
+    return f"json({value.json})" if value.HasField("json") else json.dumps(decode_value(value))
+
+
+def describe_message(m):
+    """Describes the sender and value of a call or a signal."""
+    return words(
+        f"from {m.sender.owner_id}",
+        m.sender.admin and "admin",
+        m.value.WhichOneof("kind") and f"value={describe_value(m.value)}",
+    )
+
+
 def describe_completion(c):
     return words(
         event_pb2.Outcome.Name(c.outcome).removeprefix("OUTCOME_").lower(),
         c.reason and event_pb2.Reason.Name(c.reason).removeprefix("REASON_"),
         c.HasField("index") and f"index={c.index}",
-        c.value.WhichOneof("kind") and f"value={json.dumps(decode_value(c.value))}",
+        c.value.WhichOneof("kind") and f"value={describe_value(c.value)}",
         c.results and f"results=[{', '.join(map(describe_completion, c.results))}]",
         c.revision and f"revision={c.revision}",
         c.HasField("report") and f"live={c.report.live_tasks}",
@@ -102,7 +122,7 @@ def describe_result(r):
         "cancelled" if r.cancelled else "failed" if r.reason else "succeeded",
         r.reason,
         r.index is not None and f"index={r.index}",
-        r.value is not None and f"value={json.dumps(r.value)}",
+        r.value is not None and f"value={describe_value(encode_value(r.value))}",
         r.results and f"results=[{', '.join(map(describe_result, r.results))}]",
         r.revision and f"revision={r.revision}",
         r.report and f"live={r.report.live_tasks}",

@@ -1,4 +1,6 @@
+import asyncio
 import contextlib
+import functools
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +14,10 @@ from frametide.v1 import kernel_pb2
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 ASSET = random.Random(1).randbytes(3 << 20)
+
+
+def in_loop(test):
+    return functools.wraps(test)(lambda **fixtures: asyncio.run(test(**fixtures)))
 
 
 def live_tasks(session):

@@ -3,8 +3,8 @@ import io
 import pytest
 
 import frametide as ft
-from frametide._calls import _save_backup
 from frametide._world import decode_report
+from frametide._world_service import _save_backup
 from frametide.testing import Server
 from frametide.testing._world import _describe_owner
 from frametide.v1.world_pb2 import BackupWorldResponse, Report

@@ -1,5 +1,4 @@
 import asyncio
-import functools
 import os
 import signal
 
@@ -8,13 +7,9 @@ import pytest
 import frametide as ft
 from frametide import _core, aio
 from frametide.testing import Server
-from support import ASSET, REPOSITORY, ends_with
+from support import ASSET, REPOSITORY, ends_with, in_loop
 
 CONFIG = ft.WorldConfig(frame_rate=250, terrain=ft.Terrain.FLAT, linger=0)
-
-
-def in_loop(test):
-    return functools.wraps(test)(lambda **fixtures: asyncio.run(test(**fixtures)))
 
 
 @pytest.fixture
@@ -30,7 +25,7 @@ def test_it_has_all_that_the_blocking_client_has():
     def calls(cls):
         return {name for name in dir(cls) if not name.startswith("_")}
 
-    for name in "Admin", "Handle", "Scope", "Session", "View":
+    for name in "Admin", "Handle", "Listener", "Scope", "Serving", "Session", "View":
         assert calls(getattr(aio, name)) == calls(getattr(ft, name))
     assert calls(ft.testing.AsyncWorld) == calls(ft.testing.World)
 

@@ -4,10 +4,11 @@ import pytest
 
 import cases
 import frametide as ft
+from frametide._task import leaf
 from frametide._wire import decode_value
 from frametide.testing import World
 
-# These need a malformed task, an id that is not the client's to choose, or a half-close.
+# These need a malformed task, JSON in another spelling, an id that is not the client's to choose, or a half-close.
 INEXPRESSIBLE = {
     "a bad task fails alone",
     "a malformed tree does nothing at all",
@@ -17,6 +18,11 @@ INEXPRESSIBLE = {
     "ids are private",
     "a load must stay within the world and the limits, and have an id below a root",
     "a move needs a running view of its own owner",
+    "a json value comes back as it was written",
+    "json is compared byte for byte, and never equals text",
+    "json that is malformed, or no object or array, fails alone",
+    "malformed calls, serves and replies fail alone",
+    "malformed emits and listens fail alone",
 }
 
 
@@ -53,14 +59,26 @@ def build_kind(kind, c, handles):
             return getattr(ft, kind)(c)
         case "next_turn" | "next_frame" | "promise" | "inspect":
             return getattr(ft, kind)()
-        case "when_all" | "when_any" | "sequence" | "fallback":
+        case "when_all" | "when_any" | "sequence" | "fallback" | "transaction":
             group = ft.when_all_settled if getattr(c, "settle", False) else getattr(ft, kind)
             return group(*(build(task, handles) for task in c.tasks))
         case "repeat":
             period = [seconds(c.every)] if c.HasField("every") else []
             task = [build(c.task, handles)] if c.HasField("task") else []
             loop = ft.every if period and task else ft.repeat if task else ft.ticker
-            return loop(*period, *task, rounds=c.count or None)
+            missed = {"missed": ft.Missed(c.missed)} if c.missed else {}
+            return loop(*period, *task, rounds=c.count or None, **missed)
+        case "if_else":
+            branches = {name: build(getattr(c, name), handles) for name in ("then", "otherwise") if c.HasField(name)}
+            return ft.if_else(condition(c.condition), **branches)
+        case "call":
+            return ft.call(c.method, decode_value(c.value))
+        case "emit":
+            return ft.emit(c.topic, decode_value(c.value))
+        case "listen":
+            return (ft.next_signal if c.once else ft.listen)(c.topic)
+        case "serve" | "reply":
+            return leaf(kind, c)  # The cases choose each reply and its moment, which the API leaves to a handler.
         case "ref":
             return ft.ref(handles[c])
         case "wait_until" | "check":

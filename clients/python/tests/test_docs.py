@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import random
 
 import pytest
 
@@ -60,3 +61,38 @@ def test_asset(session):
         level = json.load(file)
 
     assert level
+
+
+def test_asyncio_referee(address):
+    async def main(session):
+        async def roll(sides, sender):
+            await session.run(ft.delay(0.1))  # If the caller goes, this raises CancelledError.
+            return {"player": sender.owner_id, "roll": random.randint(1, sides)}
+
+        async with session.serve("roll", roll), session.listen("chat/") as chat:
+            async for line in chat:
+                if line.value == "quit":
+                    break
+
+    async def play():
+        async with ft.aio.connect(address, create=ft.WorldConfig(linger=0)) as session:
+            refereeing = asyncio.create_task(main(session))
+            retry = ft.repeat(ft.fallback(ft.sequence(ft.call("roll", 1), ft.set("rolled", True)), ft.next_frame()))
+            await session.run(ft.when_any(retry, ft.wait_until("rolled")))
+            assert (await session.run(ft.call("roll", 1))).value == {"player": session.info.owner_id, "roll": 1}
+            await session.run(ft.emit("chat/all", "quit"))
+            await refereeing
+
+    asyncio.run(play())
+
+
+def test_transaction(session, capsys):
+    wall = (0, 0, 0)
+    build = ft.transaction(ft.check(ft.var("bricks").at_least(1)), ft.edit(ft.fill_cube(wall, 2)), ft.add("bricks", -1))
+    try:
+        session.run(build)
+    except ft.ConditionError:
+        print("no brick is left, and nothing has changed")
+
+    assert "no brick" in capsys.readouterr().out
+    assert session.run(ft.get_cube(wall)).value == ft.AIR

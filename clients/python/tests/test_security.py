@@ -64,6 +64,14 @@ def test_tokens_give_roles(guarded):
         assert world.join().run(ft.done(1)).value == 1
 
 
+def test_only_an_admin_serves_and_it_knows_a_player(guarded):
+    with ft.connect(guarded, token=ADMIN) as referee, ft.connect(guarded, token=PLAYER) as player:
+        with pytest.raises(ft.DeniedError):
+            player.serve("who", lambda *_: "an impostor")
+        with referee.serve("who", lambda _, sender: [sender.owner_id, sender.admin]):
+            assert player.run(ft.call("who")).value == [player.info.owner_id, False]
+
+
 def test_a_bad_token_is_refused_without_being_shown(guarded):
     with pytest.raises(ValueError, match="ASCII") as caught:
         ft.connect(guarded, token="secret\nx: y")

@@ -47,7 +47,12 @@ def test_other_numbers_and_buffers_are_values(world):
         (lambda: ft.delay_frames(-1), ValueError, "at least 0"),
         (lambda: ft.repeat(ft.next_frame(), rounds=0), ValueError, "rounds must be at least 1"),
         (lambda: ft.done(2**53 + 1), ValueError, "would round"),
-        (lambda: ft.done([1]), TypeError, "not list"),
+        (lambda: ft.done({1}), TypeError, "not set"),
+        (lambda: ft.call(None), TypeError, "a method must be a str"),
+        (lambda: ft.emit(b"chat"), TypeError, "a topic must be a str"),
+        (lambda: ft.if_else(True, ft.done()), TypeError, "a condition such as"),
+        (lambda: ft.if_else("flag", otherwise="x"), TypeError, "expected a Task"),
+        (lambda: ft.ticker(1, missed="skip"), ValueError, "not a valid Missed"),
         (lambda: ft.add("n", math.inf), ValueError, "finite"),
         (lambda: ft.get(None), TypeError, "must be a str"),
         (lambda: ft.get("\ud800"), ValueError, "surrogate|UTF-8"),
@@ -74,6 +79,7 @@ def test_a_bad_argument_is_refused_where_it_is_given(build, error, words):
     [
         (ft.Timing, task_pb2.Timing, "TIMING_"),
         (ft.Clock, task_pb2.Clock, "CLOCK_"),
+        (ft.Missed, task_pb2.Missed, "MISSED_"),
         (ft.Terrain, world_pb2.TerrainKind, "TERRAIN_KIND_"),
     ],
 )

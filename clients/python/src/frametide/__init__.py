@@ -28,7 +28,7 @@ from ._actions import (
     step_until,
 )
 from ._admin import Admin
-from ._blocking import AssetReader, Handle, Scope, Session, View, connect
+from ._blocking import AssetReader, Handle, Listener, Scope, Serving, Session, View, connect
 from ._chunk import Chunk, Place
 from ._errors import (
     BacklogError,
@@ -37,6 +37,7 @@ from ._errors import (
     DuplicateError,
     EndReason,
     Error,
+    HandlerCancelledError,
     InvalidError,
     LimitError,
     NotFoundError,
@@ -47,9 +48,21 @@ from ._errors import (
     TaskCancelledError,
     TaskError,
     TaskTimeoutError,
+    UnavailableError,
     WrongStateError,
 )
-from ._groups import every, fallback, repeat, sequence, ticker, when_all, when_all_settled, when_any, when_each
+from ._groups import (
+    every,
+    fallback,
+    repeat,
+    sequence,
+    ticker,
+    transaction,
+    when_all,
+    when_all_settled,
+    when_any,
+    when_each,
+)
 from ._loads import (
     Fill,
     edit,
@@ -63,12 +76,14 @@ from ._loads import (
     open_view,
 )
 from ._mesh import Geometry
-from ._result import AssetPiece, Changes, Color, Progress, Result
+from ._messages import call, emit, listen, next_signal
+from ._result import AssetPiece, Changes, Color, Progress, Result, Sender, Signal
+from ._serve_threads import cancellation
 from ._space import AIR, CHUNK_SIDE, Cut, Int3, chunk_of, prisms, split_cube
 from ._task import Task
-from ._time import Clock, Seconds, Time, Timing
+from ._time import Clock, Missed, Seconds, Time, Timing
 from ._transport import TLS
-from ._variables import Condition, add, check, get, hold, set, var, wait_changed, wait_until, wait_while, watch
+from ._variables import Condition, add, check, get, hold, if_else, set, var, wait_changed, wait_until, wait_while, watch
 from ._waits import (
     at_frame,
     at_time,
@@ -106,10 +121,13 @@ __all__ = [
     "Fill",
     "Geometry",
     "Handle",
+    "HandlerCancelledError",
     "Info",
     "Int3",
     "InvalidError",
     "LimitError",
+    "Listener",
+    "Missed",
     "NotFoundError",
     "OwnerReport",
     "Place",
@@ -120,8 +138,11 @@ __all__ = [
     "Result",
     "Scope",
     "Seconds",
+    "Sender",
+    "Serving",
     "Session",
     "SessionError",
+    "Signal",
     "StorageError",
     "Task",
     "TaskCancelledError",
@@ -131,6 +152,7 @@ __all__ = [
     "Terrain",
     "Time",
     "Timing",
+    "UnavailableError",
     "Value",
     "View",
     "WorldConfig",
@@ -139,10 +161,12 @@ __all__ = [
     "aio",
     "at_frame",
     "at_time",
+    "call",
     "cancel",
     "cancel_all",
     "cancel_key",
     "cancel_scope",
+    "cancellation",
     "check",
     "chunk_of",
     "connect",
@@ -150,6 +174,7 @@ __all__ = [
     "delay_frames",
     "done",
     "edit",
+    "emit",
     "every",
     "fail",
     "fallback",
@@ -160,11 +185,14 @@ __all__ = [
     "get_materials",
     "hold",
     "hold_time_scale",
+    "if_else",
     "inspect",
+    "listen",
     "load_asset",
     "load_chunks",
     "load_scene",
     "next_frame",
+    "next_signal",
     "next_turn",
     "open_view",
     "prisms",
@@ -181,6 +209,7 @@ __all__ = [
     "step_for",
     "step_until",
     "ticker",
+    "transaction",
     "var",
     "wait_changed",
     "wait_for_end_of_frame",

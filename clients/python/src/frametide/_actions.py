@@ -5,7 +5,7 @@ from typing import Protocol
 from ._root import Root
 from ._task import Task, leaf
 from ._time import Seconds, encode_duration
-from ._wire import Value, encode_value, finite, text, whole
+from ._wire import Sendable, encode_optional_value, encode_value, finite, text, whole
 from .v1 import task_pb2
 
 
@@ -21,7 +21,7 @@ def _root_of(handle: Started) -> Root:
     return handle._root
 
 
-def done(value: Value = None) -> Task:
+def done(value: Sendable = None) -> Task:
     """Succeeds at once with a value."""
     return leaf("done", encode_value(value))
 
@@ -36,12 +36,12 @@ def promise() -> Task:
     return leaf("promise", task_pb2.Promise())
 
 
-def resolve(handle: Started, value: Value = None) -> Task:
+def resolve(handle: Started, value: Sendable = None) -> Task:
     """Makes the `promise` of a handle succeed, and fails with `NotFoundError` if that is not running.
 
     The promise may be anywhere in the handle's tree, but must be its only one.
     """
-    return _settle(handle, task_pb2.Resolve(value=None if value is None else encode_value(value)))
+    return _settle(handle, task_pb2.Resolve(value=encode_optional_value(value)))
 
 
 def reject(handle: Started, message: str) -> Task:

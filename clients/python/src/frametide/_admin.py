@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
-from ._calls import BaseAdmin
 from ._loads import ORIGIN
 from ._result import Progress, Result
 from ._time import Seconds
 from ._waiting import block
 from ._world import Report, WorldConfig
+from ._world_service import BaseAdmin
 
 
 class Admin(BaseAdmin):

@@ -1,8 +1,10 @@
 """The blocking client. All of it is safe to use from several threads."""
 
 import io
+import itertools
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from ._asset import AssetLoad, open_asset
@@ -10,7 +12,9 @@ from ._chunk import Chunk
 from ._connect import SessionOptions, join
 from ._errors import SessionError
 from ._feed import Feed
-from ._result import AssetPiece, Changes, Progress, Result
+from ._result import AssetPiece, Changes, Progress, Result, Signal, decode_signal
+from ._serve import Serve
+from ._serve_threads import Handler, check_blocking_handler, serve_on_threads
 from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession, BaseView
 from ._task import Task
 from ._time import Seconds, to_seconds
@@ -85,6 +89,10 @@ class Handle(BaseHandle):
         """Yields what watches deliver."""
         return self._read(self._feeds.changes, timeout)
 
+    def signals(self, timeout: Seconds | None = None) -> Iterator[Signal]:
+        """Yields what listens deliver. It never skips: a reader too far behind gets `LimitError`."""
+        return itertools.starmap(decode_signal, self._read(self._feeds.signals, timeout))
+
     def each(self, timeout: Seconds | None = None) -> Iterator[Result]:
         """Yields the results of a `when_each` as its tasks end, failures too. `index` is the task's place."""
         return self._read(self._feeds.each, timeout)
@@ -109,6 +117,32 @@ class Handle(BaseHandle):
             yield from self._read(feed, timeout)
 
 
+class Listener(Handle):
+    """The handle of `Session.listen`. A loop over it is one over its `signals`."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Signal]:
+        return self.signals()
+
+
+class Serving(Handle):
+    """The handle of `Session.serve`. Its `result` waits for as long as it serves, and raises why it stopped.
+
+    Cancelling it cancels the handlers too. Leaving a `with` block does that, and waits until they have ended.
+    """
+
+    __slots__ = ("_serve",)
+
+    def __init__(self, serve: Serve) -> None:
+        super().__init__(serve.core, serve.root)
+        self._serve = serve
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+        block(self._serve.stopped())
+
+
 class _Runner(BaseRunner):
     def run(self, task: Task, timeout: Seconds | None = None) -> Result:
         """Starts a task and waits for its result. What it delivers on the way is discarded.
@@ -130,6 +164,22 @@ class _Runner(BaseRunner):
         if self._core.is_full:
             block(self._core.room())
         self._forget(task)
+
+    def listen(self, topic: str) -> Listener:
+        """Starts a `listen`, and returns once the kernel has it: every signal emitted after that is delivered."""
+        return Listener(self._core, block(self._listen(topic)))
+
+    def serve(self, method: str, handler: Handler, *, max_handlers: int | None = None) -> Serving:
+        """Answers the calls of a method with `handler(value, sender)`, and returns once calls come here.
+
+        Only admins serve. What the handler returns is the reply, and what it raises fails the call with `RaisedError`.
+        Each call gets a thread, in the order of delivery, and may use any session. If its caller goes or the serve
+        ends, its next wait raises `HandlerCancelledError`, and its `cancellation()` is set.
+
+        Calls wait while `max_handlers` are being handled: by default the server's max-serve-calls.
+        """
+        check_blocking_handler(handler)
+        return Serving(block(self._serve(method, max_handlers, partial(serve_on_threads, handler=handler))))
 
 
 class Scope(BaseScope, _Runner):

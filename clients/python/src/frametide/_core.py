@@ -11,9 +11,11 @@ from typing import Any, TypeVar
 import grpc
 
 from ._actions import done
-from ._errors import BacklogError, EndReason, SessionError
+from ._errors import EndReason, SessionError
 from ._feed import Feed
+from ._handling import Activity
 from ._outbox import FULL_BYTES, MOST_BYTES, Limits, Outbox, over_limit
+from ._replies import refusal, unanswered_call, unsendable
 from ._result import Result
 from ._root import Root
 from ._router import Router
@@ -50,6 +52,7 @@ class Core:
         self.lock = threading.RLock()
         self.error: SessionError | None = None
         self.now = world_pb2.Now()
+        self.activity = Activity(self.lock)
         self._outbox = Outbox()
         self._router = Router(backlog_bytes)
         self._call = link.session(self._requests())
@@ -89,12 +92,15 @@ class Core:
             if root.outcome is None and not root.cancelling:
                 root.cancelling = True
                 self.send_cancel(task_pb2.Cancel(id=root.id))
+                if root.inbox is not None:
+                    root.inbox.end()
 
     def send_cancel(self, cancel: task_pb2.Cancel) -> None:
-        with self.lock:
-            if self.error is None:
-                spec = task_pb2.TaskSpec(forget=True, cancel=cancel)
-                self._outbox.add(spec.SerializeToString(), self._limits.batch_bytes)
+        self._send(task_pb2.TaskSpec(forget=True, cancel=cancel))
+
+    def refuse(self, call: int, message: str) -> None:
+        """Fails a call that one of the session's serves was given."""
+        self._send(refusal(call, message, self._limits.message_bytes))
 
     @property
     def is_full(self) -> bool:
@@ -128,12 +134,22 @@ class Core:
     def sync(self) -> Operation[None]:
         yield from self.run(_BARRIER)
 
+    def confirm(self, root: Root) -> Operation[None]:
+        """Waits until the kernel has started a lasting task. Raises if it refused, and cancels it if given up."""
+        try:
+            yield from self.sync()
+            if root.outcome is not None:
+                root.result()
+        except BaseException:
+            self.cancel(root)
+            raise
+
     def take(self, root: Root, feed: Feed[T]) -> Operation[T | None]:
         """Waits for the next delivery. Returns None after the last, if the task succeeded."""
         while True:
             with self.lock:
                 if feed.overflowed:
-                    raise BacklogError(f"over {self.backlog_bytes} bytes were left unread (backlog_bytes)")
+                    raise feed.overflow_error(f"over {self.backlog_bytes} bytes were left unread (backlog_bytes)")
                 if feed.deliveries:
                     item = feed.pop()
                     self._offer_ack()
@@ -155,6 +171,11 @@ class Core:
             with self.lock:
                 self._router.window.reading.remove(feed)
                 self._offer_ack()
+
+    def _send(self, spec: task_pb2.TaskSpec) -> None:
+        with self.lock:
+            if self.error is None:
+                self._outbox.add(spec.SerializeToString(), self._limits.batch_bytes)
 
     def _prepare(self, task: Task, parts: list[Part]) -> bytes:
         check_owner(checked(task)._node.owner, self)
@@ -211,6 +232,10 @@ class Core:
                 self._greeted.open()
             unobserved = self._router.receive(response)
             self._offer_ack()
+            for failure in unobserved:
+                if (call := unanswered_call(failure)) is not None:
+                    self.refuse(call, unsendable(failure.message))
+                    self.activity.note()
             return unobserved
 
     def _end(self, error: SessionError) -> None:

@@ -37,6 +37,7 @@ class Reason(_Reasons):
     RAISED = enum.auto()
     STORAGE = enum.auto()
     CONDITION = enum.auto()
+    UNAVAILABLE = enum.auto()
 
     REQUESTED = enum.auto()  # cancelled by its handle, its scope or a cancelling task
     REPLACED = enum.auto()  # a newer task took its key, or moved its view
@@ -84,6 +85,13 @@ class Error(Exception):
 
 class BacklogError(Error):
     """Unread deliveries outgrew `backlog_bytes` and were discarded. The task itself is not affected."""
+
+
+class HandlerCancelledError(BaseException):
+    """Interrupts a blocking handler's wait, once, when its caller has gone or its serve has ended.
+
+    Like `asyncio.CancelledError` it is no `Exception`, so that a loop that retries does not swallow it.
+    """
 
 
 class SessionError(Error):
@@ -153,7 +161,7 @@ class TaskTimeoutError(TaskError, TimeoutError):
 
 
 class RaisedError(TaskError):
-    """A `fail` or a `reject` failed it."""
+    """A `fail` or a `reject` failed it, or the handler of its `call` raised."""
 
 
 class StorageError(TaskError):
@@ -162,6 +170,10 @@ class StorageError(TaskError):
 
 class ConditionError(TaskError):
     """A `check`, or a fill's `expect`, did not hold."""
+
+
+class UnavailableError(TaskError):
+    """Nobody serves the method of its `call`, or whoever did has stopped."""
 
 
 FAILURES: Mapping[Reason, type[TaskError]] = {
@@ -175,4 +187,5 @@ FAILURES: Mapping[Reason, type[TaskError]] = {
     Reason.RAISED: RaisedError,
     Reason.STORAGE: StorageError,
     Reason.CONDITION: ConditionError,
+    Reason.UNAVAILABLE: UnavailableError,
 }

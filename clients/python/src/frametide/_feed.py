@@ -3,8 +3,9 @@
 from collections import deque
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ._result import Progress
-from ._waiting import Signal
+from ._errors import BacklogError, Error, LimitError, Reason
+from ._result import Progress, Result
+from ._waiting import Notifier
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ class Feed(Generic[T]):
 
     def __init__(self) -> None:
         self.deliveries: deque[Delivery[T]] = deque()
-        self.changed = Signal()
+        self.changed = Notifier()
         self.overflowed = False
         self._size = 0
 
@@ -42,6 +43,16 @@ class Feed(Generic[T]):
         delivery = self.deliveries.popleft()
         self._size -= delivery.size
         return delivery.item
+
+    def overflow_error(self, message: str) -> Error:
+        return BacklogError(message)
+
+
+class SignalFeed(Feed[tuple[str, int, bytes]]):
+    """Holds the arguments of `decode_signal`, since decoded JSON can take many times the memory of its text."""
+
+    def overflow_error(self, message: str) -> Error:
+        return LimitError(Result(reason=Reason.LIMIT, message=message))  # as when the server's backlog overflows
 
 
 class ProgressFeed(Feed[Progress]):

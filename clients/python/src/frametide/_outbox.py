@@ -8,15 +8,16 @@ from google.protobuf.message import Message
 from ._errors import LimitError, Reason
 from ._result import Result
 from ._task import Part, Task, encode
-from ._waiting import Signal
+from ._waiting import Notifier
 from ._wire import nested
 from .v1.task_pb2 import TaskSpec
 
 _TASKS_FIELD = 2  # of SessionRequest
 _ENVELOPE_BYTES = 32  # covers what a request adds to a lone task: its tag, length and id, and an ack
+_REFUSAL_BYTES = 64  # covers what a reply that fails a call adds to its message
 
 FULL_BYTES = 4 << 20  # a call that can wait does so
-MOST_BYTES = 64 << 20  # a call that cannot is refused; cancellations never are, as each task has at most one
+MOST_BYTES = 64 << 20  # a call that cannot is refused; cancellations and refusals never are: a task or call has one
 
 
 def over_limit(task: Task, message: str) -> LimitError:
@@ -33,6 +34,7 @@ class Limits:
         self._depth = limits.get("max-tree-depth", 32)
         # Up to this size tasks are sure to fit one request: a message takes at least two bytes.
         self.batch_bytes = min(self._bytes, 2 * self._messages) - _ENVELOPE_BYTES
+        self.message_bytes = min(limits.get("max-value-bytes", 1 << 16), self._bytes - _ENVELOPE_BYTES - _REFUSAL_BYTES)
 
     def encode(self, task: Task, ids: Iterator[int], parts: list[Part]) -> bytes:
         node = task._node
@@ -70,8 +72,8 @@ class Outbox:
 
     def __init__(self) -> None:
         self.size = 0
-        self.filled = Signal()
-        self.drained = Signal()
+        self.filled = Notifier()
+        self.drained = Notifier()
         self._batches: deque[bytearray] = deque()
 
     def add(self, spec: bytes, batch_bytes: int) -> None:

@@ -4,7 +4,7 @@ from ._chunk import Chunk, Place
 from ._errors import Error
 from ._result import Progress
 from ._task import Part
-from ._waiting import Signal
+from ._waiting import Notifier
 
 
 class Replica:
@@ -12,7 +12,7 @@ class Replica:
         self.part = part
         self.started = started  # its task is sure to start before any new one
         self.error: Error | None = None
-        self.changed = Signal()  # of those two
+        self.changed = Notifier()  # of those two
         self.progress = Progress(part.name, 0, 0, 0)
         self.chunks: dict[Place, Chunk] = {}
         self._run: list[tuple[Chunk, bool]] = []  # waits for its last chunk

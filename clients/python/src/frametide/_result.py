@@ -36,7 +36,7 @@ class Result:
     revision: int = 0
     """Of an edit or a scene that was applied, however its task ended. A world numbers its edits from 1."""
     results: tuple["Result", ...] = ()
-    """Of the tasks of a `when_all`, in argument order."""
+    """Of the tasks of a `when_all` or a `transaction`, in argument order."""
     report: Report | None = None
     """Of an `inspect`."""
     colors: tuple[Color, ...] = ()
@@ -80,6 +80,25 @@ class Changes:
     """All that match, the first time, and then those that differ. One that was removed is None."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sender:
+    """Who made a call or emitted a signal. The server fills it in, so it can be trusted."""
+
+    owner_id: int
+    admin: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """What one `emit` sent, as a `listen` delivers it."""
+
+    name: str
+    frame: int
+    topic: str
+    value: Value
+    sender: Sender
+
+
 @dataclass(frozen=True, slots=True)
 class AssetPiece:
     """Some bytes of a file."""
@@ -88,6 +107,15 @@ class AssetPiece:
     path: str
     offset: int
     data: bytes = field(repr=False)
+
+
+def decode_sender(sender: event_pb2.Sender) -> Sender:
+    return Sender(owner_id=sender.owner_id, admin=sender.admin)
+
+
+def decode_signal(name: str, frame: int, encoded: bytes) -> Signal:
+    signal = event_pb2.Signal.FromString(encoded)
+    return Signal(name, frame, signal.topic, decode_value(signal.value), decode_sender(signal.sender))
 
 
 def decode_result(completion: event_pb2.Completion, frame: int = 0, timing: int = 0) -> Result:

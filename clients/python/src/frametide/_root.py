@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from ._chunk import Chunk
 from ._errors import NotFoundError, Reason, SessionError
-from ._feed import Feed, ProgressFeed
+from ._feed import Feed, ProgressFeed, SignalFeed
+from ._handling import Inbox
 from ._replica import Replica
 from ._result import AssetPiece, Changes, Result
 from ._task import Part, Task
-from ._waiting import Signal
+from ._waiting import Notifier
 from ._wire import Value
 
 
@@ -19,16 +20,17 @@ class Feeds:
     def __init__(self) -> None:
         self.progress = ProgressFeed()
         self.changes: Feed[Changes] = Feed()
+        self.signals = SignalFeed()
         self.each: Feed[Result] = Feed()
         self.chunks: Feed[Chunk] = Feed()
         self.assets: Feed[AssetPiece] = Feed()
         # By task: what goes on in its next event.
-        self.partial_changes: dict[int, dict[str, Value]] = {}
+        self.partial_changes: dict[int, tuple[dict[str, Value], int]] = {}  # with their size in bytes
         self.partial_chunks: dict[int, tuple[Chunk, bytearray]] = {}
 
 
 class Root:
-    __slots__ = ("_feeds", "cancelling", "ended", "id", "kept", "outcome", "owner", "parts", "task", "view")
+    __slots__ = ("_feeds", "cancelling", "ended", "id", "inbox", "kept", "outcome", "owner", "parts", "task", "view")
 
     def __init__(self, owner: object, task_id: int, task: Task, parts: Sequence[Part], kept: bool) -> None:
         self.owner = owner
@@ -38,8 +40,9 @@ class Root:
         self.kept = kept  # somebody holds a handle, and so may read its deliveries
         self.cancelling = False
         self.outcome: Result | SessionError | None = None
-        self.ended = Signal()
+        self.ended = Notifier()
         self.view: Replica | None = None
+        self.inbox: Inbox | None = None  # if the task is a serve
         self._feeds: Feeds | None = None
         if kept and task._node.has_view:
             below = next((part for part in parts if part.kind == "view"), None)
@@ -57,9 +60,11 @@ class Root:
     def finish(self, outcome: Result | SessionError) -> None:
         self.outcome = outcome
         self.end_view(outcome)
+        if self.inbox is not None:
+            self.inbox.end()
         self.ended.fire()
         if feeds := self._feeds:
-            for feed in (feeds.progress, feeds.changes, feeds.each, feeds.chunks, feeds.assets):
+            for feed in (feeds.progress, feeds.changes, feeds.signals, feeds.each, feeds.chunks, feeds.assets):
                 feed.changed.fire()
 
     def end_view(self, outcome: Result | SessionError) -> None:

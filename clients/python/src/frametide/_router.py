@@ -7,6 +7,7 @@ from typing import Any
 from ._chunk import decode_chunk
 from ._errors import Reason, SessionError
 from ._feed import OBJECT_BYTES, Delivery, Feed, Window
+from ._replies import came_late
 from ._result import AssetPiece, Changes, Progress, Result, decode_result
 from ._root import Root
 from ._task import Part
@@ -14,6 +15,11 @@ from ._wire import decode_variables
 from .v1 import chunk_pb2, event_pb2, kernel_pb2
 
 FOLLOW = "View.follow"
+
+
+def _crossed(failure: Result) -> bool:
+    """A follow may cross the end of its view on the wire, and a reply the end of its call. Neither is a failure."""
+    return (failure.name, failure.reason) == (FOLLOW, Reason.NOT_FOUND) or came_late(failure)
 
 
 class Router:
@@ -46,8 +52,7 @@ class Router:
                 result = decode_result(completion, event.frame, event.timing)
                 if task_id := completion.id:
                     self._complete(task_id, result, completion)
-                # A follow and the end of its view may cross on the wire, which is no failure.
-                elif result.reason and (result.name, result.reason) != (FOLLOW, Reason.NOT_FOUND):
+                elif result.reason and not _crossed(result):
                     unobserved.append(result)
             elif kind is not None:
                 if kind in ("chunk", "asset_data"):
@@ -86,6 +91,13 @@ class Router:
                     root.view.report(progress)
             case "changes":
                 self._deliver_changes(root, part, event)
+            case "call" if root.inbox is not None:
+                root.inbox.receive(event.call)
+            case "signals":
+                for signal in event.signals.signals:
+                    encoded = signal.SerializeToString()
+                    delivery = Delivery((part.name, event.frame, encoded), len(encoded) + OBJECT_BYTES)
+                    root.feeds.signals.push(delivery, self._backlog_bytes)
             case "chunk":
                 self._deliver_chunk(root, part, event.chunk)
             case "asset_data":
@@ -93,13 +105,13 @@ class Router:
                 self._push_bulk(root.feeds.assets, piece, len(piece.data))
 
     def _deliver_changes(self, root: Root, part: Part, event: event_pb2.TaskEvent) -> None:
-        variables = root.feeds.partial_changes.pop(part.id, {})
+        variables, size = root.feeds.partial_changes.pop(part.id, ({}, 0))
         variables.update(decode_variables(event.changes.variables))
+        size += event.changes.ByteSize()
         if event.changes.more:
-            root.feeds.partial_changes[part.id] = variables
+            root.feeds.partial_changes[part.id] = variables, size
             return
-        size = OBJECT_BYTES * (1 + len(variables))
-        size += sum(len(value) for value in variables.values() if isinstance(value, str | bytes))
+        size += OBJECT_BYTES * (1 + len(variables))
         root.feeds.changes.push(Delivery(Changes(part.name, event.frame, variables), size), self._backlog_bytes)
 
     def _deliver_chunk(self, root: Root, part: Part, piece: chunk_pb2.Chunk) -> None:

@@ -2,7 +2,7 @@
 
 import abc
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Self
 
 from ._actions import done
@@ -10,9 +10,11 @@ from ._chunk import Chunk, Place
 from ._core import Core
 from ._errors import Error, NotFoundError, Reason, SessionError, TaskCancelledError
 from ._groups import when_any
+from ._messages import listen
 from ._result import Progress, Result
 from ._root import Feeds, Root
 from ._router import FOLLOW
+from ._serve import Serve
 from ._space import CHUNK_SIDE, chunk_of, encode_vec3, uint32
 from ._task import Task, checked, leaf
 from ._time import Time, decode_time
@@ -57,6 +59,21 @@ class BaseRunner(Closing):
     def _run(self, task: Task) -> Operation[Result]:
         yield from self._core.room()
         return (yield from self._core.wait_or_cancel(self._start(task, kept=False)))
+
+    def _listen(self, topic: str) -> Operation[Root]:
+        root = self._start(listen(topic))
+        yield from self._core.confirm(root)
+        return root
+
+    def _serve(self, method: str, max_handlers: int | None, dispatch: Callable[[Serve], None]) -> Operation[Serve]:
+        serve = Serve(self._core, self._start, method, max_handlers)
+        yield from self._core.confirm(serve.root)
+        try:
+            dispatch(serve)
+        except BaseException:
+            serve.stop()
+            raise
+        return serve
 
 
 class BaseSession(BaseRunner):

@@ -13,8 +13,8 @@ from .v1.task_pb2 import TaskSpec
 
 ID_TAG = b"\x08"  # of TaskSpec.id
 
-_CHILD_FIELD = 1  # in WhenAll, WhenAny, Sequence and Repeat alike
-_NEEDS_ID = frozenset({"promise", "watch", "load_chunks", "view", "load_asset", "load_scene"})
+_CHILD_FIELD = 1  # in the message of every group but IfElse
+_NEEDS_ID = frozenset({"promise", "watch", "listen", "load_chunks", "view", "load_asset", "load_scene"})
 _NO_OPTIONS: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -82,6 +82,7 @@ class Node:
     encoded: bytes  # that field; with children, its message without them
     children: tuple[Task, ...] = ()
     reports_each: bool = False
+    child_fields: tuple[int, ...] = ()  # of each child, if they differ from _CHILD_FIELD
     path: str = ""  # of its asset
     owner: object = None  # the session whose handles the tree names, if any
     tasks: int = 1
@@ -107,11 +108,18 @@ def leaf(kind: str, content: object, *, owner: object = None, path: str = "") ->
     return Task(Node(kind, TaskSpec(**fields).SerializeToString(), path=path, owner=owner, has_view=kind == "view"))
 
 
-def group(kind: str, rest: Message, children: tuple[Task, ...], *, reports_each: bool = False) -> Task:
+def group(
+    kind: str,
+    rest: Message,
+    children: tuple[Task, ...],
+    *,
+    reports_each: bool = False,
+    child_fields: tuple[int, ...] = (),
+) -> Task:
     """`rest` is the group's message without its tasks."""
     if not children:
         return leaf(kind, rest)
-    node = Node(kind, rest.SerializeToString(), children, reports_each, has_parts=reports_each)
+    node = Node(kind, rest.SerializeToString(), children, reports_each, child_fields, has_parts=reports_each)
     for child in children:
         below = checked(child)._node
         if below.owner is not None:
@@ -140,7 +148,7 @@ def checked(task: Task) -> Task:
 
 def check_owner(named: object, owner: object) -> None:
     if named is not None and named is not owner:
-        raise ValueError("the task names a handle of another session; sessions share only variables")
+        raise ValueError("the task names a handle of another session; sessions share only variables, calls and signals")
 
 
 def _needs_id(task: Task) -> bool:
@@ -160,5 +168,6 @@ def encode(task: Task, ids: Iterator[int], parts: list[Part]) -> bytes:
             place = index if node.reports_each else None
             parts.append(Part(next(ids), child._node.kind, child._name, child._node.path, place))
             spec = ID_TAG + varint(parts[-1].id)
-        fields.append(nested(_CHILD_FIELD, spec + encode(child, ids, parts)))
+        field = node.child_fields[index] if node.child_fields else _CHILD_FIELD
+        fields.append(nested(field, spec + encode(child, ids, parts)))
     return task._encoded_options + nested(TaskSpec.DESCRIPTOR.fields_by_name[node.kind].number, b"".join(fields))

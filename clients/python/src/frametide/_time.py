@@ -45,6 +45,13 @@ class Clock(enum.IntEnum):
     REAL = 3
 
 
+class Missed(enum.IntEnum):
+    """What becomes of a periodic repeat's rounds whose deadlines have passed. By default, one is made up a frame."""
+
+    SKIP = 1  # one round runs, and the next is at the first deadline still to come
+    BURST = 2  # they are made up at once, as far as the rounds themselves do not wait
+
+
 @dataclass(frozen=True, slots=True)
 class Time:
     """A world's frame number, and its clocks in seconds."""

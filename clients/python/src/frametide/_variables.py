@@ -2,8 +2,8 @@
 
 from typing import NoReturn
 
-from ._task import Task, leaf
-from ._wire import Value, encode_value, finite, text
+from ._task import Task, group, leaf
+from ._wire import Sendable, encode_optional_value, encode_value, finite, text
 from .v1 import task_pb2
 
 
@@ -15,7 +15,7 @@ class Condition:
     def __init__(self, spec: task_pb2.Condition) -> None:
         self._spec = spec
 
-    def equals(self, value: Value) -> "Condition":
+    def equals(self, value: Sendable) -> "Condition":
         """Tests instead that the variable has this kind and content."""
         return self._testing(task_pb2.Condition(equal_to=encode_value(value)))
 
@@ -60,8 +60,8 @@ def _condition(condition: Condition | str) -> Condition:
     return condition
 
 
-def _assignment(variable: str, value: Value) -> task_pb2.SetVariable:
-    return task_pb2.SetVariable(variable=_name(variable), value=None if value is None else encode_value(value))
+def _assignment(variable: str, value: Sendable) -> task_pb2.SetVariable:
+    return task_pb2.SetVariable(variable=_name(variable), value=encode_optional_value(value))
 
 
 def get(variable: str) -> Task:
@@ -69,15 +69,16 @@ def get(variable: str) -> Task:
     return leaf("get", _name(variable))
 
 
-def set(variable: str, value: Value) -> Task:  # noqa: A001 - it is used as frametide.set
+def set(variable: str, value: Sendable) -> Task:  # noqa: A001 - it is used as frametide.set
     """Writes a variable of the world. None removes it."""
     return leaf("set", _assignment(variable, value))
 
 
-def hold(variable: str, value: Value = True) -> Task:
-    """Writes a variable and runs until it is cancelled: a presence or a lock that cannot outlive its session.
+def hold(variable: str, value: Sendable = True) -> Task:
+    """Writes a variable and runs until it is cancelled: a presence that cannot outlive its session.
 
-    Then it removes the variable, unless that has been written since.
+    Then it removes the variable, unless that has been written since. It is no lock, since it overwrites another
+    holder's value: for a lock, `check` the variable first, in one `sequence`.
     """
     return leaf("hold", _assignment(variable, value))
 
@@ -110,6 +111,17 @@ def wait_while(condition: Condition | str) -> Task:
 def check(condition: Condition | str) -> Task:
     """Succeeds at once if a condition holds, and otherwise fails with `ConditionError`.
 
-    Followed by `set` in a `sequence`, it is an atomic compare-and-set.
+    In a `transaction`, it guards the writes.
     """
     return leaf("check", _condition(condition)._spec)
+
+
+def if_else(condition: Condition | str, then: Task | None = None, otherwise: Task | None = None) -> Task:
+    """Tests a condition as it starts, runs one branch, and ends as that does. `Result.index` is 0 or 1.
+
+    A branch that is left out succeeds at once. Unlike `fallback`, it hides no failure.
+    """
+    fields = task_pb2.IfElse.THEN_FIELD_NUMBER, task_pb2.IfElse.OTHERWISE_FIELD_NUMBER
+    branches = {field: task for field, task in zip(fields, (then, otherwise), strict=True) if task is not None}
+    rest = task_pb2.IfElse(condition=_condition(condition)._spec)
+    return group("if_else", rest, tuple(branches.values()), child_fields=tuple(branches))

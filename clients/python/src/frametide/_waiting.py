@@ -1,8 +1,8 @@
 """What lets the blocking and the asyncio client share their logic.
 
 An operation that waits is written once, as a generator that yields the latch it waits for. `block` runs it on the
-calling thread and `drive` on the event loop. A timeout, Ctrl-C or asyncio cancellation closes the generator, so its
-cleanup is the same for all three.
+calling thread and `drive` on the event loop. A timeout, Ctrl-C or a cancellation closes the generator, so its cleanup
+is the same for all of them.
 """
 
 import asyncio
@@ -14,9 +14,11 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from contextvars import ContextVar
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
+from ._errors import HandlerCancelledError
 from ._time import Seconds, to_seconds
 
 T = TypeVar("T")
@@ -45,7 +47,7 @@ class Latch:
         self._wakers.remove(wake)
 
 
-class Signal:
+class Notifier:
     """Wakes those who wait for a change. Both methods need the lock that guards what changes."""
 
     __slots__ = ("_latch",)
@@ -67,19 +69,54 @@ class Signal:
 Operation: TypeAlias = Generator[Latch, None, T]
 
 
+class WaitObserver(Protocol):
+    def waiting(self, latch: Latch) -> contextlib.AbstractContextManager[None]: ...
+
+
+# The handler on whose behalf the code runs, which is told of each wait.
+current_handler: ContextVar[WaitObserver | None] = ContextVar("frametide_handler", default=None)
+
+
+class _Interruption(threading.local):
+    """Cancels the handler that runs on this thread, as asyncio cancels a task: once, so that its cleanup can wait."""
+
+    latch: Latch | None = None  # until it has interrupted
+    event: threading.Event | None = None
+
+    def arm(self, latch: Latch) -> None:
+        self.latch, self.event = latch, threading.Event()
+        latch.add(self.event.set)
+
+
+interruption = _Interruption()
+
+
 def block(operation: Operation[T], timeout: Seconds | None = None) -> T:
     deadline = None if timeout is None else time.monotonic() + to_seconds(timeout)
+    handler, cancelled = current_handler.get(), interruption.latch
     try:
         while True:
+            if cancelled is not None and cancelled.is_open:
+                interruption.latch = None
+                raise HandlerCancelledError
             latch = next(operation)
             woken: queue.SimpleQueue[None] = queue.SimpleQueue()
             latch.add(wake := partial(woken.put, None))
+            if cancelled is not None:
+                cancelled.add(wake)
             try:
-                woken.get(timeout=None if deadline is None else _seconds_until(deadline))
+                seconds = None if deadline is None else _seconds_until(deadline)
+                if handler is None:
+                    woken.get(timeout=seconds)
+                else:
+                    with handler.waiting(latch):
+                        woken.get(timeout=seconds)
             except queue.Empty:
                 raise TimeoutError(f"gave up waiting (timeout={timeout})") from None
             finally:
                 latch.remove(wake)
+                if cancelled is not None:
+                    cancelled.remove(wake)
     except StopIteration as stop:
         result: T = stop.value
         return result
@@ -92,7 +129,7 @@ def _seconds_until(deadline: float) -> float:
 
 
 async def drive(operation: Operation[T]) -> T:
-    loop = asyncio.get_running_loop()
+    loop, handler = asyncio.get_running_loop(), current_handler.get()
     try:
         while True:
             latch = next(operation)
@@ -101,7 +138,11 @@ async def drive(operation: Operation[T]) -> T:
             woken: asyncio.Future[None] = loop.create_future()
             latch.add(wake := partial(bell.ring, woken))
             try:
-                await woken
+                if handler is None:
+                    await woken
+                else:
+                    with handler.waiting(latch):
+                        await woken
             finally:
                 latch.remove(wake)
     except StopIteration as stop:

@@ -3,17 +3,25 @@
 import math
 import numbers
 import operator
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ._json import decode_json, encode_json
 from .v1 import value_pb2
 
-Value: TypeAlias = bool | int | float | str | bytes | None
+if TYPE_CHECKING:
+    # As for json.loads. A program that handles only the other kinds of value then needs no case for this one.
+    _Json: TypeAlias = Any
+else:
+    _Json = dict | list
+
+Value: TypeAlias = bool | int | float | str | bytes | _Json | None
+Sendable: TypeAlias = bool | int | float | str | bytes | Mapping[str, object] | Sequence[object] | None
 
 _EXACT_INTEGERS = 2**53
 
 
-def encode_value(value: Value) -> value_pb2.Value:
+def encode_value(value: Sendable) -> value_pb2.Value:
     match value:
         case None:
             return value_pb2.Value()
@@ -23,9 +31,15 @@ def encode_value(value: Value) -> value_pb2.Value:
             return value_pb2.Value(text=value)
         case bytes() | bytearray() | memoryview():
             return value_pb2.Value(data=bytes(value))
+        case Mapping() | Sequence():
+            return value_pb2.Value(json=encode_json(value))
         case float() | int() | numbers.Real():
             return value_pb2.Value(number=finite(value))
-    raise TypeError(f"a value is None, a bool, a number, a str or bytes, not {type(value).__name__}")
+    raise TypeError(f"a value is None, a bool, a number, a str, bytes, a dict or a list, not {type(value).__name__}")
+
+
+def encode_optional_value(value: Sendable) -> value_pb2.Value | None:
+    return None if value is None else encode_value(value)
 
 
 def decode_value(value: value_pb2.Value) -> Value:
@@ -33,6 +47,8 @@ def decode_value(value: value_pb2.Value) -> Value:
     if kind == "number":
         number = value.number
         return int(number) if number.is_integer() and abs(number) <= _EXACT_INTEGERS else number
+    if kind == "json":
+        return decode_json(value.json)
     content: Value = None if kind is None else getattr(value, kind)
     return content
 

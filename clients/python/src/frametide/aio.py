@@ -3,31 +3,35 @@
     async with frametide.aio.connect("127.0.0.1:7700") as session:
         result = await session.run(frametide.delay(0.5))
 
-Nothing here blocks the event loop, or belongs to one. For a deadline, use `asyncio.timeout`.
+Nothing here blocks the event loop, and only a serve belongs to one. For a deadline, use `asyncio.timeout`.
 """
 
 import math
 import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Any, BinaryIO, Generic, Self, TypeVar, Unpack
 
 from ._asset import AssetLoad, open_asset
-from ._calls import BaseAdmin
 from ._chunk import Chunk
 from ._connect import SessionOptions, join
 from ._errors import SessionError
 from ._feed import Feed
 from ._loads import ORIGIN
-from ._result import AssetPiece, Changes, Progress, Result
+from ._result import AssetPiece, Changes, Progress, Result, Signal, decode_signal
+from ._serve import Serve, check_handler
+from ._serve_asyncio import Handler, serve_on_loop
 from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession, BaseView, Closing
 from ._task import Task
 from ._waiting import begin, drive
 from ._world import Report, WorldConfig
+from ._world_service import BaseAdmin
 
-__all__ = ["Admin", "AssetReader", "Handle", "Scope", "Session", "View", "connect"]
+__all__ = ["Admin", "AssetReader", "Handle", "Listener", "Scope", "Serving", "Session", "View", "connect"]
 
 _T = TypeVar("_T")
-_C = TypeVar("_C", bound=Closing)
+_C = TypeVar("_C", bound="AbstractAsyncContextManager[object, None]")
 
 
 class _AsyncClosing(Closing):
@@ -39,7 +43,7 @@ class _AsyncClosing(Closing):
 
 
 class _Opening(Generic[_C]):
-    """Gives its result to `await`, or to `async with`, which also closes it."""
+    """Gives its result to `await`, or to `async with`, which also closes or cancels it."""
 
     def __init__(self, opening: Coroutine[Any, Any, _C]) -> None:
         self._opening = opening
@@ -52,7 +56,7 @@ class _Opening(Generic[_C]):
         return self._opened
 
     async def __aexit__(self, *_: object) -> None:
-        self._opened.close()
+        await self._opened.__aexit__(None, None, None)
 
 
 def connect(
@@ -97,6 +101,11 @@ class Handle(BaseHandle):
     def changes(self) -> AsyncGenerator[Changes, None]:
         return self._read(self._feeds.changes)
 
+    async def signals(self) -> AsyncGenerator[Signal, None]:
+        feed = self._feeds.signals
+        while (item := await begin(self._core.take(self._root, feed))) is not None:
+            yield decode_signal(*item)
+
     def each(self) -> AsyncGenerator[Result, None]:
         return self._read(self._feeds.each)
 
@@ -123,6 +132,29 @@ class Handle(BaseHandle):
                 yield item
 
 
+class Listener(Handle):
+    """See `frametide.Listener`."""
+
+    __slots__ = ()
+
+    def __aiter__(self) -> AsyncGenerator[Signal, None]:
+        return self.signals()
+
+
+class Serving(Handle):
+    """See `frametide.Serving`. Only `async with` waits for the handlers."""
+
+    __slots__ = ("_serve",)
+
+    def __init__(self, serve: Serve) -> None:
+        super().__init__(serve.core, serve.root)
+        self._serve = serve
+
+    async def __aexit__(self, *_: object) -> None:
+        self.cancel()
+        await drive(self._serve.stopped())
+
+
 class _Runner(BaseRunner, _AsyncClosing):
     async def run(self, task: Task) -> Result:
         """Starts a task and waits for its result. Cancelling the caller cancels it in the kernel."""
@@ -135,6 +167,27 @@ class _Runner(BaseRunner, _AsyncClosing):
     def forget(self, task: Task) -> None:
         """`start`, for a task that nobody will wait for. If it fails, that goes to the logger "frametide"."""
         self._forget(task)
+
+    def listen(self, topic: str) -> _Opening[Listener]:
+        """`frametide.Session.listen`, for `await` or `async with`."""
+
+        async def opening() -> Listener:
+            return Listener(self._core, await begin(self._listen(topic)))
+
+        return _Opening(opening())
+
+    def serve(self, method: str, handler: Handler, *, max_handlers: int | None = None) -> _Opening[Serving]:
+        """`frametide.Session.serve`, for `await` or `async with`.
+
+        Each call is handled by an `asyncio.Task` on this loop, which is cancelled if its caller goes or the serve ends.
+        The handler may be a plain function.
+        """
+        check_handler(handler)
+
+        async def opening() -> Serving:
+            return Serving(await begin(self._serve(method, max_handlers, partial(serve_on_loop, handler=handler))))
+
+        return _Opening(opening())
 
 
 class Scope(BaseScope, _Runner):

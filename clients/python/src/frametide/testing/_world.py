@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Self, TypeVar, Unpack
 
@@ -16,15 +17,19 @@ from .._errors import EndReason, Error, LimitError, SessionError
 from .._result import Result
 from .._shared import BaseHandle
 from .._task import Task
-from .._time import Seconds
+from .._time import Seconds, encode_duration, to_seconds
 from .._transport import ChannelOptions
 from .._waiting import Operation, begin, block, drive
 from .._world import OwnerReport, TaskReport, WorldConfig
+from ._handlers import any_running, await_progress, count_changes
 
 T = TypeVar("T")
 
 _MOST_LISTED = 20  # tasks side by side, to keep a report readable
 _TURNS = 64
+_TOLERANCE_NANOSECONDS = 1000  # by which the kernel lets a delay end early
+_MOST_EXCHANGES = 100_000  # between handlers and the kernel, with no frame between them
+_MOST_SINGLE_FRAMES = 18_000  # the default of step_until while each frame costs a round trip
 
 
 class LeakError(AssertionError):
@@ -46,6 +51,8 @@ class _BaseWorld:
         self._admin = Admin(address, **options)
         self._cores = [self._first]  # not yet known to have left, oldest first
         self.name = self._first.info.world
+        self.patience: Seconds = 1
+        """How long a step waits for a handler that neither ends nor waits on the kernel, before frames go on."""
 
     def check_leaks(self) -> None:
         """Raises `LeakError` if any task is running, with what each waits for."""
@@ -73,8 +80,33 @@ class _BaseWorld:
         self._cores.append(core)
         return core
 
+    @property
+    def _serving(self) -> bool:
+        return any(core.activity.inboxes for core in self._cores)
+
     def _settle(self) -> Operation[None]:
-        """Waits until nothing is in flight between the kernel and any session."""
+        """Waits until nothing is in flight between the kernel and any session, and no handler is running."""
+        if not self._serving:
+            yield from self._sync()
+            return
+        for _ in range(_MOST_EXCHANGES):
+            yield from self._await_handlers()
+            changes = count_changes(self._cores)
+            yield from self._sync()  # The kernel has all that was sent.
+            yield from self._sync()  # The sessions have all that this caused.
+            if self._is_quiet_since(changes):
+                return
+        raise AssertionError("the handlers never came to rest: one loops without waiting for a frame")
+
+    def _await_handlers(self) -> Operation[None]:
+        for core in self._cores.copy():
+            yield from await_progress(core, to_seconds(self.patience))
+
+    def _is_quiet_since(self, changes: int) -> bool:
+        # In this order, so that a handler that runs and waits again between the two is noticed.
+        return not any_running(self._cores) and count_changes(self._cores) == changes
+
+    def _sync(self) -> Operation[None]:
         for core in self._cores.copy():
             try:
                 yield from core.sync()
@@ -92,17 +124,47 @@ class _BaseWorld:
             if refusal.code != grpc.StatusCode.NOT_FOUND:
                 raise
 
-    def _step(self, step: Task) -> Operation[None]:
+    def _step(self, frames: int, delta: Seconds | None) -> Operation[None]:
+        yield from self._run_frames(_actions.step(frames, delta=delta), frames, delta)
+
+    def _step_for(self, seconds: Seconds) -> Operation[None]:
+        nanoseconds = encode_duration(seconds).ToNanoseconds() - _TOLERANCE_NANOSECONDS
+        frames = max(-(-nanoseconds * self._first.info.config.frame_rate // 1_000_000_000), 1)
+        yield from self._run_frames(_actions.step_for(seconds), frames, None)
+
+    def _run_frames(self, step: Task, frames: int, delta: Seconds | None) -> Operation[None]:
         yield from self._settle()
+        if self._serving:
+            for _ in range(frames):
+                yield from self._run_frame(delta)
+        else:
+            yield from self._stepper().run(step)
+        yield from self._settle()
+
+    def _run_frame(self, delta: Seconds | None = None) -> Operation[None]:
+        """Runs one frame, and lets the handlers that it woke act before the next."""
+        changes = count_changes(self._cores)
+        yield from self._stepper().run(_actions.step(delta=delta))
+        yield from self._sync()
+        if not self._is_quiet_since(changes):
+            yield from self._settle()
+
+    def _stepper(self) -> Core:
         if not self._cores:
             raise Error("the world ended with its last session")
-        yield from self._cores[0].run(step)
-        yield from self._settle()
+        return self._cores[0]
 
     def _step_until(self, handle: BaseHandle, max_frames: int | None) -> Operation[Result]:
         step = _actions.step_until(handle, max_frames=max_frames)
         yield from self._settle()
-        if not handle.done():
+        if self._serving:
+            for frames in itertools.count():
+                if handle.done():
+                    break
+                if frames == (max_frames or _MOST_SINGLE_FRAMES):
+                    raise AssertionError(f"the task did not end in {frames} frames\n{(yield from self._running())}")
+                yield from self._run_frame()
+        elif not handle.done():
             try:
                 yield from handle._core.run(step)
             except LimitError as limit:
@@ -173,18 +235,20 @@ class World(_BaseWorld):
     def step(self, frames: int = 1, *, delta: Seconds | None = None) -> None:
         """Runs frames, after all that any session started, cancelled or closed before.
 
-        All that they caused has reached the sessions when it returns. `step(0)` does only that.
+        All that they caused has reached the sessions when it returns. `step(0)` does only that. While a session
+        serves, frames run one at a time, and each waits until every handler has ended or waits on the kernel.
         """
-        block(self._step(_actions.step(frames, delta=delta)))
+        block(self._step(frames, delta))
 
     def step_for(self, seconds: Seconds) -> None:
         """`step` for as many frames as this much unscaled time takes."""
-        block(self._step(_actions.step_for(seconds)))
+        block(self._step_for(seconds))
 
     def step_until(self, handle: Handle, *, max_frames: int | None = None) -> Result:
         """Steps until a task of any of the sessions has ended, and returns its result or raises its error.
 
-        After `max_frames`, or 216,000, it raises `AssertionError` with what is being waited for.
+        After `max_frames` it raises `AssertionError` with what is being waited for. The default is 216,000, or 18,000
+        while a session serves.
         """
         return block(self._step_until(handle, max_frames))
 
@@ -206,10 +270,10 @@ class AsyncWorld(_BaseWorld):
         return await _among_coroutines(self._run(task))
 
     async def step(self, frames: int = 1, *, delta: Seconds | None = None) -> None:
-        await _among_coroutines(self._step(_actions.step(frames, delta=delta)))
+        await _among_coroutines(self._step(frames, delta))
 
     async def step_for(self, seconds: Seconds) -> None:
-        await _among_coroutines(self._step(_actions.step_for(seconds)))
+        await _among_coroutines(self._step_for(seconds))
 
     async def step_until(self, handle: aio.Handle, *, max_frames: int | None = None) -> Result:
         return await _among_coroutines(self._step_until(handle, max_frames))
