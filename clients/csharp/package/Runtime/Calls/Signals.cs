@@ -27,9 +27,9 @@ namespace Frametide
     }
 
     /// <summary>A running listen, from <see cref="TaskRunner.ListenAsync"/>. Its loop is that of <see cref="TaskHandle.Signals"/>.</summary>
-    public sealed class SignalStream : IAsyncEnumerable<ReceivedSignal>, IDisposable
+    public sealed class SignalListener : IAsyncEnumerable<ReceivedSignal>, IDisposable
     {
-        internal SignalStream(TaskHandle handle) => Handle = handle;
+        internal SignalListener(TaskHandle handle) => Handle = handle;
 
         /// <summary>The listen's task.</summary>
         public TaskHandle Handle { get; }

@@ -65,10 +65,10 @@ namespace Frametide
 
         /// <summary>
         /// Runs a <see cref="FrameTask.Listen"/>, until the result is disposed or the token is cancelled. It returns once the kernel
-        /// has the listen, so the stream has every signal that is emitted afterwards.
+        /// has the listen, so the listener has every signal that is emitted afterwards.
         /// </summary>
-        public Task<SignalStream> ListenAsync(string topic, CancellationToken cancellationToken = default) =>
-            RegisterAsync(FrameTask.Listen(topic), static handle => new SignalStream(handle), cancellationToken);
+        public Task<SignalListener> ListenAsync(string topic, CancellationToken cancellationToken = default) =>
+            RegisterAsync(FrameTask.Listen(topic), static handle => new SignalListener(handle), cancellationToken);
 
         private protected abstract TaskHandle Submit(FrameTask task, bool keep, IProgress<TaskProgress>? progress, CancellationToken cancellationToken);
 
