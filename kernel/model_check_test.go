@@ -85,6 +85,9 @@ func malformed(s *spec, above []*spec, clock kernel.Clock) bool {
 		s.isStep() && (s.timeout != nil || s.delta != nil && *s.delta <= 0) {
 		return true
 	}
+	if below && above[len(above)-1].kind == "transaction" && !fitsTransaction(s) {
+		return true
+	}
 	switch s.kind {
 	case "at_time":
 		return clock == kernel.Real
@@ -98,7 +101,7 @@ func malformed(s *spec, above []*spec, clock kernel.Clock) bool {
 		return s.n == 0 || s.n == s.id || slices.ContainsFunc(above, func(a *spec) bool { return a.id == s.n })
 	case "ref", "resolve", "reject", "step_until":
 		return s.n == 0
-	case "wait_until", "wait_changed", "get", "set", "add", "check", "hold", "cancel_key":
+	case "wait_until", "wait_changed", "get", "set", "add", "check", "if_else", "hold", "cancel_key":
 		return s.text == ""
 	case "set_scale", "hold_scale", "set_scope_scale", "hold_scope_scale":
 		return s.number < 0 || s.number > 100

@@ -24,7 +24,7 @@ var (
 	waitKinds = []string{
 		"delay", "delay", "delay_frames", "next_turn", "next_frame", "at_frame", "at_time",
 	}
-	groupKinds = []string{"when_all", "settle", "when_any", "sequence", "sequence", "fallback", "repeat", "every"}
+	groupKinds = []string{"when_all", "settle", "when_any", "sequence", "sequence", "fallback", "repeat", "every", "if_else", "transaction"}
 	otherKinds = []string{
 		"wait_until", "wait_changed", "promise", "ref", "ref", "ticker", "hold", "watch", "done", "fail",
 		"cancel", "cancel", "cancel_scope", "cancel_key", "cancel_all", "resolve", "reject", "get", "set", "set",
@@ -162,7 +162,11 @@ func (d *dice) operands(s *spec, depth int) {
 	case "ticker":
 		s.n = uint64(d.below(5))
 		if s.kind != "repeat" {
-			s.d = d.duration()
+			s.d, s.missed = d.duration(), kernel.Missed(d.below(3))
+		}
+	case "transaction":
+		for range d.below(6) {
+			s.tasks = append(s.tasks, d.transactionTask())
 		}
 	case "ref", "cancel", "resolve", "reject":
 		s.n, s.value, s.text = d.id(), pick(d, someValues...), "no"
@@ -177,6 +181,9 @@ func (d *dice) operands(s *spec, depth int) {
 	case "set_scale", "hold_scale", "set_scope_scale", "hold_scope_scale":
 		// Products of these are exact in a float64, as the model needs.
 		s.text, s.number = pick(d, modelScopes...), pick(d, 0, 0.125, 0.5, 0.5, 0.75, 1, 1, 2, 3, pick(d, 16.0, 100, 101))
+	case "if_else":
+		s.tasks = []*spec{d.tree(depth - 1), d.tree(depth - 1)}
+		fallthrough
 	case "wait_until", "check":
 		s.test, s.negate = pick(d, "", "==", ">=", "<="), d.oneIn(3)
 		fallthrough
@@ -194,6 +201,6 @@ func (d *dice) config() kernel.Config {
 		FrameRate: pick(d, 50, 60, 60, 20, 7, 1000),
 		FixedRate: pick(d, 50, 50, 60, 3, 120),
 		MaxDelta:  pick(d, time.Second/3, 100*time.Millisecond, time.Millisecond),
-		Limits:    kernel.Limits{TreeTasks: pick(d, 100, 100, 25), HistoryRoots: pick(d, 100, 3, 10)},
+		Limits:    kernel.Limits{TreeTasks: pick(d, 100, 100, 25), HistoryRoots: pick(d, 100, 3, 10), BurstTasks: pick(d, 40, 3)},
 	}
 }

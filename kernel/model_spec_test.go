@@ -24,7 +24,8 @@ type spec struct {
 	text   string        // a variable, prefix, message, scope or key
 	value  kernel.Value
 	number float64 // an amount, a bound or a scale
-	test   string  // of a condition
+	missed kernel.Missed
+	test   string // of a condition
 	negate bool
 	delta  *time.Duration
 	max    uint64
@@ -91,9 +92,13 @@ func (s *spec) bare() kernel.Task {
 	case "repeat":
 		return kernel.Repeat(s.n, tasks[0])
 	case "every":
-		return kernel.RepeatEvery(s.d, s.n, tasks[0])
+		return kernel.RepeatEvery(s.d, s.n, tasks[0]).WithMissed(s.missed)
 	case "ticker":
-		return kernel.Ticker(s.d, s.n)
+		return kernel.Ticker(s.d, s.n).WithMissed(s.missed)
+	case "if_else":
+		return kernel.IfElse(s.condition(), tasks[0], tasks[1])
+	case "transaction":
+		return kernel.Transaction(tasks...)
 	case "done":
 		return kernel.Done(s.value)
 	case "fail":
@@ -173,6 +178,7 @@ func (s *spec) String() string {
 	field("text", s.text, s.text != "")
 	field("value", s.value, s.value != kernel.Value{})
 	field("number", s.number, s.number != 0)
+	field("missed", s.missed, s.missed != 0)
 	field("test", s.test, s.test != "")
 	field("negate", true, s.negate)
 	field("delta", s.delta, s.delta != nil)

@@ -29,7 +29,7 @@ type modelTask struct {
 	changed   bool                    // wait_changed
 	wrote     int                     // hold
 	seen      map[string]kernel.Value // watch
-	began     *big.Rat                // repeat
+	deadline  *big.Rat                // repeat
 	rounds    uint64
 	roundPass int
 }
@@ -115,8 +115,12 @@ func (m *model) start(t *modelTask) {
 		} else {
 			m.startChild(t, 0)
 		}
+	case "if_else":
+		m.startBranch(t)
+	case "transaction":
+		m.end(t, m.transact(t))
 	case "repeat", "every", "ticker":
-		t.began = m.reading(t, t.clock)
+		t.deadline = m.reading(t, t.clock)
 		m.nextRound(t)
 	default:
 		m.act(t)
@@ -129,7 +133,7 @@ func (m *model) startChild(t *modelTask, i int) {
 		spec: s, owner: t.owner, root: t.root, parent: t,
 		timing: cmp.Or(s.timing, t.timing), clock: cmp.Or(s.clock, t.clock),
 	}
-	t.children = append(t.children[:i], child)
+	t.children = append(t.children[:min(i, len(t.children))], child)
 	m.start(child)
 }
 
@@ -299,6 +303,10 @@ func (m *model) react(t *modelTask) {
 		} else {
 			decide(last, 0)
 		}
+	case "if_else":
+		result := t.children[0].result
+		result.Index, result.HasIndex = uint32(slices.Index(t.tasks, t.children[0].spec)), true
+		m.end(t, result)
 	default:
 		m.roundEnded(t, t.children[0].result)
 	}
@@ -316,7 +324,7 @@ func (m *model) nextRound(t *modelTask) {
 	}
 	switch {
 	case t.kind != "repeat":
-		m.await(t, false, m.until(t, t.clock, plus(t.began, seconds(t.d*time.Duration(t.rounds+1)))), round)
+		m.awaitPeriod(t, round)
 	case t.roundPass == m.passes:
 		m.await(t, true, always, round)
 	default:

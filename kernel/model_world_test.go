@@ -41,6 +41,8 @@ type modelOwner struct {
 	clocks  map[string]*big.Rat
 	roots   []*modelTask // unfinished, oldest first
 	history []*modelTask
+	// burstTasks counts what its bursts have made up, by pass.
+	burstTasks map[int]int
 }
 
 var modelScopes = []string{"", "a", "b"}
@@ -54,7 +56,7 @@ func newModel(config kernel.Config) *model {
 }
 
 func (m *model) join(name int, denied bool) *modelOwner {
-	o := &modelOwner{name: name, denied: denied, scales: map[string]float64{}, clocks: map[string]*big.Rat{}}
+	o := &modelOwner{name: name, denied: denied, scales: map[string]float64{}, clocks: map[string]*big.Rat{}, burstTasks: map[int]int{}}
 	for _, scope := range modelScopes {
 		o.scales[scope], o.clocks[scope] = 1, new(big.Rat)
 	}

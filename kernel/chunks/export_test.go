@@ -34,10 +34,11 @@ func (d *Driver) Revision() uint64 { return d.editor.revision }
 func (d *Driver) Unsaved() bool { return d.editor.saver != nil && d.editor.saver.Unsaved() }
 
 // FollowEdit returns a way to read a running edit's revision at any later time, or nil if the
-// task is none. An owner that hangs up never hears it.
+// task is none. An owner that hangs up never hears it. The edit of a transaction has no id, and
+// must be the latest to have started.
 func (d *Driver) FollowEdit(owner *kernel.Owner, id uint64) func() uint64 {
 	for handle, j := range d.jobs.jobs {
-		if e, is := j.task.(*edit); is && handle.Owner() == owner && handle.ID() == id {
+		if e, is := j.task.(*edit); is && handle.Owner() == owner && (handle.ID() == id || handle.ID() == 0 && e.sequence+1 == d.editor.started) {
 			return func() uint64 { return e.revision }
 		}
 	}

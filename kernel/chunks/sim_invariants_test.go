@@ -19,6 +19,11 @@ type expected struct {
 	// spun is what floods had counted after the last frame, and departures how many owners have gone since.
 	spun       float64
 	departures int
+	// overrun is the rounds that floods have made beyond their budgets and not yet paid for, and
+	// debtors how many owners have gone since there were none.
+	overrun, debtors int
+	// purchases reads the revision of each edit that costs a brick.
+	purchases []func() uint64
 	// locker is the hold that last wrote the lock.
 	locker *task
 	// dropped counts the tasks that hung-up owners may still have, to be freed over some frames.
@@ -43,6 +48,9 @@ func (s *sim) noteStart(p *player, t *task) {
 	case []chunks.Fill:
 		if revision := s.driver.FollowEdit(p.owner, t.id); revision != nil {
 			p.editRevisions[t] = revision
+			if p.purchases[t.id] {
+				s.purchases = append(s.purchases, revision)
+			}
 		}
 	case *rule:
 		r.frames, r.periods = r.frames+s.frameCount, r.periods+s.periods
@@ -69,7 +77,7 @@ func (s *sim) noteDrop(p *player) {
 		if revision := p.editRevisions[t]; revision != nil {
 			t.end.Revision = revision()
 		}
-		s.dropped += ruleOf(t).size
+		s.dropped += p.sizeOf(t)
 	}
 }
 
@@ -114,6 +122,9 @@ func (s *sim) checkEvent(p *player, event kernel.Event) {
 
 func (s *sim) checkChanges(p *player, r *rule, changes *kernel.Changes) {
 	for _, v := range changes.Variables {
+		if v.Name == midRun && v.Value.Number() != 0 {
+			s.breachf(p, "%v shows the middle of a run", changes)
+		}
 		if r.seen[v.Name] == v.Value {
 			s.breachf(p, "%v repeats what the watch has sent", changes)
 		}
@@ -189,6 +200,7 @@ func (s *sim) checkFrame(periods uint64) {
 	}
 	variables := s.variables("")
 	s.checkBudget(variables[spins].Number())
+	s.checkAtomic(variables)
 	for _, p := range s.players {
 		if ready[p] {
 			s.checkUpToDate(p, variables)
@@ -201,11 +213,16 @@ func (s *sim) checkFrame(periods uint64) {
 
 // checkBudget bounds the rounds that floods have made in a frame and the gap before it. Those have three
 // budgets, and as much again in the shares of owners that come late. No share is less than 64.
+// Each owner may also finish one run of actions, which later frames must make up for.
 func (s *sim) checkBudget(total float64) {
 	const leastWorkOfARound = 6
 	most := (6*s.budget + 2*64*(len(s.players)+s.departures)) / leastWorkOfARound
-	if rounds := int(total - s.spun); s.budget > 0 && rounds > most {
-		s.breachf(s.bystander, "floods made %d rounds on a budget of %d", rounds, s.budget)
+	s.overrun, s.debtors = max(s.overrun+int(total-s.spun)-most, 0), s.debtors+s.departures
+	if s.budget > 0 && s.overrun > longestRun*(len(s.players)+s.debtors) {
+		s.breachf(s.bystander, "floods have made %d rounds beyond a budget of %d", s.overrun, s.budget)
+	}
+	if s.overrun == 0 {
+		s.debtors = 0
 	}
 	s.spun, s.departures = total, 0
 }
@@ -240,10 +257,10 @@ func (s *sim) checkHoldings(variables map[string]kernel.Value) {
 		for _, t := range p.tasks {
 			r, runs := ruleOf(t), t.started && t.end == nil
 			if runs {
-				most += r.size
+				most += p.sizeOf(t)
 			}
 			if runs && p.owner.Ready() { // Or else it may wait for the holder of its key to end.
-				least += r.size
+				least += p.sizeOf(t)
 			}
 			if runs && r.scale != nil {
 				scale *= *r.scale

@@ -128,6 +128,9 @@ func (s *sim) tree(p *player, depth int) (_ kernel.Task, size int) {
 // floodWidth is how many loops a flood's root has.
 const floodWidth = 50
 
+// longestRun is the most actions that a flood's round has.
+const longestRun = 1000
+
 // flood starts more than a small budget can keep up with, or more than one frame can free.
 func (s *sim) flood(p *player) {
 	r := s.rand
@@ -137,7 +140,7 @@ func (s *sim) flood(p *player) {
 		roots, wait = 90, kernel.Delay(time.Hour)
 	}
 	if r.IntN(8) == 0 { // One loop, whose round may take more than a frame.
-		steps := 1 + r.IntN(1000)
+		steps := 1 + r.IntN(longestRun)
 		p.start(&rule{size: 2 + steps}, kernel.Repeat(0, kernel.Sequence(slices.Repeat([]kernel.Task{kernel.Add(spins, 1)}, steps)...)).InScope("flood"))
 		return
 	}

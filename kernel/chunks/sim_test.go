@@ -141,6 +141,8 @@ type player struct {
 	looks         bool
 	stalled, gone bool
 	editRevisions map[*task]func() uint64
+	// purchases has the ids of its transactions with an edit.
+	purchases map[uint64]bool
 	// scopeClock is that of its scope "timed", in periods.
 	scopeClock, scopeScale float64
 }
@@ -171,7 +173,7 @@ func (s *sim) begin() {
 }
 
 func (s *sim) newPlayer(looks bool) *player {
-	p := &player{client: s.join(), looks: looks, scopeScale: 1, editRevisions: map[*task]func() uint64{}}
+	p := &player{client: s.join(), looks: looks, scopeScale: 1, editRevisions: map[*task]func() uint64{}, purchases: map[uint64]bool{}}
 	p.name = fmt.Sprint(p.owner.ID())
 	p.onEvent = func(event kernel.Event) { s.checkEvent(p, event) }
 	p.onStart = func(t *task) { s.noteStart(p, t) }
@@ -203,7 +205,9 @@ func (s *sim) run() []entry {
 
 func (s *sim) act(seat int) {
 	switch p, n := s.players[seat], s.rand.IntN(100); {
-	case n < 50:
+	case n < 10:
+		s.useAtomics(p)
+	case n < 52:
 		s.useChunks(p)
 	case n < 90:
 		s.useKernel(p)

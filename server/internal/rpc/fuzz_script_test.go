@@ -71,9 +71,24 @@ const rootDepth = 3
 
 var taskSpec = new(pb.TaskSpec).ProtoReflect().Descriptor()
 
+var groups = []protoreflect.Name{"when_all", "when_any", "sequence", "fallback", "repeat", "if_else", "transaction"}
+
+// fillTransaction gives a transaction tasks that it may have, which few random ones are.
+func (s *script) fillTransaction(t *pb.Transaction) {
+	for range 1 + s.below(4) {
+		task, kinds := new(pb.TaskSpec), []protoreflect.Name{"check", "set", "add", "emit", "edit"}
+		s.set(task.ProtoReflect(), taskSpec.Fields().ByName(kinds[s.below(len(kinds))]), 0)
+		t.Tasks = append(t.Tasks, task)
+	}
+}
+
 func (s *script) fill(m protoreflect.Message, depth int) {
 	if d, is := m.Interface().(*durationpb.Duration); is {
 		proto.Merge(d, durationpb.New(choose(s, []time.Duration{0, 1, 20e6, 50e6, 300e6}, -1, time.Hour, 100*8766*time.Hour, math.MaxInt64)))
+		return
+	}
+	if t, is := m.Interface().(*pb.Transaction); is && !s.oneIn(8) {
+		s.fillTransaction(t)
 		return
 	}
 	fields, oneofs := m.Descriptor().Fields(), m.Descriptor().Oneofs()
@@ -84,7 +99,7 @@ func (s *script) fill(m protoreflect.Message, depth int) {
 	}
 	for i := range oneofs.Len() {
 		if choices := oneofs.Get(i).Fields(); m.Descriptor() == taskSpec && depth > 0 && s.oneIn(4) {
-			s.set(m, choices.ByNumber(protoreflect.FieldNumber(20+s.below(5))), depth) // a group
+			s.set(m, choices.ByName(groups[s.below(len(groups))]), depth)
 		} else if m.Descriptor() == taskSpec || !s.oneIn(4) {
 			s.set(m, choices.Get(s.below(choices.Len())), depth)
 		}
@@ -97,7 +112,7 @@ func (s *script) includes(f protoreflect.FieldDescriptor, depth int) bool {
 		return s.oneIn(64) || depth == rootDepth && s.oneIn(6)
 	case "timeout", "timeout_clock", "name", "persistent", "far_radius":
 		return s.oneIn(8)
-	case "timing", "clock", "every", "delta", "max_frames", "min", "max", "expect":
+	case "timing", "clock", "every", "missed", "delta", "max_frames", "min", "max", "expect":
 		return s.oneIn(3)
 	case "id":
 		return !s.oneIn(4) && (f.Parent() != taskSpec || depth == rootDepth || s.oneIn(2))
