@@ -947,7 +947,8 @@ type TaskSpec_Check struct {
 
 type TaskSpec_Hold struct {
 	// Writes a variable and runs until it is cancelled, then removes it: a
-	// presence or a lock that cannot outlive its owner.
+	// presence that cannot outlive its owner. It is not a lock: it overwrites
+	// what another task holds.
 	Hold *SetVariable `protobuf:"bytes,41,opt,name=hold,proto3,oneof"`
 }
 

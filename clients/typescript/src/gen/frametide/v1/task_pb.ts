@@ -316,7 +316,8 @@ export type TaskSpec = Message<"frametide.v1.TaskSpec"> & {
   } | {
     /**
      * Writes a variable and runs until it is cancelled, then removes it: a
-     * presence or a lock that cannot outlive its owner.
+     * presence that cannot outlive its owner. It is not a lock: it overwrites
+     * what another task holds.
      *
      * @generated from field: frametide.v1.SetVariable hold = 41;
      */
