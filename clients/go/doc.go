@@ -32,14 +32,21 @@
 //
 // # Deliveries
 //
-// [Handle.Progress], [Handle.Changes], [Handle.Chunks], [Handle.Assets] and
-// [Handle.Each] are iterators. Each yields what has arrived since the task
-// started and has not been read yet, and stops when the task ends: silently if
-// it succeeded, and otherwise after yielding its error. Leaving a loop early
-// leaves the task running, and a later loop goes on from the same place.
+// [Handle.Progress], [Handle.Changes], [Handle.Chunks], [Handle.Assets],
+// [Handle.Signals] and [Handle.Each] are iterators. Each yields what has arrived
+// since the task started and has not been read yet, and stops when the task
+// ends: silently if it succeeded, and otherwise after yielding its error. Leaving
+// a loop early leaves the task running, and a later loop goes on from the same
+// place.
 //
 // Reading is optional. What nobody reads delays nothing, and is kept only up
 // to a bound: see [WithBacklog].
+//
+// # Working together
+//
+// A [Transaction] checks and changes variables and cubes, all or none. [Call]
+// asks the session that runs [Session.Serve] for a method, which is how a game's
+// rules live in a referee. [Emit] sends a signal to every [Session.Listen].
 //
 // # The chunk world
 //

@@ -33,9 +33,11 @@ const (
 	ErrDenied     Reason = "DENIED"      // the session may not do this
 	ErrWrongState Reason = "WRONG_STATE" // such as a step in a real-time world
 	ErrTimeout    Reason = "TIMEOUT"     // its timeout passed
-	ErrRaised     Reason = "RAISED"      // by Fail or Reject
+	ErrRaised     Reason = "RAISED"      // by Fail, Reject or a Handler
 	ErrStorage    Reason = "STORAGE"     // stored data could not be read or written
 	ErrCondition  Reason = "CONDITION"   // a Check, or a Fill.Expect, did not hold
+
+	ErrUnavailable Reason = "UNAVAILABLE" // nobody serves the method of a Call, or whoever did has stopped
 )
 
 // The reasons for which a task is cancelled.

@@ -19,10 +19,11 @@ const (
 // A delivery is an event that waits to be read.
 type delivery struct {
 	event    *pb.TaskEvent
-	name     string // of its task
-	path     string // of its asset
-	index    int    // of its task, in a WhenEach
-	sequence uint64 // of its response, if it is bulk
+	signal   *pb.Signal // which of the event's
+	name     string     // of its task
+	path     string     // of its asset
+	index    int        // of its task, in a WhenEach
+	sequence uint64     // of its response, if it is bulk
 	bytes    int
 }
 
@@ -45,10 +46,14 @@ func (f *feed) push(d delivery, limitBytes int) {
 		f.items, f.bytes, f.overflowed = nil, 0, true
 	default:
 		d.bytes = proto.Size(d.event) + messageBytes*(1+len(d.event.GetChanges().GetVariables()))
-		f.items = append(f.items, d)
-		f.bytes += d.bytes
+		f.add(d)
 	}
 	f.changed.broadcast()
+}
+
+func (f *feed) add(d delivery) {
+	f.items = append(f.items, d)
+	f.bytes += d.bytes
 }
 
 // pushLatest adds a progress report. A report supersedes the earlier ones of
@@ -78,7 +83,7 @@ func (f *feed) pop() delivery {
 
 // feeds holds what the tasks of one tree have delivered.
 type feeds struct {
-	progress, changes, chunks, assets, each feed
+	progress, changes, chunks, assets, each, signals feed
 
 	partial map[uint64][]*pb.Variable // by watch: changes that go on in its next event
 	pieces  map[uint64]*pb.Chunk      // by load or view: a chunk whose mesh goes on
@@ -94,7 +99,7 @@ func (h *Handle) openFeeds() *feeds {
 }
 
 func (f *feeds) wake() {
-	for _, feed := range []*feed{&f.progress, &f.changes, &f.chunks, &f.assets, &f.each} {
+	for _, feed := range []*feed{&f.progress, &f.changes, &f.chunks, &f.assets, &f.each, &f.signals} {
 		feed.changed.broadcast()
 	}
 }

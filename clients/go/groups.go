@@ -37,7 +37,8 @@ func WhenAny(tasks ...Task) Task {
 }
 
 // Sequence runs the tasks one after another, until one does not succeed. It
-// ends as the last that ran.
+// ends as the last that ran. Nothing else runs between two of its actions, but
+// what they did stays if a later one fails: for all or none, use [Transaction].
 func Sequence(tasks ...Task) Task {
 	t, specs := group(tasks, 0)
 	t.spec.Kind = &pb.TaskSpec_Sequence{Sequence: &pb.Sequence{Tasks: specs}}
@@ -45,7 +46,7 @@ func Sequence(tasks ...Task) Task {
 }
 
 // Fallback runs the tasks one after another, until one does not fail: try and
-// catch. It ends as the last that ran.
+// catch. It ends as the last that ran. To choose by a condition, use [IfElse].
 func Fallback(tasks ...Task) Task {
 	t, specs := group(tasks, 0)
 	t.spec.Kind = &pb.TaskSpec_Fallback{Fallback: &pb.Sequence{Tasks: specs}}
@@ -92,6 +93,28 @@ func repeat(rounds int, every *durationpb.Duration, task *Task) Task {
 	}
 	if t.hasView {
 		t.problem = "a view cannot be repeated; open it once and move it"
+	}
+	return t
+}
+
+// Missed says what becomes of the rounds of an [Every] or a [Ticker] whose
+// deadlines have passed. By default they are made up, one a frame.
+type Missed int32
+
+const (
+	// MissedSkip runs one round, and the next at the first deadline still to come.
+	MissedSkip Missed = iota + 1
+	// MissedBurst makes them up at once, as far as the rounds themselves do not wait.
+	MissedBurst
+)
+
+// Missed sets what an [Every] or a [Ticker] does when it falls behind.
+func (t Task) Missed(missed Missed) Task {
+	t = t.fork()
+	if r := t.spec.GetRepeat(); r.GetEvery() != nil {
+		t.spec.Kind = &pb.TaskSpec_Repeat{Repeat: &pb.Repeat{Task: r.Task, Count: r.Count, Every: r.Every, Missed: pb.Missed(missed)}}
+	} else if t.problem == "" {
+		t.problem = "Missed is only for Every and Ticker, whose rounds have deadlines"
 	}
 	return t
 }

@@ -14,8 +14,9 @@ type Handle struct {
 	name    string
 	path    string // if it loads an asset
 	parts   []*part
-	keep    bool  // somebody holds the handle, and so may read its deliveries
-	view    *View // of its tree, if it has one and is kept
+	keep    bool     // somebody holds the handle, and so may read its deliveries
+	view    *View    // of its tree, if it has one and is kept
+	service *service // if it is a serve
 
 	// Guarded by session.mu, and constant once ended is set.
 	ended      bool

@@ -17,6 +17,8 @@ const envelopeBytes = 32
 // the session, where it should fail only one task.
 type limits struct {
 	requestBytes, requestMessages, treeTasks, treeDepth int
+
+	valueBytes int // to which a handler's error is clipped
 }
 
 func limitsOf(welcome *pb.Welcome) limits {
@@ -31,6 +33,7 @@ func limitsOf(welcome *pb.Welcome) limits {
 		requestMessages: get("max-request-messages", 1<<16),
 		treeTasks:       get("max-tree-tasks", 1<<14),
 		treeDepth:       get("max-tree-depth", 32),
+		valueBytes:      get("max-value-bytes", 64<<10),
 	}
 }
 

@@ -51,7 +51,8 @@ func WithWindow(bytes uint32) Option {
 
 // WithBacklog sets roughly how many bytes of unread chunks a [Handle] keeps,
 // and likewise of assets, of changes and of results for [Handle.Each]. Past that
-// it discards them, and the iterator yields [ErrOverflow]. The default is 64 MiB.
+// it discards them, and the iterator yields [ErrOverflow]. Past as many bytes of
+// signals, the task fails with [ErrLimit]. The default is 64 MiB.
 //
 // An [AssetReader], or a running loop over [Handle.Chunks] or [Handle.Assets],
 // never overflows in a real-time world, where the server waits for it.
@@ -59,8 +60,8 @@ func WithBacklog(bytes int) Option {
 	return func(o *options) { o.backlogBytes = bytes }
 }
 
-// WithLogger sets where the failures of [Session.Forget] go, instead of
-// [slog.Default].
+// WithLogger sets where the failures of [Session.Forget] and the panics of a
+// [Handler] go, instead of [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
 	return func(o *options) { o.logger = logger }
 }

@@ -33,7 +33,7 @@ func (s *Session) receive(response *pb.SessionResponse) (unobserved []error) {
 		case *pb.TaskEvent_Completion:
 			if id := kind.Completion.GetId(); id != 0 {
 				s.complete(id, event)
-			} else if err := taskError(kind.Completion, nil); err != nil && !followedTooLate(kind.Completion) {
+			} else if err := s.completeForgotten(kind.Completion); err != nil {
 				unobserved = append(unobserved, err)
 			}
 		case *pb.TaskEvent_Progress:
@@ -46,6 +46,12 @@ func (s *Session) receive(response *pb.SessionResponse) (unobserved []error) {
 		case *pb.TaskEvent_Changes:
 			if h, name := s.route(kind.Changes.GetId()); h != nil && h.openFeeds().join(kind.Changes) {
 				h.feeds.changes.push(delivery{event: event, name: name}, s.backlogBytes)
+			}
+		case *pb.TaskEvent_Signals:
+			s.receiveSignals(event, kind.Signals)
+		case *pb.TaskEvent_Call:
+			if h := s.roots[kind.Call.GetId()]; h != nil && h.service != nil {
+				h.service.receive(kind.Call)
 			}
 		case *pb.TaskEvent_Chunk:
 			s.window.lastBulk = response.Sequence
@@ -107,6 +113,19 @@ func (s *Session) complete(id uint64, event *pb.TaskEvent) {
 	}
 }
 
+// completeForgotten returns the failure of a forgotten task, if that is worth a log.
+func (s *Session) completeForgotten(c *pb.Completion) error {
+	err := taskError(c, nil)
+	if err == nil || followedTooLate(c) {
+		return nil
+	}
+	mended := s.mendReply(c)
+	if mended {
+		return nil
+	}
+	return err
+}
+
 // route returns the handle that gets the deliveries of a task, and the task's
 // name; or nil if nobody can read them.
 func (s *Session) route(id uint64) (*Handle, string) {
@@ -133,5 +152,9 @@ func (s *Session) finish(h *Handle, completion *pb.TaskEvent, err error) {
 	}
 	if h.view != nil {
 		h.view.end(h.result().Err)
+	}
+	if h.service != nil {
+		h.service.end(h.result().Err)
+		s.activity.AddServes(-1)
 	}
 }

@@ -17,12 +17,14 @@ type Result struct {
 	Value Value
 	// Index is the place in its group of that deciding task, or -1.
 	Index int
-	// Results are those of the tasks of a [WhenAll], in argument order.
+	// Results are those of the tasks of a [WhenAll] or a [Transaction], in
+	// argument order.
 	Results []Result
 	// Report is that of an [Inspect].
 	Report *Report
-	// Revision is that of an [Edit] or a [LoadScene] that was applied, however its
-	// task ended, and otherwise 0. A world numbers its edits from 1.
+	// Revision is that of an [Edit], also in a [Transaction], or of a [LoadScene] that
+	// was applied, however its task ended, and otherwise 0. A world numbers its
+	// edits from 1.
 	Revision uint64
 	// Colors are those of a [GetMaterials], indexed by material. A material past
 	// their end has none.

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 
+	"github.com/frametide/frametide/clients/go/internal/activity"
 	"github.com/frametide/frametide/clients/go/internal/outlive"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
@@ -26,7 +27,8 @@ type Session struct {
 	limits       limits
 	backlogBytes int
 	logger       *slog.Logger
-	outlived     <-chan struct{} // see package outlive
+	outlived     <-chan struct{}   // see package outlive
+	activity     *activity.Tracker // nil outside the test kit
 
 	lastID  atomic.Uint64
 	pending chan struct{} // tells the writer that there may be something to send
@@ -83,6 +85,7 @@ func join(ctx context.Context, conn *grpc.ClientConn, ownsConn bool, o *options)
 		backlogBytes: o.backlogBytes,
 		logger:       o.logger,
 		outlived:     outlive.Marked(ctx),
+		activity:     activity.From(ctx),
 		pending:      make(chan struct{}, 1),
 		done:         make(chan struct{}),
 		now:          first.GetNow(),

@@ -74,6 +74,10 @@ func (s *Session) start(ctx context.Context, task Task, keep bool) *Handle {
 	if task.paced {
 		s.addReader(&h.openFeeds().assets)
 	}
+	if task.service != nil {
+		h.service = task.service
+		s.activity.AddServes(1)
+	}
 	s.bind(ctx, h)
 	return h
 }
@@ -177,8 +181,10 @@ func (g *signal) broadcast() {
 // await releases s.mu until g is broadcast or ctx ends.
 func (s *Session) await(ctx context.Context, g *signal) {
 	woken := g.wait()
+	untrack := s.activity.Wait(ctx, woken)
 	s.mu.Unlock()
 	defer s.mu.Lock()
+	defer untrack()
 	select {
 	case <-woken:
 	case <-ctx.Done():

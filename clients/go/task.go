@@ -3,6 +3,7 @@ package frametide
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -23,6 +24,7 @@ type Task struct {
 type traits struct {
 	problem string   // why the tree is malformed, if the client can tell
 	session *Session // whose handles the tree names, if any
+	service *service // if it is the root of a Serve
 	below   int32    // tasks under the root, saturating
 	depth   int32    // levels under the root
 	marked  bool     // some task under the root needs an id
@@ -159,13 +161,15 @@ func (t *traits) adopt(child Task, mark uint64) *pb.TaskSpec {
 	return child.spec
 }
 
-const foreignHandle = "the task names a Handle of another session; sessions share only variables"
+const foreignHandle = "the task names a Handle of another session; sessions share only variables, calls and signals"
 
 func needsID(spec *pb.TaskSpec) bool {
 	switch spec.Kind.(type) {
 	case *pb.TaskSpec_Promise, *pb.TaskSpec_Watch, *pb.TaskSpec_LoadChunks, *pb.TaskSpec_View,
 		*pb.TaskSpec_LoadAsset, *pb.TaskSpec_LoadScene:
 		return true
+	case *pb.TaskSpec_Listen:
+		return !spec.GetListen().GetOnce()
 	case *pb.TaskSpec_Repeat:
 		// An id costs an event a round, which is of use only if the caller can
 		// tell whose it is.
@@ -184,10 +188,16 @@ func children(spec *pb.TaskSpec) []*pb.TaskSpec {
 		return kind.Sequence.Tasks
 	case *pb.TaskSpec_Fallback:
 		return kind.Fallback.Tasks
+	case *pb.TaskSpec_Transaction:
+		return kind.Transaction.Tasks
+	case *pb.TaskSpec_IfElse:
+		return present(kind.IfElse.Then, kind.IfElse.Otherwise)
 	case *pb.TaskSpec_Repeat:
-		if kind.Repeat.Task != nil {
-			return []*pb.TaskSpec{kind.Repeat.Task}
-		}
+		return present(kind.Repeat.Task)
 	}
 	return nil
+}
+
+func present(specs ...*pb.TaskSpec) []*pb.TaskSpec {
+	return slices.DeleteFunc(specs, func(spec *pb.TaskSpec) bool { return spec == nil })
 }

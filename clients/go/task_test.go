@@ -175,9 +175,16 @@ func TestABadTaskFailsAlone(t *testing.T) {
 		{ft.LoadChunks(ft.Int3{}, -1), ft.ErrInvalid, "0 or more"},
 		{ft.WaitForSeconds(math.NaN()), ft.ErrInvalid, "NaN"},
 		{ft.Repeat(0, ft.NextFrame()), ft.ErrInvalid, "Forever"},
-		{ft.Set("v", struct{}{}), ft.ErrInvalid, "struct {}"},
+		{ft.Set("v", make(chan int)), ft.ErrInvalid, "chan int"},
 		{ft.Done(uint64(1<<53 + 1)), ft.ErrInvalid, "rounded"},
-		{ft.Check(ft.Var("v").Equals([]int{})), ft.ErrInvalid, "[]int"},
+		{ft.Check(ft.Var("v").Equals([]float64{math.NaN()})), ft.ErrInvalid, "NaN"},
+		{ft.IfElse(ft.Var("v").Equals(1i), ft.Done(1), ft.Done(2)), ft.ErrInvalid, "complex128"},
+		{ft.Call("m", map[string]string{"k": "\xff"}), ft.ErrInvalid, "UTF-8"},
+		{ft.Call("", nil), ft.ErrInvalid, "method"},
+		{ft.Emit("t", func() {}), ft.ErrInvalid, "func()"},
+		{ft.Emit("", nil), ft.ErrInvalid, "topic"},
+		{ft.Transaction(ft.Set("v", 1), ft.NextFrame()), ft.ErrInvalid, "tasks[1]"},
+		{ft.Repeat(2, ft.NextFrame()).Missed(ft.MissedSkip), ft.ErrInvalid, "Every and Ticker"},
 		{ft.Done("\xff"), ft.ErrInvalid, "UTF-8"},
 		{ft.WhenAll(ft.NextFrame().InScope("s")), ft.ErrInvalid, "scope"},
 		{ft.Ref(foreign), ft.ErrInvalid, "another session"},
@@ -270,7 +277,7 @@ func TestConstantsMatchTheContract(t *testing.T) {
 	reasons := []ft.Reason{
 		"UNSPECIFIED", ft.ErrInvalid, ft.ErrNotFound, ft.ErrDuplicate, ft.ErrLimit, ft.ErrDenied, ft.ErrWrongState,
 		ft.ErrTimeout, ft.ErrRaised, ft.ErrStorage, ft.ErrCondition, ft.ErrRequested, ft.ErrReplaced, ft.ErrLostRace,
-		ft.ErrSiblingFailed, ft.ErrParentEnded, ft.ErrOwnerLeft, ft.ErrWorldClosed,
+		ft.ErrSiblingFailed, ft.ErrParentEnded, ft.ErrOwnerLeft, ft.ErrWorldClosed, ft.ErrUnavailable,
 	}
 	for name := range pb.Reason_value {
 		if !slices.Contains(reasons, ft.Reason(strings.TrimPrefix(name, "REASON_"))) {

@@ -1,26 +1,27 @@
 package frametide
 
 import (
-	"bytes"
 	"fmt"
-	"reflect"
 
+	"github.com/frametide/frametide/internal/govalue"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
 // A Value is what a variable holds and what a task results in: a flag, a
-// number, text, bytes or, as the zero Value, nothing. Values are immutable and
-// can be compared with ==.
+// number, text, bytes, a JSON object or array or, as the zero Value, nothing.
+// Values are immutable and can be compared with ==.
 //
 // Functions that take a value accept a Value, nil, or anything whose
 // underlying type is bool, string, []byte, or an integer or float type.
 // Numbers are float64s, so integers must lie within ±2^53.
+//
+// They also accept structs, maps, slices, arrays and pointers, which are encoded
+// by the rules of [encoding/json] and read back with [Value.Decode]. The text is
+// compact and its keys are sorted, so equal objects from any client are equal
+// values.
 type Value struct {
-	v any // nil, bool, float64, string or data
+	v any // nil, bool, float64, string, govalue.Data or govalue.JSON
 }
-
-// data holds bytes in a form that is immutable and comparable.
-type data string
 
 // IsZero reports whether there is no value.
 func (v Value) IsZero() bool { return v.v == nil }
@@ -48,22 +49,52 @@ func (v Value) Text() string {
 
 // Bytes returns a copy of bytes, or nil for any other value.
 func (v Value) Bytes() []byte {
-	if d, ok := v.v.(data); ok {
+	if d, ok := v.v.(govalue.Data); ok {
 		return []byte(d)
 	}
 	return nil
 }
 
-// Any returns the value as nil, a bool, a float64, a string or a []byte.
+// Any returns the value as nil, a bool, a float64, a string, a []byte, a
+// map[string]any or a []any.
 func (v Value) Any() any {
-	if d, ok := v.v.(data); ok {
-		return []byte(d)
+	switch v.v.(type) {
+	case govalue.Data, govalue.JSON:
+		var decoded any
+		_ = v.Decode(&decoded) // The server has checked the text. A number too large for a float64 is nil.
+		return decoded
 	}
 	return v.v
 }
 
+// Decode stores the value in the variable that target points to, by the rules
+// of [encoding/json.Unmarshal]: an object in a struct or map, a number in an int,
+// and so on. Bytes need a []byte. The zero Value leaves the variable as it is.
+func (v Value) Decode(target any) error {
+	if same, ok := target.(*Value); ok && same != nil {
+		*same = v
+		return nil
+	}
+	return govalue.Decode(v.v, target)
+}
+
+// MarshalJSON lets a Value be part of an object or array. Bytes become base64
+// text.
+func (v Value) MarshalJSON() ([]byte, error) { return govalue.Marshal(v.v) }
+
+// UnmarshalJSON lets [Value.Decode] fill a field that may be of any kind.
+func (v *Value) UnmarshalJSON(text []byte) (err error) {
+	v.v, err = govalue.Unmarshal(text)
+	return err
+}
+
 // String formats the value for a person.
-func (v Value) String() string { return fmt.Sprint(v.Any()) }
+func (v Value) String() string {
+	if text, ok := v.v.(govalue.JSON); ok {
+		return string(text)
+	}
+	return fmt.Sprint(v.Any())
+}
 
 func decodeValue(v *pb.Value) Value {
 	switch kind := v.GetKind().(type) {
@@ -74,39 +105,34 @@ func decodeValue(v *pb.Value) Value {
 	case *pb.Value_Text:
 		return Value{kind.Text}
 	case *pb.Value_Data:
-		return Value{data(kind.Data)}
+		return Value{govalue.Data(kind.Data)}
+	case *pb.Value_Json:
+		return Value{govalue.JSON(kind.Json)}
 	}
 	return Value{}
 }
 
-// maxExact bounds the range in which a float64 holds every integer.
-const maxExact = 1 << 53
-
 // encodeValue returns nil for no value.
 func encodeValue(value any) (*pb.Value, error) {
-	if v, ok := value.(Value); ok {
-		value = v.Any()
+	v, ok := value.(Value)
+	if !ok {
+		var err error
+		v.v, err = govalue.Encode(value)
+		if err != nil {
+			return nil, err
+		}
 	}
-	var number float64
-	switch v := reflect.ValueOf(value); {
-	case value == nil:
-		return nil, nil
-	case v.Kind() == reflect.Bool:
-		return &pb.Value{Kind: &pb.Value_Flag{Flag: v.Bool()}}, nil
-	case v.Kind() == reflect.String:
-		return &pb.Value{Kind: &pb.Value_Text{Text: v.String()}}, nil
-	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
-		return &pb.Value{Kind: &pb.Value_Data{Data: bytes.Clone(v.Bytes())}}, nil
-	case v.CanFloat():
-		number = v.Float()
-	case v.CanInt() && -maxExact <= v.Int() && v.Int() <= maxExact:
-		number = float64(v.Int())
-	case v.CanUint() && v.Uint() <= maxExact:
-		number = float64(v.Uint())
-	case v.CanInt(), v.CanUint():
-		return nil, fmt.Errorf("%d would be rounded as a number; pass it as text or bytes", value)
-	default:
-		return nil, fmt.Errorf("a %T is not a value; pass nil, a bool, a number, a string or a []byte", value)
+	switch v := v.v.(type) {
+	case bool:
+		return &pb.Value{Kind: &pb.Value_Flag{Flag: v}}, nil
+	case float64:
+		return &pb.Value{Kind: &pb.Value_Number{Number: v}}, nil
+	case string:
+		return &pb.Value{Kind: &pb.Value_Text{Text: v}}, nil
+	case govalue.Data:
+		return &pb.Value{Kind: &pb.Value_Data{Data: []byte(v)}}, nil
+	case govalue.JSON:
+		return &pb.Value{Kind: &pb.Value_Json{Json: string(v)}}, nil
 	}
-	return &pb.Value{Kind: &pb.Value_Number{Number: number}}, nil
+	return nil, nil
 }

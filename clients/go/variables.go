@@ -20,8 +20,9 @@ func Set(variable string, value any) Task {
 }
 
 // Hold writes a variable and runs until it is cancelled. Then it removes the
-// variable, unless that has been written since: a presence or a lock that
-// cannot outlive its session.
+// variable, unless that has been written since: a presence that cannot outlive
+// its session. It is not a lock, since it overwrites whatever is there;
+// docs/scheduling.md has the recipe for one.
 func Hold(variable string, value any) Task {
 	v, err := encodeValue(value)
 	if err != nil {
@@ -58,7 +59,7 @@ func WaitUntil(c Condition) Task {
 }
 
 // Check succeeds at once if c holds, and otherwise fails with [ErrCondition].
-// Followed by [Set] in a [Sequence], it is an atomic compare-and-set.
+// In a [Transaction] it guards the writes, as in a compare-and-set.
 func Check(c Condition) Task {
 	return Task{
 		spec:   &pb.TaskSpec{Kind: &pb.TaskSpec_Check{Check: c.encode()}},

@@ -35,10 +35,25 @@ func (w *World) running() (string, error) {
 		return "", err
 	}
 	report, err := w.admin.InspectWorld(w.ctx, w.name)
-	if err != nil || report.LiveTasks == 0 {
+	if err != nil {
 		return "", err
 	}
+	if w.referee != nil {
+		omitOwner(report, w.referee.Info().OwnerID)
+	}
+	if report.LiveTasks == 0 {
+		return "", nil
+	}
 	return describeReport(report), nil
+}
+
+func omitOwner(report *frametide.Report, ownerID uint64) {
+	for i, owner := range report.Owners {
+		if owner.OwnerID == ownerID {
+			report.LiveTasks -= owner.LiveTasks
+			report.Owners[i].LiveTasks = 0
+		}
+	}
 }
 
 func describeReport(report *frametide.Report) string {

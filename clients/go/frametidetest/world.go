@@ -21,6 +21,7 @@ package frametidetest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -31,6 +32,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	frametide "github.com/frametide/frametide/clients/go"
+	"github.com/frametide/frametide/clients/go/internal/activity"
 	"github.com/frametide/frametide/clients/go/internal/outlive"
 )
 
@@ -80,6 +82,9 @@ type World struct {
 	client []frametide.Option
 	admin  *frametide.Admin
 
+	activity *activity.Tracker
+	referee  *frametide.Session // of Serve, once that has been called
+
 	mu       sync.Mutex
 	sessions []*frametide.Session // not yet known to have left, oldest first
 }
@@ -100,6 +105,7 @@ func New(t testing.TB, opts ...Option) *World {
 		addr:   o.addr,
 		client: o.client,
 	}
+	w.ctx, w.activity = activity.Track(w.ctx)
 	if w.addr == "" || o.assets != "" {
 		var dialer frametide.Option
 		w.addr, dialer = serve(t, o.assets)
@@ -143,8 +149,14 @@ func (w *World) Run(task frametide.Task) (frametide.Result, error) {
 func (w *World) Await(h *frametide.Handle) (frametide.Result, error) {
 	w.t.Helper()
 	w.mustSettle()
-	if !Ended(h) {
-		w.step(h.Session(), frametide.StepUntil(h, 0))
+	ended := func() bool { return Ended(h) }
+	// The last frame is left to StepUntil, whose failure says what the task waits for.
+	left := w.stepSingly(h.Session(), maxAwaitFrames-1, ended) + 1
+	if left == maxAwaitFrames {
+		left = 0 // The kernel's default, which a server with a lower max-step-frames lowers.
+	}
+	if !ended() {
+		w.step(h.Session(), frametide.StepUntil(h, left))
 	}
 	return h.Wait(w.ctx)
 }
@@ -154,13 +166,20 @@ func (w *World) Await(h *frametide.Handle) (frametide.Result, error) {
 // reached them when it returns. Step(0) does only that.
 func (w *World) Step(frames int) {
 	w.t.Helper()
-	w.step(w.stepper(), frametide.Step(frames))
+	s := w.stepper()
+	left := w.stepSingly(s, frames, func() bool { return false })
+	w.step(s, frametide.Step(left))
 }
 
 // StepFor is [World.Step] for as many frames as d of unscaled time takes.
 func (w *World) StepFor(d time.Duration) {
 	w.t.Helper()
-	w.step(w.stepper(), frametide.StepFor(d))
+	s := w.stepper()
+	if d >= 0 && w.activity.Active() {
+		w.Step(w.framesOf(d))
+		return
+	}
+	w.step(s, frametide.StepFor(d))
 }
 
 // Ended reports whether a task has ended, as of the latest step.
@@ -215,8 +234,28 @@ func (w *World) mustSettle() []*frametide.Session {
 }
 
 // settle waits until nothing is in flight between the kernel and any session,
-// and returns the sessions that are open.
+// and no handler is at work. It returns the sessions that are open.
 func (w *World) settle() ([]*frametide.Session, error) {
+	// One pass gets all that was sent to the kernel, and a second gets all that this
+	// caused to the sessions. Whatever a handler does meanwhile needs both again.
+	changes, quiet := w.activity.Settle(patience), 0
+	for range maxExchanges {
+		open, err := w.syncAll()
+		if err != nil {
+			return nil, err
+		}
+		quiet++
+		if latest := w.activity.Settle(patience); latest != changes {
+			changes, quiet = latest, 0
+		}
+		if quiet == 2 || quiet == 1 && len(open) < 2 && !w.activity.Active() {
+			return open, nil
+		}
+	}
+	return nil, fmt.Errorf("handlers are still at work after %d round trips with no frame between them", maxExchanges)
+}
+
+func (w *World) syncAll() ([]*frametide.Session, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var open []*frametide.Session
