@@ -5,15 +5,15 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/frametide/frametide/internal/list"
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
 	"github.com/frametide/frametide/kernel/chunks/internal/memory"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // batch is edits that one worker builds, each on the result of those before it. So a

@@ -3,11 +3,11 @@ package chunks
 import (
 	"slices"
 
+	"github.com/frametide/frametide/internal/list"
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
 	"github.com/frametide/frametide/kernel/chunks/internal/save"
 	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"

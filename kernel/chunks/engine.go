@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
 	"github.com/frametide/frametide/kernel/chunks/internal/save"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // Engine is what the chunk worlds of a process share: workers, storage and the memory cap.

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // Sizes that tests straddle.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/frametide/frametide/internal/cube"
+	"github.com/frametide/frametide/internal/list"
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
 )
 
 // move is a move_view that waits for its view to be sent.

@@ -1,8 +1,8 @@
 package chunks
 
 import (
+	"github.com/frametide/frametide/internal/list"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 )
 

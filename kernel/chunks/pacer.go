@@ -1,9 +1,9 @@
 package chunks
 
 import (
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/memory"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // pacer is what long work for one task calls as it goes, on a worker. It runs the work in slices,

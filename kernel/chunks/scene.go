@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/frametide/frametide/internal/cube"
+	"github.com/frametide/frametide/internal/list"
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // SceneFile is where a scene is read from. An assets.File is one, and so is SceneData.

@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 
 	"github.com/frametide/frametide/internal/vox"
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
 	"github.com/frametide/frametide/kernel/chunks/internal/memory"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // chargedFile is a SceneFile that reserves its memory before it is read, such as an assets.File.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // Items are requested this far ahead of their delivery. It keeps the workers busy between

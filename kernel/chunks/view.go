@@ -1,9 +1,9 @@
 package chunks
 
 import (
+	"github.com/frametide/frametide/internal/list"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
 	"github.com/frametide/frametide/kernel/chunks/internal/places"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 )

@@ -5,8 +5,8 @@
 package cache
 
 import (
+	"github.com/frametide/frametide/internal/list"
 	"github.com/frametide/frametide/internal/store"
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"

@@ -3,12 +3,12 @@ package cache
 import (
 	"cmp"
 
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
 	"github.com/frametide/frametide/kernel/chunks/internal/mesh"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // Snapshot is one place as it was at some moment, which may still be loading. Its zero value has

@@ -8,9 +8,9 @@ import (
 
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
 )
 
 // Generator says what a chunk holds until it is edited. It is safe for concurrent use.

@@ -1,7 +1,7 @@
 package edits
 
 import (
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/internal/list"
 )
 
 // Backlog is the edits that wait to be built, in start order. It tells which must wait for an

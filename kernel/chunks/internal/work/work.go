@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/workers"
+	"github.com/frametide/frametide/internal/workers"
 )
 
 // Inputs are the chunks that some work needs.

@@ -4,7 +4,7 @@ import (
 	"container/heap"
 	"time"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/internal/list"
 )
 
 // Payer is told of the time that its jobs take.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/frametide/frametide/kernel/chunks/internal/list"
+	"github.com/frametide/frametide/internal/list"
 )
 
 // Config describes a Pool.
