@@ -213,9 +213,21 @@ linters:
           files:
             - ${base-path}/examples/**
             - "!${base-path}/examples/scene/**" # It makes an asset for the others, with internal/vox.
+            - "!${base-path}/examples/pathfinder/**"
             - "!$test"
           allow:
             - github.com/frametide/frametide/clients/
           deny:
             - pkg: github.com/frametide/frametide/
               desc: an example shows what a user can do with a client alone
+
+        embedding-example:
+          list-mode: strict
+          files:
+            - ${base-path}/examples/pathfinder/**
+            - "!$test"
+          allow:
+            - $gostd
+            - github.com/frametide/frametide/kernel$
+            - github.com/frametide/frametide/kernel/chunks$
+            - github.com/frametide/frametide/server$

@@ -60,19 +60,21 @@ func (j Job) HasRoom(sizeBytes int) bool {
 }
 
 // Emit sends the owner an event with this body. A body that is nil or a *Completion fails the task
-// instead.
+// instead, and so does any event of a call.
 func (j Job) Emit(body any) {
 	if j.state() == nil {
 		return
 	}
-	switch body.(type) {
-	case nil, *Completion:
+	if _, ends := body.(*Completion); ends || body == nil || j.isCall() {
 		j.abort(fmt.Sprintf("emitted a %T", body))
-	default:
-		j.owner.work.charge(jobWork)
-		j.owner.emit(body)
+		return
 	}
+	j.owner.work.charge(jobWork)
+	j.owner.emit(body)
 }
+
+// isCall reports whether the task, which must be running, is a call. That can carry only what a Reply can.
+func (j Job) isCall() bool { return j.owner.task(j.task.Index()).kind() == kindCall }
 
 // Progress sends the owner a Progress, with the task's id, if the task has one or
 // is a root that is not forgotten.
@@ -123,7 +125,9 @@ func (j Job) end(result Completion) {
 		result = driverFault(d.operands.request, "gave a number that is not finite").completion("")
 	case result.Detail != nil && result.Detail.SizeBytes() < 0:
 		result = driverFault(d.operands.request, "gave a detail of a negative size").completion("")
-	case j.owner.task(j.task.Index()).kind() == kindCall:
+	case j.isCall() && result.Detail != nil:
+		result = driverFault(d.operands.request, fmt.Sprintf("gave a detail, a %T, which a call cannot carry", result.Detail)).completion("")
+	case j.isCall():
 		if problem := answerProblem(&result, &j.owner.world.config.Limits); problem != nil {
 			result = problem.completion("")
 		}

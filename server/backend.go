@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/assets"
@@ -11,18 +12,20 @@ import (
 	"github.com/frametide/frametide/server/internal/cluster"
 	"github.com/frametide/frametide/server/internal/cluster/placement"
 	"github.com/frametide/frametide/server/internal/drivers"
+	"github.com/frametide/frametide/server/internal/functions"
 	"github.com/frametide/frametide/server/internal/registry"
 	"github.com/frametide/frametide/server/internal/world"
 )
 
 // backend is a server's worlds, and all that they need to run.
 type backend struct {
-	env      *world.Environment
-	member   *cluster.Member // nil outside a cluster
-	assets   *assets.Folder
-	store    store.Store
-	engine   *chunks.Engine
-	registry *registry.Registry
+	env       *world.Environment
+	member    *cluster.Member // nil outside a cluster
+	assets    *assets.Folder
+	store     store.Store
+	engine    *chunks.Engine
+	functions *functions.Pool // nil without any
+	registry  *registry.Registry
 }
 
 // open fills in the rest of env, and starts the worlds. Even if it fails, the caller must call close.
@@ -47,6 +50,13 @@ func (b *backend) open(config Config) (err error) {
 	}
 	b.env.Capacity = capacity.NewShared(b.env.Limits.MemoryBytes, drivers.ChunkCache{Engine: b.engine})
 	b.env.Drivers = []world.OpenDriver{drivers.Chunks(b.engine, b.store, b.assets, b.env.Capacity.Memory), drivers.Assets(b.assets)}
+	if len(config.Functions) > 0 {
+		b.functions = functions.NewPool(config.FunctionWorkers, b.env.Limits.Kernel.ValueBytes, b.env.Logger)
+		b.env.Drivers = append(b.env.Drivers, openFunctions(maps.Clone(config.Functions), b.functions))
+	}
+	for i, newDriver := range config.Drivers {
+		b.env.Drivers = append(b.env.Drivers, openOwnDriver(i, newDriver, b.env.Logger))
+	}
 	catalog := &registry.Catalog{Store: b.store, TerrainVersion: chunks.TerrainVersion(), SavesDefault: saved != store.Config{}}
 	b.registry, err = registry.New(b.env, catalog, where)
 	return err
@@ -62,6 +72,9 @@ func (b *backend) stopWorlds() (unsaved error) {
 
 // close releases what open got as far as opening.
 func (b *backend) close() (err error) {
+	if b.functions != nil {
+		b.functions.Close()
+	}
 	if b.engine != nil {
 		b.env.Capacity.Memory.Close()
 		err = b.engine.Close()

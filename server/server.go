@@ -53,6 +53,14 @@ type Config struct {
 	AllowedHosts, AllowedOrigins []string
 	// Limits changes limits from their defaults, by the names that [Limits] lists.
 	Limits map[string]uint64
+
+	// Functions answer the calls of their methods in every world, and Drivers make drivers that do.
+	// Both come before any serve. No two may have the same method.
+	Functions map[string]Function
+	Drivers   []NewDriver
+	// FunctionWorkers is how many Functions may run at once, of which one owner gets at most half. The
+	// default, which suits functions that only compute, is one fewer than the processors and at least two.
+	FunctionWorkers int
 }
 
 // Limit describes one of a server's limits.
@@ -94,6 +102,10 @@ type Server struct {
 // cluster. The caller must call Shutdown.
 func New(config Config) (*Server, error) {
 	inForce, err := limits.New(config.Limits)
+	if err != nil {
+		return nil, err
+	}
+	err = checkMethods(config, inForce.Kernel.NameBytes)
 	if err != nil {
 		return nil, err
 	}

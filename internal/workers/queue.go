@@ -52,6 +52,9 @@ func (q *Queue) NewQueueFor(payer Payer) *Queue {
 	return &Queue{pool: q.pool, parent: q, onPanic: q.onPanic, payer: payer, used: -headStart}
 }
 
+// SetLimit lets at most limit jobs under a new queue run at once. Call it before adding any.
+func (q *Queue) SetLimit(limit int) { q.limit = limit }
+
 func (q *Queue) canRun() bool {
 	return q.tickets.Len()+len(q.ready) > 0 && (q.limit == 0 || q.running < q.limit)
 }

@@ -111,12 +111,38 @@ func (w *Worker) endSliceAndRequeue(took time.Duration) (requeued bool) {
 		t.queue.update(1, 0)
 		return false
 	}
+	p.requeue(t)
+	p.startWorker()
+	return true
+}
+
+// requeue puts a job that has started at the front of its queue, so that the queue finishes what it
+// has begun before it begins more.
+func (p *Pool) requeue(t *Ticket) {
 	if t.resume == nil {
 		t.resume = make(chan struct{})
 	}
-	// At the front, so that a queue has no more jobs half done than the pool has workers.
 	t.queue.tickets.PushFront(&t.inQueue, t)
 	p.enqueue(t)
-	p.startWorker()
-	return true
+}
+
+// Await gives the worker up while wait runs, which is not charged for, and then waits for the queue's
+// next slice. The caller bounds how many of its jobs can be waiting.
+func (w *Worker) Await(wait func()) {
+	p, t := w.pool, w.ticket
+	took := w.charge() - w.began
+	p.mu.Lock()
+	w.endSlice(took)
+	p.workers--
+	p.hireEvenIfStopped()
+	p.mu.Unlock()
+
+	wait()
+
+	p.mu.Lock()
+	p.requeue(t)
+	p.hireEvenIfStopped()
+	p.mu.Unlock()
+	<-t.resume
+	w.beginSlice()
 }

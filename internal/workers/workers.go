@@ -144,7 +144,14 @@ func (p *Pool) dequeue(t *Ticket) {
 
 // hire starts a worker if there is room for one, and a job that it could take.
 func (p *Pool) hire() {
-	if !p.closed && p.workers < p.config.Workers && p.root.canRun() {
+	if !p.closed {
+		p.hireEvenIfStopped()
+	}
+}
+
+// hireEvenIfStopped is for the jobs that have started, which must get to return.
+func (p *Pool) hireEvenIfStopped() {
+	if p.workers < p.config.Workers && p.root.canRun() {
 		p.workers++
 		p.startWorker()
 	}

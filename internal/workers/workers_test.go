@@ -136,3 +136,30 @@ func TestAPanicIsReportedAndTheWorkerGoesOn(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobThatAwaitsLeavesItsWorkerAndIsNotCharged(t *testing.T) {
+	for _, stopped := range []bool{false, true} {
+		withPool(t, 1, func(t *testing.T, p *Pool) {
+			var paid payer
+			q := p.NewQueue(0, nil).NewQueueFor(&paid)
+			other, returned := make(chan struct{}), make(chan struct{})
+			add(q, func(w *Worker) {
+				w.Await(func() {
+					<-other
+					time.Sleep(time.Second)
+				})
+				time.Sleep(time.Millisecond)
+				close(returned)
+			})
+			add(q, func(*Worker) {
+				if stopped {
+					p.Stop()
+				}
+				close(other)
+			})
+			<-returned
+			synctest.Wait()
+			wantAbout(t, "the job", &paid, time.Millisecond)
+		})
+	}
+}

@@ -66,17 +66,23 @@ func newJobTable(queues work.Queues) *jobTable {
 	return &jobTable{queues: queues, jobs: map[kernel.Job]*job{}, owners: map[*kernel.Owner]*owner{}}
 }
 
-func (t *jobTable) add(handle kernel.Job) *job {
-	o, account := t.owners[handle.Owner()], handle.Owner().Account()
+// retainOwner returns the state of an owner, which the caller must release.
+func (t *jobTable) retainOwner(handle *kernel.Owner) *owner {
+	o := t.owners[handle]
 	if o == nil {
 		// Waiting for the store is not a worker's time, so it is not charged.
-		queues := work.Queues{Read: t.queues.Read.NewQueue(), Compute: t.queues.Compute.NewQueueFor(account)}
-		o = &owner{handle: handle.Owner(), table: t, queues: queues, prompt: queues.NewQueues()}
+		queues := work.Queues{Read: t.queues.Read.NewQueue(), Compute: t.queues.Compute.NewQueueFor(handle.Account())}
+		o = &owner{handle: handle, table: t, queues: queues, prompt: queues.NewQueues()}
 		t.owners[o.handle] = o
 	}
 	o.retain()
+	return o
+}
+
+func (t *jobTable) add(handle kernel.Job) *job {
+	o := t.retainOwner(handle.Owner())
 	j := &job{Job: handle, table: t, owner: o, earlierEdits: o.edits.started}
-	j.memory.Open(account)
+	j.memory.Open(o.handle.Account())
 	t.jobs[handle] = j
 	t.mostJobs = max(t.mostJobs, len(t.jobs))
 	return j

@@ -3,6 +3,7 @@ package frametidetest_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -73,6 +74,19 @@ func TestAHandlerThatBlocksIsLeftBehindOnce(t *testing.T) {
 			t.Errorf("got %v in frame %d after %v; the handler was cancelled: %v", err, result.Frame, took, cancelled)
 		}
 	})
+}
+
+func TestACallThatIsLeftWaitingIsALeakAndItsStandInIsNot(t *testing.T) {
+	got := failures(t, func(t testing.TB) {
+		w := frametidetest.New(t)
+		never := w.Start(ft.Promise())
+		w.Serve("dig", func(ctx context.Context, _ ft.Value, _ ft.Sender) (any, error) { return never.Wait(ctx) })
+		w.Start(ft.Call("dig", nil))
+	})
+	wantAll(t, got, "leaked", `a reply to "dig"`)
+	if strings.Contains(got, "referee") {
+		t.Errorf("the stand-in is listed:\n%s", got)
+	}
 }
 
 func TestStepForRunsTheSameFramesWithAReferee(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 )
 
 // serve runs a server in process until the test ends, and says how to dial it.
-func serve(t testing.TB, assets string) (addr string, dialer frametide.Option) {
+func serve(t testing.TB, config server.Config) (addr string, dialer frametide.Option) {
 	t.Helper()
-	srv, err := server.New(server.Config{AssetDir: assets})
+	srv, err := server.New(config)
 	if err != nil {
 		t.Fatalf("frametidetest: starting a server: %v", err)
 	}

@@ -20,6 +20,7 @@
 package frametidetest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -34,6 +35,7 @@ import (
 	frametide "github.com/frametide/frametide/clients/go"
 	"github.com/frametide/frametide/clients/go/internal/activity"
 	"github.com/frametide/frametide/clients/go/internal/outlive"
+	"github.com/frametide/frametide/server"
 )
 
 // An Option configures [New].
@@ -42,6 +44,7 @@ type Option func(*options)
 type options struct {
 	addr   string
 	assets string
+	server *server.Config
 	config frametide.WorldConfig
 	client []frametide.Option
 }
@@ -62,6 +65,12 @@ func WithConfig(config frametide.WorldConfig) Option {
 // puts the world in process, since a running server has a folder of its own.
 func WithAssets(folder string) Option {
 	return func(o *options) { o.assets = folder }
+}
+
+// WithServer puts the world in process on a server with this config, such as one
+// with [server.Config.Functions] to test.
+func WithServer(config server.Config) Option {
+	return func(o *options) { o.server = &config }
 }
 
 // WithClientOptions passes options, such as credentials, to every connection.
@@ -106,9 +115,11 @@ func New(t testing.TB, opts ...Option) *World {
 		client: o.client,
 	}
 	w.ctx, w.activity = activity.Track(w.ctx)
-	if w.addr == "" || o.assets != "" {
+	if w.addr == "" || o.assets != "" || o.server != nil {
+		config := *cmp.Or(o.server, &server.Config{})
+		config.AssetDir = cmp.Or(o.assets, config.AssetDir)
 		var dialer frametide.Option
-		w.addr, dialer = serve(t, o.assets)
+		w.addr, dialer = serve(t, config)
 		w.client = append(w.client, dialer)
 	}
 	var err error

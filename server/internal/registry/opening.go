@@ -206,6 +206,9 @@ func (r *Registry) add(local localWorld, config wire.WorldConfig, permanent bool
 
 func (r *Registry) start(local localWorld, config wire.WorldConfig, permanent bool) (*world.World, error) {
 	w, err := world.New(r.env, local.name, config)
+	if ending.WorldFailed.Is(err) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, ending.StorageFailed.Errorf("opening world %q: %v", local.name, err)
 	}

@@ -9,8 +9,12 @@ import (
 
 // Driver is a kernel's driver as a server runs it.
 type Driver struct {
+	// Kernel is nil if the world is to go without.
 	Kernel kernel.Driver
-	Codec  wire.Codec
+	// Codec is nil for a driver that only calls reach.
+	Codec wire.Codec
+	// Link, if set, is given all of the world's drivers once they are open.
+	Link func(all []kernel.Driver)
 	// Close, if set, is called after the kernel has closed or has panicked. It fails if it could not
 	// save something.
 	Close func() error
@@ -35,9 +39,16 @@ func openDrivers(openers []OpenDriver, world string, config wire.WorldConfig) (o
 	for _, open := range openers {
 		d, err := open(world, config)
 		if err != nil {
-			return nil, errors.Join(err, opened.close())
+			return nil, opened.abandon(err)
 		}
-		opened = append(opened, d)
+		if d.Kernel != nil {
+			opened = append(opened, d)
+		}
+	}
+	for _, d := range opened {
+		if d.Link != nil {
+			d.Link(opened.forKernel())
+		}
 	}
 	return opened, nil
 }
@@ -51,9 +62,20 @@ func (all drivers) forKernel() (list []kernel.Driver) {
 
 func (all drivers) codecs() (list []wire.Codec) {
 	for _, d := range all {
-		list = append(list, d.Codec)
+		if d.Codec != nil {
+			list = append(list, d.Codec)
+		}
 	}
 	return list
+}
+
+// abandon closes the drivers of a world that failed to open, and returns why it did.
+func (all drivers) abandon(cause error) error {
+	err := all.close()
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	return cause
 }
 
 func (all drivers) close() (err error) {

@@ -77,7 +77,7 @@ func New(env *Environment, name string, config wire.WorldConfig) (*World, error)
 		settings.Rounds = w.rounds.play
 	}
 	if w.kernel, err = kernel.New(settings); err != nil {
-		return nil, errors.Join(err, opened.close())
+		return nil, opened.abandon(ending.WorldFailed.Errorf("opening world %q: %v", name, err))
 	}
 	if !config.Manual {
 		w.pacer = newPacer(env, w.kernel, config.FrameRate)
