@@ -21,9 +21,9 @@ export interface Result {
   readonly error: TaskError | undefined;
   /** A group takes the value of the task that decided its end. */
   readonly value: Value;
-  /** The place in its group of that deciding task. */
+  /** The place in its group of that deciding task. Of an `ifElse`, 0 for `then` and 1 for `otherwise`. */
   readonly index: number | undefined;
-  /** Of the tasks of a `whenAll`, in argument order. They have the frame and timing of the group. */
+  /** Of the tasks of a `whenAll` or `transaction`, in argument order. They have the frame and timing of the group. */
   readonly results: readonly Result[];
   /** Of an edit or a scene that was applied, however its task ended; otherwise 0n. */
   readonly revision: bigint;
@@ -38,7 +38,12 @@ export interface Result {
 }
 
 /** A {@link Result} whose fields in `R` are known more exactly. */
-export type ResultOf<R> = Result & R;
+export type ResultOf<R> = WithValueOf<R> & R;
+
+// `value` is replaced and not narrowed, since Value lists no objects. The test is for `any` so that the result of a task
+// whose `R` is a type parameter stays assignable to Result.
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+type WithValueOf<R> = R extends { value: any } ? Omit<Result, "value"> & { readonly value: R["value"] } : Result;
 
 /** Why a task failed. */
 export type FailureReason =
@@ -51,7 +56,8 @@ export type FailureReason =
   | "TIMEOUT"
   | "RAISED"
   | "STORAGE"
-  | "CONDITION";
+  | "CONDITION"
+  | "UNAVAILABLE";
 
 /** Why a task was cancelled. */
 export type CancelReason =
@@ -71,7 +77,7 @@ interface TaskErrorFacts {
 export class TaskError extends Error {
   override readonly name = "TaskError";
   readonly reason: TaskReason;
-  /** What was wrong and where, or the message of a `fail` or `reject`. */
+  /** What was wrong and where, or the message of a `fail`, a `reject` or a handler. */
   readonly detail: string;
   /** From `task.named`. */
   readonly taskName: string;

@@ -59,6 +59,27 @@ test("in Chromium", { skip }, async (t) => {
     assert.deepEqual(seen, [2n ** 63n + 1n, 1, "TimeoutError", 27, true, 1n]);
   });
 
+  await t.test("a page serves, calls and listens", async () => {
+    const seen = await page.evaluate(
+      async ([address, token]) => {
+        const { ft } = window;
+        const session = await ft.connect(address, { token, create: {} });
+        const news = await session.listen("dug");
+        await session.serve<{ y: number }>("dig", async (at, { signal }) => {
+          if (at.y < 0) throw new Error("bedrock");
+          await session.run(ft.emit("dug", at), { signal });
+          return { ore: 1 };
+        });
+        const { results } = await session.run(ft.whenAllSettled(ft.call("dig", { y: -1 }), ft.call("dig", { y: 2 })));
+        const heard = await news[Symbol.asyncIterator]().next();
+        await session.close();
+        return [results[0].error?.detail, results[1].value, heard.value?.value];
+      },
+      [address, token],
+    );
+    assert.deepEqual(seen, ["bedrock", { ore: 1 }, { y: 2 }]);
+  });
+
   await t.test("refusals say what is wrong", async () => {
     const refusal = (to: string) => page.evaluate((to) => window.ft.connect(to).then(String, String), to);
     assert.match(await refusal(address), /SessionError.*unauthenticated/);

@@ -2,7 +2,7 @@
 import { create, fromJsonString, toBinary, type MessageInitShape } from "@bufbuild/protobuf";
 import { base64Encode } from "@bufbuild/protobuf/wire";
 import type { Chunk } from "../src/gen/frametide/v1/chunk_pb.js";
-import { Outcome, Reason, type Completion, type TaskEvent } from "../src/gen/frametide/v1/event_pb.js";
+import { Outcome, Reason, type Completion, type Sender, type TaskEvent } from "../src/gen/frametide/v1/event_pb.js";
 import { SessionRequestSchema, type Hello, type Welcome } from "../src/gen/frametide/v1/kernel_pb.js";
 import { TaskSpecSchema, Timing, type TaskSpec } from "../src/gen/frametide/v1/task_pb.js";
 import type { Value } from "../src/gen/frametide/v1/value_pb.js";
@@ -54,8 +54,13 @@ export function parseCases(file: string, text: string) {
 const words = (...parts: unknown[]) => parts.filter((part) => typeof part === "string" && part).join(" ");
 
 function describeValue(value?: Value) {
+  if (value?.kind.case === "json") return `json(${value.kind.value})`;
   const held = value?.kind.value;
   return held === undefined ? undefined : JSON.stringify(held instanceof Uint8Array ? base64Encode(held) : held);
+}
+
+function describeMessage({ sender, value }: { sender?: Sender; value?: Value }) {
+  return words(`from ${sender?.ownerId ?? 0}`, sender?.admin && "admin", describeValue(value)?.replace(/^/, "value="));
 }
 
 function describeCompletion({ outcome, reason, index, value, results, revision, report }: Completion): string {
@@ -94,6 +99,12 @@ function describeEvent({ frame, timing, kind }: TaskEvent, { ignored }: Case) {
     case "changes": {
       const list = kind.value.variables.map((v) => `${JSON.stringify(v.name)}: ${describeValue(v.value) ?? "null"}`);
       return `${stamp} changes {${list.join(", ")}}`;
+    }
+    case "call":
+      return `${stamp} call ${kind.value.call} ${kind.value.cancelled ? "cancelled" : describeMessage(kind.value)}`;
+    case "signals": {
+      const list = kind.value.signals.map((signal) => `${JSON.stringify(signal.topic)} ${describeMessage(signal)}`);
+      return `${stamp} signals ${list.join("; ")}`;
     }
     case "chunk":
       return `${stamp} ${describeChunk(kind.value)}`;

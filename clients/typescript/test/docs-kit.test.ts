@@ -1,8 +1,8 @@
-// The test that docs/typescript-client.md shows.
+// The tests that docs/typescript-client.md shows.
 import "./support.js";
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { delay } from "frametide";
+import { call, delay } from "frametide";
 import { withWorld } from "frametide/testing";
 
 test("the fuse burns for three seconds", () =>
@@ -11,4 +11,11 @@ test("the fuse burns for three seconds", () =>
     await world.step(179);
     assert.equal(fuse.ended, false);
     assert.equal((await world.until(fuse)).frame, 180n);
+  }));
+
+test("a purchase asks the shop", () =>
+  withWorld(async (world) => {
+    await world.serve<string>("buy", (item) => ({ item, price: 30 }));
+    const { value } = await world.run(call("buy", "sword"));
+    assert.deepEqual(value, { item: "sword", price: 30 });
   }));

@@ -60,3 +60,45 @@ test("a server that cannot start says why", async () => {
   await assert.rejects(startServer({ binary: join(repository, "no-such-program") }), /set FRAMETIDE_BIN/);
   await assert.rejects(startServer({ args: ["--no-such-flag"] }), /did not start:[^]*no-such-flag/);
 });
+
+test("a stand-in answers between frames, and is no leak", async () => {
+  await using world = await openWorld({ address });
+  await world.serve<number>("smelt", async (ore, { signal }) => {
+    for (let i = 0; i < ore; i++) await world.session.run(ft.add("bars", 1), { signal });
+    await world.session.run(ft.delayFrames(5), { signal });
+    return ore;
+  });
+  const smelt = ft.sequence(ft.delayFrames(10), ft.call("smelt", 20).timeout(1000));
+  const { value, frame } = await world.run(smelt);
+  assert.deepEqual([value, frame], [20, 15n]);
+
+  const again = (await world.join("player")).start(smelt);
+  await world.stepFor(500);
+  assert.deepEqual([again.ended, (await again.result).frame, world.session.now.frame], [true, 30n, 45n]);
+  await world.step(2000);
+  assert.equal(world.session.now.frame, 2045n);
+});
+
+test("a step comes after a whole chain of calls", async () => {
+  await using world = await openWorld({ address });
+  const referee = await world.join("referee");
+  using serving = await referee.serve<number>("next", (n) => n + 1);
+  let count = 0;
+  const chain = async () => {
+    while (count < 30) count = (await world.session.run(ft.call<number>("next", count))).value;
+  };
+  void chain();
+  await world.step(0);
+  assert.deepEqual([count, serving.ended], [30, false]);
+});
+
+test("a call that is never answered stops the test", async () => {
+  const stuck = withWorld(
+    async (world) => {
+      await world.serve("never", () => new Promise<never>(() => undefined));
+      await world.run(ft.call("never"));
+    },
+    { address },
+  );
+  await assert.rejects(stuck, /still running after frame 216000:[^]*call.*never/);
+});

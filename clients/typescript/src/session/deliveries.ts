@@ -6,6 +6,7 @@ import type { Variable } from "../gen/frametide/v1/value_pb.js";
 import type { Result } from "../result.js";
 import type { Value } from "../value.js";
 import { Feed } from "./feed.js";
+import type { Sender } from "./sender.js";
 
 /** Counts the rounds of a repeat, the places of a load or view, the bytes of an asset, or the cubes of a scene. */
 export interface Progress {
@@ -28,6 +29,15 @@ export interface Changes {
   readonly variables: ReadonlyMap<string, Value>;
 }
 
+/** What one `emit` sent. Any client may send any value, and nothing checks it against `V`. */
+export interface Signal<V = unknown> {
+  readonly topic: string;
+  readonly value: V;
+  readonly sender: Sender;
+  /** The frame at whose end it was delivered. */
+  readonly frame: bigint;
+}
+
 /** A piece of a file. */
 export interface AssetPiece {
   /** Of the task that loaded it. */
@@ -44,6 +54,7 @@ const PROGRESS_BACKLOG = 1024;
 export class Deliveries {
   readonly progress = new Feed<{ id: bigint; progress: Progress }>();
   readonly changes = new Feed<Changes>();
+  readonly signals = new Feed<Signal>();
   readonly chunks = new Feed<Chunk>();
   readonly assets = new Feed<AssetPiece>();
   readonly each = new Feed<Result & { index: number }>();
@@ -87,6 +98,7 @@ export class Deliveries {
   }
 
   wake(): void {
-    for (const feed of [this.progress, this.changes, this.chunks, this.assets, this.each]) feed.changed.wake();
+    for (const feed of [this.progress, this.changes, this.signals, this.chunks, this.assets, this.each])
+      feed.changed.wake();
   }
 }

@@ -29,6 +29,8 @@ function countMessages(value: unknown): number {
 export class Encoder {
   /** Tasks of this size in all are sure to fit one request: a message takes at least two bytes. */
   readonly batchBytes: number;
+  /** The longest error message of a reply that the server takes. */
+  readonly errorBytes: number;
   readonly #requestBytes: number;
   readonly #requestMessages: number;
   readonly #treeTasks: number;
@@ -41,6 +43,8 @@ export class Encoder {
     this.#treeTasks = Number(limits["max-tree-tasks"] ?? 1 << 14);
     this.#treeDepth = Number(limits["max-tree-depth"] ?? 32);
     this.batchBytes = Math.min(this.#requestBytes, 2 * this.#requestMessages) - ENVELOPE_BYTES;
+    // Half a request leaves room for the rest of the reply.
+    this.errorBytes = Math.min(Number(limits["max-value-bytes"] ?? 1 << 16), Math.floor(this.#requestBytes / 2));
   }
 
   nextId(): number {

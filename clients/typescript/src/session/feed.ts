@@ -25,6 +25,10 @@ export class Feed<T> {
     return this.#front.length + this.#back.length;
   }
 
+  get bytes(): number {
+    return this.#bytes;
+  }
+
   get oldestSequence(): bigint | undefined {
     return (this.#front.at(-1) ?? this.#back[0])?.sequence;
   }

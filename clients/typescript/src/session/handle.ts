@@ -2,7 +2,7 @@ import type { Chunk } from "../chunks/chunk.js";
 import type { View } from "../chunks/view.js";
 import { OverflowError } from "../errors.js";
 import type { Result, ResultOf } from "../result.js";
-import type { AssetPiece, Changes, Progress } from "./deliveries.js";
+import type { AssetPiece, Changes, Progress, Signal } from "./deliveries.js";
 import type { Feed } from "./feed.js";
 import type { Run } from "./run.js";
 
@@ -63,6 +63,14 @@ export class Handle<R = unknown> {
   /** Yields what watches deliver. */
   changes(): AsyncGenerator<Changes, void> {
     return this.#read(this.run.deliveries.changes);
+  }
+
+  /**
+   * Yields the signals of each `listen`. Once more than `backlogBytes` of them are unread, the task is cancelled and
+   * fails with `LIMIT`, which this throws after the signals that were kept.
+   */
+  signals<V = unknown>(): AsyncGenerator<Signal<V>, void> {
+    return this.#read(this.run.deliveries.signals as Feed<Signal<V>>);
   }
 
   /** Yields the results of the tasks of a `whenEach` as they end. `index` is a task's place in the group. */

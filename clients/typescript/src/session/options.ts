@@ -13,7 +13,7 @@ export interface SessionOptions extends SecurityOptions {
   readonly signal?: AbortSignal | undefined;
   /** How many bytes of chunks and assets the server may send ahead of the loops that read them; 1 MiB. */
   readonly windowBytes?: number;
-  /** Roughly how many unread bytes each iterator of a handle keeps before it throws `OverflowError`; 64 MiB. */
+  /** Roughly how many unread bytes each iterator of a handle keeps before it fails; 64 MiB. */
   readonly backlogBytes?: number;
   /** Gets the failures of `session.forget`, instead of `console.error`. */
   readonly onUnobservedError?: (error: TaskError) => void;

@@ -9,12 +9,13 @@ import type { Now } from "../gen/frametide/v1/world_pb.js";
 import { decodeResult, TaskError } from "../result.js";
 import { checkTask, FOREIGN_HANDLE, taskOf, type Kind, type Task } from "../tasks/task.js";
 import type { Link } from "../transport/link.js";
+import { Aborts } from "./aborts.js";
 import { Encoder, partOf, type Part } from "./encoder.js";
 import { decodeInfo, type SessionInfo } from "./info.js";
 import type { SessionOptions } from "./options.js";
 import { Outbox } from "./outbox.js";
+import { Replies } from "./replies.js";
 import { Run, type RunOptions, type RunOwner } from "./run.js";
-import { Signals } from "./signals.js";
 import { Window } from "./window.js";
 
 type CancelTarget = Extract<Kind, { case: "cancel" }>["value"];
@@ -32,6 +33,11 @@ export class Owner implements RunOwner {
   readonly backlogBytes: number;
   readonly window = new Window();
   readonly closed: Promise<SessionError>;
+  readonly replies: Replies;
+  /** How many roots it has sent, so that the test kit can tell when nothing more is happening. */
+  sentTasks = 0;
+  /** How many of its serves are running. */
+  serves = 0;
   now: Now | undefined;
   error: SessionError | undefined;
 
@@ -40,7 +46,7 @@ export class Owner implements RunOwner {
   readonly #outbox: Outbox;
   readonly #onUnobservedError: (error: TaskError) => void;
   readonly #routes = new Map<bigint, { run: Run; part: Part }>();
-  readonly #signals = new Signals<Run>((run, reason) => {
+  readonly #aborts = new Aborts<Run>((run, reason) => {
     run.fail(reason);
     this.cancel(run);
   });
@@ -57,6 +63,12 @@ export class Owner implements RunOwner {
       link.send(request);
     });
     this.#onUnobservedError = options.onUnobservedError ?? logUnobserved;
+    const outlet = {
+      send: (task: Task) => this.#submit(0, task, []),
+      force: this.#force.bind(this),
+      report: this.#report.bind(this),
+    };
+    this.replies = new Replies(outlet, this.#encoder.errorBytes);
   }
 
   /** Starts a task; or, with a refusal, makes a run that has failed with it. */
@@ -77,7 +89,8 @@ export class Owner implements RunOwner {
     }
     this.#routes.set(run.id, { run, part: run.root });
     for (const part of run.parts) this.#routes.set(part.id, { run, part });
-    if (signal) this.#signals.bind(signal, run);
+    if (run.root.kind === "serve") this.serves++;
+    if (signal) this.#aborts.bind(signal, run);
     return run;
   }
 
@@ -94,11 +107,8 @@ export class Owner implements RunOwner {
     this.sendCancel({ target: { case: "id", value: run.id } });
   }
 
-  /** Cancellations are never refused: there is at most one for each task or scope. */
   sendCancel(value: CancelTarget): void {
-    if (this.error) return;
-    this.#outbox.add(0, toBinary(TaskSpecSchema, taskOf({ case: "cancel", value }).spec));
-    this.#queueFlush();
+    this.#force(taskOf({ case: "cancel", value }));
   }
 
   offerAck(): void {
@@ -140,9 +150,19 @@ export class Owner implements RunOwner {
     }
     const bytes = this.#encoder.encode(task, parts);
     if (bytes instanceof TaskError) return bytes;
+    this.#enqueue(id, bytes);
+    return undefined;
+  }
+
+  /** Sends a cancellation or an error reply. Those are never refused: there is one for each task, scope or call. */
+  #force(task: Task): void {
+    if (!this.error) this.#enqueue(0, toBinary(TaskSpecSchema, task.spec));
+  }
+
+  #enqueue(id: number, bytes: Uint8Array): void {
+    this.sentTasks++;
     this.#outbox.add(id, bytes);
     this.#queueFlush();
-    return undefined;
   }
 
   /** Whatever is started before the caller next awaits shares a request, so batching needs no timer. */
@@ -162,7 +182,7 @@ export class Owner implements RunOwner {
     const route = this.#routes.get(kind.value.id);
     if (kind.case === "completion" && kind.value.id === 0n) {
       const { error } = decodeResult(kind.value, event);
-      if (error && !(error.taskName === FOLLOW && error.reason === "NOT_FOUND")) this.#report(error);
+      if (error) this.#takeForgottenFailure(error);
     } else if (kind.case === "completion" && route && route.part === route.run.root) {
       this.#finish(route.run, { value: kind.value, event });
     } else {
@@ -170,10 +190,17 @@ export class Owner implements RunOwner {
     }
   }
 
+  #takeForgottenFailure(error: TaskError): void {
+    if (error.taskName === FOLLOW && error.reason === "NOT_FOUND") return;
+    const wasReply = this.replies.takeFailure(error);
+    if (!wasReply) this.#report(error);
+  }
+
   #finish(run: Run, completion?: Parameters<Run["end"]>[0]): void {
     this.#routes.delete(run.id);
     for (const part of run.parts) this.#routes.delete(part.id);
-    if (run.signal) this.#signals.unbind(run.signal, run);
+    if (run.root.kind === "serve") this.serves--;
+    if (run.signal) this.#aborts.unbind(run.signal, run);
     run.end(completion);
   }
 

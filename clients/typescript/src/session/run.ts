@@ -1,13 +1,15 @@
 import { Chunk } from "../chunks/chunk.js";
 import type { View, ViewRoot } from "../chunks/view.js";
-import type { Completion, TaskEvent } from "../gen/frametide/v1/event_pb.js";
-import { decodeResult, type Result } from "../result.js";
+import type { Completion, Signal, TaskEvent } from "../gen/frametide/v1/event_pb.js";
+import { decodeResult, TaskError, type Result } from "../result.js";
 import type { Task } from "../tasks/task.js";
-import { decodeVariables } from "../value.js";
+import { decodeValue, decodeVariables, sizeOf } from "../value.js";
 import { Deliveries, type Progress } from "./deliveries.js";
 import type { Part } from "./encoder.js";
 import { OVERHEAD_BYTES, type Feed } from "./feed.js";
 import type { SessionInfo } from "./info.js";
+import type { Responder } from "./responder.js";
+import { decodeSender } from "./sender.js";
 import type { Window } from "./window.js";
 
 export interface RunOptions {
@@ -37,9 +39,11 @@ export class Run implements ViewRoot {
   readonly parts: Part[] = [];
   readonly signal: AbortSignal | undefined;
   view: View | undefined;
+  /** Set if it is a serve. */
+  responder: Responder | undefined;
   ended = false;
   cancelling = false;
-  /** Set if it failed on the client's side: its signal aborted, or its session ended. */
+  /** Set if it failed on the client's side: its signal aborted, its session ended, or its signals went unread. */
   failure: { error: unknown } | undefined;
 
   readonly #onProgress: RunOptions["onProgress"];
@@ -124,12 +128,17 @@ export class Run implements ViewRoot {
 
     const { deliveries } = this;
     const { backlogBytes } = this.owner;
-    if (kind.case === "changes") {
+    if (kind.case === "call") {
+      // A serve that is being cancelled starts no handler: the kernel is about to fail the call.
+      if (kind.value.cancelled || !this.cancelling) this.responder?.receive(kind.value);
+    } else if (kind.case === "signals") {
+      this.#keepSignals(kind.value.signals, frame);
+    } else if (kind.case === "changes") {
       const changed = deliveries.join(kind.value);
       if (!changed) return;
       const variables = decodeVariables(changed);
       let bytes = 0;
-      for (const [key, value] of variables) bytes += OVERHEAD_BYTES + key.length + lengthOf(value);
+      for (const each of changed) bytes += OVERHEAD_BYTES + each.name.length + sizeOf(each.value);
       deliveries.changes.push({ name, frame, variables }, bytes, backlogBytes);
     } else if (kind.case === "chunk") {
       const whole = deliveries.assemble(kind.value);
@@ -145,8 +154,23 @@ export class Run implements ViewRoot {
       deliveries.discardPieces(id);
       if (index === undefined && !view) return;
       const result = decodeResult(kind.value, event);
-      if (index !== undefined) deliveries.each.push({ ...result, index }, lengthOf(result.value), backlogBytes);
+      if (index !== undefined) deliveries.each.push({ ...result, index }, sizeOf(kind.value.value), backlogBytes);
       view?.end(result.error);
+    }
+  }
+
+  /** Fails the task rather than skip a signal. */
+  #keepSignals(signals: readonly Signal[], frame: bigint): void {
+    const feed = this.deliveries.signals;
+    for (const { topic, value, sender } of signals) {
+      if (this.failure) return;
+      if (feed.bytes > this.owner.backlogBytes) {
+        this.fail(new TaskError("LIMIT", "unread signals outgrew backlogBytes", { taskName: this.root.name }));
+        this.cancel();
+        return;
+      }
+      const signal = { topic, value: decodeValue(value), sender: decodeSender(sender), frame };
+      feed.push(signal, topic.length + sizeOf(value), Infinity);
     }
   }
 
@@ -155,10 +179,16 @@ export class Run implements ViewRoot {
     return feed.readers > 0 && !this.owner.info.config.manual ? Infinity : this.owner.backlogBytes;
   }
 
+  /** Why it did not succeed. */
+  get #cause(): unknown {
+    return this.failure ? this.failure.error : this.outcome?.error;
+  }
+
   #announce(): void {
     this.#settleResult();
     this.#deliveries?.wake();
-    this.view?.end(this.failure ? this.failure.error : this.outcome?.error);
+    this.view?.end(this.#cause);
+    this.responder?.stop(this.#cause);
   }
 
   #settleResult(): void {
@@ -167,8 +197,4 @@ export class Run implements ViewRoot {
     else if (this.outcome?.error) this.#reject(this.outcome.error);
     else if (this.outcome) this.#resolve(this.outcome);
   }
-}
-
-function lengthOf(value: unknown): number {
-  return typeof value === "string" || value instanceof Uint8Array ? value.length : 0;
 }

@@ -3,7 +3,10 @@ import { TaskError, type ResultOf } from "../result.js";
 import { checkTask, type Task } from "../tasks/task.js";
 import { Handle } from "./handle.js";
 import type { Owner } from "./owner.js";
+import { startListening, startServing } from "./registration.js";
+import type { Handler } from "./responder.js";
 import type { Run, RunOptions } from "./run.js";
+import type { SignalStream } from "./signal-stream.js";
 
 /** Starts tasks as its session does, and cancels them all when it is disposed: the lifetime of a level or an enemy. */
 export class Scope {
@@ -32,6 +35,14 @@ export class Scope {
 
   forget(task: Task): void {
     if (!this.#disposed) this.#owner.forget(this.#adopt(task));
+  }
+
+  serve<V = unknown>(method: string, handler: Handler<V>, options?: { signal?: AbortSignal }): Promise<Handle> {
+    return startServing(this.#owner, (task) => this.start(task, options), method, handler);
+  }
+
+  listen<V = unknown>(topic: string, options?: { signal?: AbortSignal }): Promise<SignalStream<V>> {
+    return startListening(this.#owner, (task) => this.start(task, options), topic);
   }
 
   /** Cancels its tasks, and leaves it usable. */

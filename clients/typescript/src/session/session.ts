@@ -11,8 +11,11 @@ import type { Changes } from "./deliveries.js";
 import { Handle } from "./handle.js";
 import type { SessionInfo } from "./info.js";
 import type { Owner } from "./owner.js";
+import { startListening, startServing } from "./registration.js";
+import type { Handler } from "./responder.js";
 import type { RunOptions } from "./run.js";
 import { Scope } from "./scope.js";
+import type { SignalStream } from "./signal-stream.js";
 
 /** Joins the same world again, as another owner. */
 export type Rejoin = (signal: AbortSignal | undefined) => Promise<Owner>;
@@ -34,6 +37,11 @@ export class Session {
     void owner.closed.then((error) => {
       for (const reader of this.#readers) reader.end(error);
     });
+  }
+
+  /** @internal */
+  get owner(): Owner {
+    return this.#owner;
   }
 
   get info(): SessionInfo {
@@ -88,6 +96,22 @@ export class Session {
     } finally {
       handle.cancel();
     }
+  }
+
+  /**
+   * Answers the calls of a method, until the handle is cancelled or disposed. It resolves once calls reach it, and
+   * rejects with `DENIED` unless the session is an admin's. Handlers start in the order of the calls, and overlap.
+   */
+  serve<V = unknown>(method: string, handler: Handler<V>, { signal }: { signal?: AbortSignal } = {}): Promise<Handle> {
+    return startServing(this.#owner, (task) => this.start(task, { signal }), method, handler);
+  }
+
+  /**
+   * Listens to a topic or, if it ends in a slash, to all that begin with it. It resolves once the kernel is listening,
+   * so the stream has every signal that is emitted from then on.
+   */
+  listen<V = unknown>(topic: string, { signal }: { signal?: AbortSignal } = {}): Promise<SignalStream<V>> {
+    return startListening(this.#owner, (task) => this.start(task, { signal }), topic);
   }
 
   /** Returns a whole file of the server's asset folder. */

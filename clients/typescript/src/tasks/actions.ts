@@ -1,7 +1,7 @@
 import { finite, refuse, text, uint64, type Count } from "../arguments.js";
 import { Handle } from "../session/handle.js";
 import { encodeDuration, type Duration } from "../time.js";
-import { encodeValue, type Value } from "../value.js";
+import { encodeOptionalValue, encodeValue, type ValueInput } from "../value.js";
 import type { Report } from "../world.js";
 import { LEAF, taskOf, type Kind, type Task } from "./task.js";
 
@@ -15,7 +15,7 @@ function naming<R>(handle: Handle, kind: (id: bigint) => Kind): Task<R> {
 }
 
 /** Succeeds at once with a value. */
-export function done<V extends Value = undefined>(value?: V): Task<{ value: V }> {
+export function done<V extends ValueInput = undefined>(value?: V): Task<{ value: V }> {
   return taskOf({ case: "done", value: encodeValue("the value", value) });
 }
 
@@ -44,8 +44,9 @@ function promiseIn(handle: Handle): bigint {
 }
 
 /** Makes the one {@link promise} in a handle's tree succeed, and fails with `NOT_FOUND` if that is not running. */
-export function resolve(handle: Handle, value?: Value): Task {
-  const result = value === undefined ? undefined : ({ case: "value", value: encodeValue("the value", value) } as const);
+export function resolve(handle: Handle, value?: ValueInput): Task {
+  const encoded = encodeOptionalValue(value);
+  const result = encoded && ({ case: "value", value: encoded } as const);
   return naming(handle, () => ({ case: "resolve", value: { id: promiseIn(handle), result } }));
 }
 

@@ -1,11 +1,10 @@
-import { refuse, uint64, type Count } from "../arguments.js";
+import { choice, refuse, uint64, type Count } from "../arguments.js";
 import type { Result, ResultOf } from "../result.js";
 import { encodeDuration, type Duration } from "../time.js";
 import type { Value } from "../value.js";
 import { taskOf, type Task } from "./task.js";
-import { adopt } from "./tree.js";
+import { adopt, type ValueOf } from "./tree.js";
 
-type ValueOf<T> = T extends Task<{ value: infer V }> ? V : Value;
 type Results<T extends readonly Task[]> = { [K in keyof T]: T[K] extends Task<infer R> ? ResultOf<R> : never };
 type Settled<T extends readonly Task[]> = { [K in keyof T]: Result };
 
@@ -39,7 +38,10 @@ export function whenAny<T extends readonly Task[]>(...children: T): Task<{ index
   return taskOf({ case: "whenAny", value: { tasks } }, traits);
 }
 
-/** Runs the tasks one after another, until one does not succeed. It ends as the last that ran. */
+/**
+ * Runs the tasks one after another, until one does not succeed. It ends as the last that ran. No other session comes
+ * between actions with no wait between them, but a failure undoes nothing: for all or none, use {@link transaction}.
+ */
 export function sequence<T extends readonly Task[]>(
   ...children: T
 ): Task<{ value: T extends readonly [...unknown[], infer Last] ? ValueOf<Last> : Value }> {
@@ -49,6 +51,15 @@ export function sequence<T extends readonly Task[]>(
 
 /** Unity's name for {@link sequence}. */
 export const coroutine = sequence;
+
+/**
+ * Runs `check`, `set`, `add` and `emit` tasks, and at most one `edit`, in order and all or none. If one fails, nothing
+ * has happened, and the transaction fails as it did, with its `index`.
+ */
+export function transaction<T extends readonly Task[]>(...children: T): Task<{ results: Results<T> }> {
+  const { tasks, traits } = adopt(children);
+  return taskOf({ case: "transaction", value: { tasks } }, traits);
+}
 
 /** Runs the tasks one after another, until one does not fail: try and catch. It ends as the last that ran. */
 export function fallback<T extends readonly Task[]>(
@@ -66,21 +77,43 @@ export function repeat(rounds: Count, task: Task): Task {
   return loop(rounds, [task]);
 }
 
+const MISSED = ["skip", "burst"] as const;
+
+export interface PeriodOptions {
+  /**
+   * What becomes of rounds whose deadlines have passed. By default they are made up, one a frame. With `skip` one round
+   * runs, and the next is at the first deadline still to come. With `burst` they are made up at once.
+   */
+  readonly missed?: (typeof MISSED)[number] | undefined;
+}
+
 /** Like {@link repeat}, with round n starting n periods after the repeat did, so that it never drifts. */
-export function every(period: Duration, rounds: Count, task: Task): Task {
-  return loop(rounds, [task], encodeDuration("the period", period));
+export function every(period: Duration, rounds: Count, task: Task, options: PeriodOptions = {}): Task {
+  return loop(rounds, [task], scheduleOf(period, options));
 }
 
 /** Like {@link every} with nothing to run: its rounds only report progress. */
-export function ticker(period: Duration, rounds: Count = Infinity): Task {
-  return loop(rounds, [], encodeDuration("the period", period));
+export function ticker(period: Duration, rounds: Count = Infinity, options: PeriodOptions = {}): Task {
+  return loop(rounds, [], scheduleOf(period, options));
 }
 
-function loop(rounds: Count, body: Task[], period?: ReturnType<typeof encodeDuration>): Task {
+interface Schedule {
+  readonly every: ReturnType<typeof encodeDuration>;
+  readonly missed: number;
+}
+
+function scheduleOf(period: Duration, { missed }: PeriodOptions): Schedule {
+  return {
+    every: encodeDuration("the period", period),
+    missed: missed === undefined ? 0 : choice("missed", missed, MISSED),
+  };
+}
+
+function loop(rounds: Count, body: Task[], schedule?: Schedule): Task {
   // The contract's 0 means no end, which a computed count must not become.
   if (rounds < 1) refuse("the number of rounds", rounds, "1 or more, or Infinity");
   const count = rounds === Infinity ? 0n : uint64("the number of rounds", rounds);
   const { tasks, traits } = adopt(body);
   if (traits.hasView) throw new TypeError("frametide: a view cannot be repeated; open it once and move it");
-  return taskOf({ case: "repeat", value: { task: tasks[0], count, every: period } }, traits);
+  return taskOf({ case: "repeat", value: { task: tasks[0], count, ...schedule } }, traits);
 }

@@ -92,4 +92,5 @@ export function checkTask(what: string, task: Task): void {
   if (!(task instanceof Task)) refuse(what, task, "a Task, such as delay(50); for a started one, use ref(handle)");
 }
 
-export const FOREIGN_HANDLE = "frametide: the task names a handle of another session; sessions share only variables";
+export const FOREIGN_HANDLE =
+  "frametide: the task names a handle of another session; sessions share variables, calls and signals";

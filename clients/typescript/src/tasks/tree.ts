@@ -1,5 +1,9 @@
 import type { TaskSpec } from "../gen/frametide/v1/task_pb.js";
+import type { Value } from "../value.js";
 import { checkTask, FOREIGN_HANDLE, LEAF, type Task, type Traits } from "./task.js";
+
+/** The value of a task. One that is left out has none. */
+export type ValueOf<T> = T extends Task<{ value: infer V }> ? V : T extends undefined ? undefined : Value;
 
 // Until a tree is started, the id of a task under its root is one of these marks, or 0 if nothing addresses it.
 /** It delivers something, or can be resolved. */
@@ -16,6 +20,8 @@ function needsId({ kind, name }: TaskSpec): boolean {
     case "loadAsset":
     case "loadScene":
       return true;
+    case "listen":
+      return !kind.value.once;
     default:
       // An id costs a repeat an event a round, which is of use only if the caller can tell whose it is.
       return kind.case === "repeat" && name !== "";
@@ -47,7 +53,10 @@ export function childrenOf({ kind }: TaskSpec): readonly TaskSpec[] {
     case "whenAny":
     case "sequence":
     case "fallback":
+    case "transaction":
       return kind.value.tasks;
+    case "ifElse":
+      return [kind.value.then, kind.value.otherwise].filter((branch) => branch !== undefined);
     case "repeat":
       return kind.value.task ? [kind.value.task] : [];
     default:

@@ -1,9 +1,10 @@
 import { create } from "@bufbuild/protobuf";
 import { finite, refuse, text } from "../arguments.js";
 import { ConditionSchema, type Condition as WireCondition } from "../gen/frametide/v1/task_pb.js";
-import { encodeValue, type Value } from "../value.js";
+import { encodeOptionalValue, encodeValue, type ValueInput } from "../value.js";
 import type { Counted } from "./actions.js";
 import { taskOf, type Task } from "./task.js";
+import { adopt, type ValueOf } from "./tree.js";
 
 /** One test of one variable. It is immutable. Make one with {@link variable}. */
 export class Condition {
@@ -16,7 +17,7 @@ export class Condition {
   }
 
   /** Tests instead that the variable has this kind and content. */
-  equals(value: Value): Condition {
+  equals(value: ValueInput): Condition {
     return new Condition({ ...this.wire, test: { case: "equalTo", value: encodeValue("the value", value) } });
   }
 
@@ -46,8 +47,8 @@ function checked(condition: Condition): Condition {
     : refuse("the condition", condition, 'one that the kernel can test, such as variable("hp").atMost(0)');
 }
 
-function write(name: string, value: Value): { variable: string; value?: ReturnType<typeof encodeValue> } {
-  return { variable: nameOf(name), value: value === undefined ? undefined : encodeValue("the value", value) };
+function write(name: string, value: ValueInput): { variable: string; value?: ReturnType<typeof encodeValue> } {
+  return { variable: nameOf(name), value: encodeOptionalValue(value) };
 }
 
 /** A condition that holds if the variable has a value other than false, zero and empty. */
@@ -61,15 +62,15 @@ export function get(name: string): Task {
 }
 
 /** Writes a variable of the world. `undefined` removes it. */
-export function set(name: string, value: Value): Task {
+export function set(name: string, value: ValueInput): Task {
   return taskOf({ case: "set", value: write(name, value) });
 }
 
 /**
  * Writes a variable and runs until it is cancelled. Then it removes the variable, unless that has been written since:
- * a presence or a lock that cannot outlive its session.
+ * a presence that cannot outlive its session. It is not a lock: it overwrites whatever another session holds.
  */
-export function hold(name: string, value: Exclude<Value, undefined>): Task {
+export function hold(name: string, value: Exclude<ValueInput, undefined>): Task {
   return taskOf({ case: "hold", value: write(name, value) });
 }
 
@@ -98,7 +99,22 @@ export function waitWhile(condition: Condition): Task {
   return waitUntil(checked(condition).not());
 }
 
-/** Succeeds at once if a condition holds, or fails with `CONDITION`. Before a `set` in a sequence, it is atomic. */
+/** Succeeds at once if a condition holds, or fails with `CONDITION`. In a `transaction`, it guards the writes. */
 export function check(condition: Condition): Task {
   return taskOf({ case: "check", value: checked(condition).wire });
+}
+
+/**
+ * Tests a condition as it starts, and ends as the branch that it then runs: `index` is 0 for `then` and 1 for
+ * `otherwise`. A branch that is left out succeeds at once. Unlike `fallback`, it hides no failure.
+ */
+export function ifElse<A extends Task | undefined, B extends Task | undefined = undefined>(
+  condition: Condition,
+  then: A,
+  otherwise?: B,
+): Task<{ index: 0 | 1; value: ValueOf<A | B> }> {
+  const given: (Task | undefined)[] = [then, otherwise];
+  const { tasks, traits } = adopt(given.filter((branch) => branch !== undefined));
+  const branches = { then: then && tasks[0], otherwise: otherwise && tasks.at(-1) };
+  return taskOf({ case: "ifElse", value: { condition: checked(condition).wire, ...branches } }, traits);
 }

@@ -1,7 +1,9 @@
 // The fragments of docs/typescript-client.md, with what they take for granted, to be type-checked.
 import * as ft from "frametide";
+import type { Vec3 } from "frametide";
 
 const { AIR, add, edit, every, openView, prisms, setTimeScale, variable, waitUntil } = ft;
+const { call, check, emit, fail, ifElse, transaction } = ft;
 
 type Point = Record<"x" | "y" | "z", number>;
 
@@ -45,4 +47,30 @@ export async function editing() {
       { at: low, to: high, cube: prisms("x+y<1", 3, AIR) }, // slopes of material 3
     ),
   );
+}
+
+export async function building() {
+  const build = transaction(check(variable("bricks").atLeast(1)), edit({ at: low, cube: 3 }), add("bricks", -1));
+  await session.run(ifElse(variable("round/open"), build, fail("the round is over")));
+}
+
+export async function serving() {
+  using digging = await session.serve<Vec3>("dig", async (at, { sender, signal }) => {
+    if (at.y < 0) throw new Error("that is bedrock"); // the call fails with RAISED and this message
+    const dig = transaction(edit({ at, cube: AIR, expect: gold }), add(`ore/${sender.ownerId}`, 1), emit("dug", at));
+    const { results } = await session.run(dig, { signal });
+    return { ore: results[1].value };
+  });
+  await digging.result; // serves until the session ends, and rejects with the cause
+}
+
+export async function calling() {
+  const { value } = await session.run(call<{ ore: number }>("dig", { x: 4, y: 9, z: 0 }).timeout(2000));
+  console.log(value.ore);
+}
+
+export async function listening() {
+  const chat = await session.listen<string>("chat/"); // every topic that begins so
+  session.forget(emit("chat/red", "hello"));
+  for await (const { topic, value, sender } of chat) console.log(topic, sender.ownerId, value);
 }

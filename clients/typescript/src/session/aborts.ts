@@ -1,5 +1,5 @@
 /** Ties items to abort signals, with one listener for each signal however many items share it. */
-export class Signals<T> {
+export class Aborts<T> {
   readonly #bound = new Map<AbortSignal, { items: Set<T>; listener: () => void }>();
   readonly #onAbort: (item: T, reason: unknown) => void;
 
