@@ -1,5 +1,6 @@
 // A tour of the client. Where the package is installed: npx tsx tour.ts 127.0.0.1:7700
-import { connect, delay, edit, isTaskError, openView, variable, waitUntil, whenAny } from "frametide";
+import { add, call, connect, delay, edit, isTaskError, openView, transaction } from "frametide";
+import { variable, waitUntil, whenAny, type Vec3 } from "frametide";
 
 const session = await connect(process.argv[2] ?? "127.0.0.1:7700", { create: { seed: 7 }, clientName: "tour" });
 try {
@@ -20,8 +21,12 @@ try {
   const triangles = view.takeChanges().changed.reduce((sum, chunk) => sum + chunk.expand().indices.length / 3, 0);
   console.log(`${view.chunks.size} chunks have ${triangles} triangles`);
 
+  // A referee is usually another program. The cube and the count change together, or not at all.
+  await level.serve<Vec3>("build", async (at, { sender, signal }) => {
+    await level.run(transaction(edit({ at, cube: 3 }), add(`built/${sender.ownerId}`, 1)), { signal });
+  });
   const at = { x: 0, y: 30, z: 0 };
-  await level.run(edit({ at, cube: 3 }));
+  await level.run(call("build", at));
   await view.wait();
   console.log(`the view shows material ${String(view.cube(at))} where it was built`);
 } finally {

@@ -95,7 +95,7 @@ test("the game, in Chromium", { skip }, async (t) => {
   const scale = (speed: number) => referee.run(ft.sequence(ft.setTimeScale(speed), ft.delayFrames(2)));
 
   await t.test("each tab shows the other's player, with its name as text", async () => {
-    await referee.run(ft.set("players/broken", '{"name":7}'));
+    await referee.run(ft.set("players/broken", { name: 7 }));
     await bob.locator("#players li", { hasText: "Ann" }).waitFor();
     await ann.locator("#labels span", { hasText: markup }).waitFor({ state: "attached" });
     assert.deepEqual(await ann.locator("#players li").allTextContents(), ["Ann (you)", markup]);

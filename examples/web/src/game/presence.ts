@@ -1,4 +1,4 @@
-import { hold, type Session, type Value } from "frametide";
+import { hold, jsonOf, type Session, type Value } from "frametide";
 
 export interface Player {
   readonly name: string;
@@ -13,13 +13,10 @@ const SEND_EVERY_MS = 100;
 
 /** Any client may write a variable, so what it holds is checked. */
 function parsePlayer(value: Value): Player | undefined {
-  try {
-    const player = JSON.parse(value as string) as Player;
-    const { name, x, y, z, yaw } = player;
-    return typeof name === "string" && [x, y, z, yaw].every(Number.isFinite) ? player : undefined;
-  } catch {
-    return undefined;
-  }
+  const player = jsonOf<Player>(value);
+  if (!player) return undefined;
+  const { name, x, y, z, yaw } = player;
+  return typeof name === "string" && [x, y, z, yaw].every(Number.isFinite) ? player : undefined;
 }
 
 /** Who is here. Each player holds a variable, which the kernel removes when their session ends, however it does. */
@@ -40,7 +37,7 @@ export class Presence {
     const pose = JSON.stringify(player);
     if (pose === this.#sent || performance.now() < this.#sentAt + SEND_EVERY_MS) return;
     [this.#sent, this.#sentAt] = [pose, performance.now()];
-    this.#session.forget(hold(this.id, pose).named("presence").replacing("presence"));
+    this.#session.forget(hold(this.id, player).named("presence").replacing("presence"));
   }
 
   /** Keeps `others` current until the session ends. */

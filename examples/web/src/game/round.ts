@@ -1,5 +1,5 @@
-import { add, check, done, every, fallback, hold, repeat, sequence, set } from "frametide";
-import { variable, waitWhile, whenAny, type Session } from "frametide";
+import { add, every, hold, ifElse, repeat, sequence, set } from "frametide";
+import { transaction, variable, waitWhile, whenAny, type Session } from "frametide";
 
 const ROUND_SECONDS = 120;
 
@@ -16,20 +16,23 @@ export interface Round {
   readonly built: number;
 }
 
-const tick = fallback(
-  sequence(check(variable(LEFT).atLeast(2)), add(LEFT, -1)),
-  sequence(add(NUMBER, 1), set(LEFT, ROUND_SECONDS), set(DUG, 0), set(BUILT, 0)),
+const tick = ifElse(
+  variable(LEFT).atLeast(2),
+  add(LEFT, -1),
+  transaction(add(NUMBER, 1), set(LEFT, ROUND_SECONDS), set(DUG, 0), set(BUILT, 0)),
 );
 
 /**
  * Every player gives the kernel this task, once. Whoever holds the lock keeps the time, and when they leave, the kernel
  * passes it to the next. No page has a timer, so a tab in the background keeps time as well as any.
+ *
+ * A hold alone is no lock, and all who wait wake together. So each tests again, in the same step as its hold.
  */
 const keepTime = repeat(
   Infinity,
   sequence(
     waitWhile(variable(KEEPER)),
-    fallback(sequence(check(variable(KEEPER).not()), whenAny(hold(KEEPER, true), every(1000, Infinity, tick))), done()),
+    ifElse(variable(KEEPER).not(), whenAny(hold(KEEPER, true), every(1000, Infinity, tick))),
   ),
 );
 

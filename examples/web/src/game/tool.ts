@@ -1,4 +1,15 @@
-import { add, AIR, delay, edit, isTaskError, sequence, type Cube, type Session, type Vec3 } from "frametide";
+import {
+  add,
+  AIR,
+  delay,
+  edit,
+  isTaskError,
+  sequence,
+  transaction,
+  type Cube,
+  type Session,
+  type Vec3,
+} from "frametide";
 import { BUILT, DUG } from "./round.js";
 
 export const COOLDOWN_MS = 400;
@@ -8,7 +19,9 @@ export const COOLDOWN_MS = 400;
  * the rest of the task: the kernel runs one task for each key, so it refuses another until this has ended.
  */
 export async function useTool(session: Session, at: Vec3, cube: Cube): Promise<boolean> {
-  const use = sequence(edit({ at, cube }), add(cube === AIR ? DUG : BUILT, 1), delay(COOLDOWN_MS));
+  // A transaction, so that a tab that closes meanwhile cannot change the cube and not the score.
+  const change = transaction(edit({ at, cube }), add(cube === AIR ? DUG : BUILT, 1));
+  const use = sequence(change, delay(COOLDOWN_MS));
   try {
     await session.run(use.named(cube === AIR ? "dig" : "build").keyed("tool"));
     return true;
