@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/prototext"
 
 	"github.com/frametide/frametide/internal/servicetest"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
@@ -22,6 +24,8 @@ const (
 	// largestEdit is 30 bytes that reach max-edit-chunks.
 	largestEdit = `edit {fills {max {x: 511 y: 255 z: 511} cube: 1}}`
 )
+
+var largeVariable = `set {variable: "large" value {text: "` + strings.Repeat("x", 60_000) + `"}}`
 
 // slowestEdits is a request of eight edits. Each fills most of the same 64 chunks 2,048 times, which
 // is max-edit-pairs.
@@ -42,6 +46,13 @@ var resourceAttacks = []attack{
 			a.join("").reads().submit(1, `id: 1 view {radius: 32}`)
 		}
 	}},
+	{name: "unread-sessions", limitMiB: 256, watch: 3 * time.Second, run: func(a *arena) {
+		a.join("").submit(1, largeVariable).settle()
+		for range 200 {
+			a.join("").submit(1, `repeat {every {nanos: 1} task {id: 1 get: "large"}}`)
+		}
+	}},
+	{name: "unread-runs", limitMiB: 256, watch: 3 * time.Second, run: leaveRunsUnread},
 	{name: "walkers", limitMiB: 128, watch: time.Millisecond, run: walk},
 	{name: "idle-caches", watch: time.Millisecond, run: fillIdleCaches, flags: func(*arena) []string {
 		return []string{fmt.Sprint("--max-cache-bytes=", 32<<20)}
@@ -78,6 +89,22 @@ var resourceAttacks = []attack{
 func overlapFills(a *arena) {
 	for _, hello := range []string{"", `hello {create {}}`} {
 		a.join(hello).reads().send(4, slowestEdits)
+	}
+}
+
+// leaveRunsUnread makes calls of 200 bytes whose responses are nearly max-response-bytes.
+func leaveRunsUnread(a *arena) {
+	a.join("").submit(1, largeVariable).settle()
+	request := &pb.RunRequest{}
+	check(a.b, prototext.Unmarshal([]byte(`task {sequence {`+numbered(1, 16, `tasks {id: %d get: "large"} `)+`}}`), request))
+	conn, err := a.dial()
+	check(a.b, err)
+	context.AfterFunc(a.attacking, func() { conn.Close() })
+	for range 800 {
+		call, err := conn.NewStream(a.attacking, &grpc.StreamDesc{}, pb.KernelService_Run_FullMethodName)
+		check(a.b, err)
+		check(a.b, call.SendMsg(request))
+		time.Sleep(2 * time.Millisecond)
 	}
 }
 

@@ -47,7 +47,9 @@ func (p *process) bystander(world string) *bystander {
 			return fmt.Sprintf(`load_chunks {center {x: %d z: %d} radius: 1 content: CONTENT_MESHES}`, farAway, 6*round)
 		}),
 		// A request of this size needs one of the processors that heavy work shares.
-		"5KB": repeatedly(func(int) string { return `done {text: "` + strings.Repeat("x", 5000) + `"}` }),
+		"5KB": repeatedly(func(int) string {
+			return `check {variable: "unset" negate: true equal_to {text: "` + strings.Repeat("x", 5000) + `"}}`
+		}),
 		"join": func(ctx context.Context) error {
 			_, leave, err := p.greet(ctx, hello)
 			leave()
