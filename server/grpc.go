@@ -88,6 +88,7 @@ func (s *Server) newGRPCServer(host session.Host) *grpc.Server {
 			recovery.UnaryServerInterceptor(recovered),
 			auth.UnaryServerInterceptor(authorize),
 			selector.UnaryServerInterceptor(limiter.unary(), direct),
+			rpc.ChargeUnsent(s.env.Capacity.Memory),
 		),
 		grpc.ChainStreamInterceptor(
 			calls.StreamServerInterceptor(),

@@ -135,8 +135,13 @@ func (a *Account) Await(ctx context.Context, sizeBytes int) (settle func(), err 
 	return settle, nil
 }
 
-// Squeezed reports whether the owner may have no more memory just now.
-func (a *Account) Squeezed() bool { return !a.group.memory.fits(a.heldBytes.Load(), 0) }
+// BufferBytes is how much the owner should queue at most, of what it could as well produce later. It is
+// a small part of the spare memory, so that however many owners fill their queues, some stays spare.
+func (a *Account) BufferBytes() int {
+	const parts = 256
+	m := a.group.memory
+	return int(max(m.share(heavyShare)-m.usedBytes(), 0) / parts)
+}
 
 // Spend implements kernel.Account.
 func (a *Account) Spend(took time.Duration) {

@@ -25,14 +25,18 @@ func Codec() grpc.ServerOption {
 }
 
 // encoded is a message that stays in its wire form, for package wire to read or write.
-type encoded struct{ data []byte }
+type encoded struct {
+	data []byte
+	// onSent, if set, is called once a response is on the wire or has been dropped.
+	onSent func()
+}
 
 // codec passes encoded messages through, and leaves the rest to the standard codec.
 type codec struct{ encoding.CodecV2 }
 
 func (c codec) Marshal(v any) (mem.BufferSlice, error) {
 	if message, ok := v.(*encoded); ok {
-		return mem.BufferSlice{mem.NewBuffer(&message.data, recycler{})}, nil
+		return mem.BufferSlice{mem.NewBuffer(&message.data, recycler{onSent: message.onSent})}, nil
 	}
 	return c.CodecV2.Marshal(v)
 }
@@ -46,6 +50,14 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 }
 
 // recycler is the pool that grpc-go returns a response to once it is on the wire.
-type recycler struct{ mem.NopBufferPool }
+type recycler struct {
+	mem.NopBufferPool
+	onSent func()
+}
 
-func (recycler) Put(response *[]byte) { session.Recycle(response) }
+func (r recycler) Put(response *[]byte) {
+	session.Recycle(response)
+	if r.onSent != nil {
+		r.onSent()
+	}
+}

@@ -23,7 +23,7 @@ type Kernel struct{ Host session.Host }
 func (k Kernel) describe() *grpc.ServiceDesc {
 	run := func(ctx context.Context, request any) (any, error) {
 		response, err := k.Run(ctx, request.(*encoded).data)
-		return &encoded{response}, err
+		return &encoded{data: response}, err
 	}
 	return &grpc.ServiceDesc{
 		ServiceName: pb.KernelService_ServiceDesc.ServiceName,
@@ -54,7 +54,7 @@ func (s grpcStream) Recv() ([]byte, error) {
 	return request.data, err
 }
 
-func (s grpcStream) Send(response []byte) error { return s.stream.SendMsg(&encoded{response}) }
+func (s grpcStream) Send(response []byte) error { return s.stream.SendMsg(&encoded{data: response}) }
 
 // Run answers an encoded RunRequest with an encoded RunResponse.
 func (k Kernel) Run(ctx context.Context, request []byte) ([]byte, error) {

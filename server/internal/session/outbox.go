@@ -57,13 +57,10 @@ func newOutbox(limits *limits.Limits, account *capacity.Account, acks bool, onRo
 	return o
 }
 
-// limitBytes is small while its owner may have no more memory, since all outboxes at their usual limit could
-// take many times what there is.
+// limitBytes shrinks with the spare memory, since all outboxes at their usual limit could take many times
+// what there is, and nothing can be taken back from one.
 func (o *outbox) limitBytes() int {
-	if o.account.Squeezed() {
-		return min(o.limits.OutboxBytes, cutBytes)
-	}
-	return o.limits.OutboxBytes
+	return min(o.limits.OutboxBytes, max(o.account.BufferBytes(), cutBytes))
 }
 
 func (o *outbox) size() int {

@@ -152,6 +152,10 @@ func (c *collector) keep(event kernel.Event) error {
 	}
 	c.session.account.Charge(len(events) - len(c.result.events))
 	c.result.events = events
+	// A session would be paused here. A Run cannot be, since nothing is read until it ends.
+	if env := c.session.host.Env; len(events) > cutBytes && env.Capacity.Memory.Short() {
+		return ending.OverLimit.Errorf("the server is too short of memory (max-memory-bytes) to keep the task's events; use a Session")
+	}
 	return c.checkSize(0)
 }
 
