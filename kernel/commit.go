@@ -82,8 +82,7 @@ func transactionJobEnded(r running, place uint32, job *Completion) {
 		// Commit has measured the results, which cannot grow now that nothing undoes them.
 		result.Results[place].Revision = job.Revision
 	case job.Outcome == Succeeded:
-		result = driverFault(d.children[place].operands.request, "did not call Commit").completion("")
-		result.Index, result.HasIndex = place, true
+		result = failureAt(int(place), driverFault(d.children[place].operands.request, "did not call Commit"))
 	default:
 		result = *job
 		result.Index, result.HasIndex = place, true

@@ -59,73 +59,74 @@ func beginTransaction(r running, _ uint64, _ *operands) {
 
 // commit runs a transaction's tasks, all or none, and returns how the transaction ends. A driver's
 // task counts as having succeeded.
-func commit(o *Owner, tasks []Task) Completion {
+func commit(o *Owner, tasks []Task) (result Completion) {
 	w := o.world
 	var results []Completion
 	if len(tasks) > 0 {
 		results = make([]Completion, len(tasks))
 	}
-	result, ok := stage(o, tasks, results)
-	if ok {
-		result = gather("transaction", results, resultsSizeBytes(results), &w.config.Limits)
+	sizeBytes, hasEffects := 0, false
+	for place := range tasks {
+		t, staged := &tasks[place], &results[place]
+		value, problem := stage(o, t)
+		if problem != nil {
+			w.variables.DiscardDraft()
+			return failureAt(place, problem)
+		}
+		// Field by field, since writing an empty string costs a write barrier while the collector runs.
+		staged.Outcome, staged.Value.kind, staged.Value.number = Succeeded, value.kind, value.number
+		if t.name != "" {
+			staged.Name = t.name
+		}
+		if t.kind == kindJob {
+			staged.Revision = unknownRevision
+		}
+		sizeBytes += staged.sizeBytes()
+		hasEffects = hasEffects || kinds[t.kind].commit != nil
 	}
+	result = gather("transaction", results, sizeBytes, &w.config.Limits)
 	if result.Outcome != Succeeded {
 		w.variables.DiscardDraft()
 		return result
 	}
 	prefixes := w.variables.CommitDraft(func(waiters *variable.Waiters) { wakeWaiters(w, waiters) })
 	o.work.charge(prefixes)
-	for i := range tasks {
-		if commit := kinds[tasks[i].kind].commit; commit != nil {
-			commit(o, tasks[i].operands)
+	for place := 0; hasEffects && place < len(tasks); place++ {
+		if commit := kinds[tasks[place].kind].commit; commit != nil {
+			commit(o, tasks[place].operands)
 		}
 	}
 	return result
 }
 
+// unknownRevision stands for a job's revision until the job ends, so that the limit on results allows for one.
+const unknownRevision = 1
+
 // rehearse returns the failure of the first of some tasks that would fail now. It changes nothing.
 func rehearse(o *Owner, tasks []Task) (failed Completion, ok bool) {
-	failed, ok = stage(o, tasks, nil)
-	o.world.variables.DiscardDraft()
-	return failed, ok
-}
-
-// stage runs tasks against the draft until one fails, and fills in results unless that is nil.
-func stage(o *Owner, tasks []Task, results []Completion) (failed Completion, ok bool) {
-	o.work.charge(len(tasks))
+	defer o.world.variables.DiscardDraft()
 	for place := range tasks {
-		t := &tasks[place]
-		var (
-			value   Value
-			problem *Problem
-		)
-		if t.kind != kindJob {
-			value, problem = kinds[t.kind].stage(o, t.operands)
-		}
+		_, problem := stage(o, &tasks[place])
 		if problem != nil {
-			failed = problem.completion("")
-			failed.Index, failed.HasIndex = uint32(place), true
-			return failed, false
-		}
-		if results != nil {
-			result := &results[place]
-			result.Name, result.Outcome, result.Value = t.name, Succeeded, value
-			if t.kind == kindJob {
-				result.Revision = unknownRevision
-			}
+			return failureAt(place, problem), false
 		}
 	}
 	return Completion{}, true
 }
 
-// unknownRevision stands for a job's revision until the job ends, so that the limit on results allows for one.
-const unknownRevision = 1
-
-func resultsSizeBytes(results []Completion) (sizeBytes int) {
-	for i := range results {
-		sizeBytes += results[i].sizeBytes()
+// stage runs a task against the draft. Its value is a number or none.
+func stage(o *Owner, t *Task) (Value, *Problem) {
+	o.work.charge(1)
+	if t.kind == kindJob {
+		return Value{}, nil
 	}
-	return sizeBytes
+	return kinds[t.kind].stage(o, t.operands)
+}
+
+func failureAt(place int, problem *Problem) Completion {
+	failed := problem.completion("")
+	failed.Index, failed.HasIndex = uint32(place), true
+	return failed
 }
 
 func stageCheck(o *Owner, args *operands) (Value, *Problem) {
