@@ -87,7 +87,7 @@ namespace Frametide.Tests
                 return response.End == null;
             }
 
-            public Task Exchange(params TaskSpec[] tasks) => Exchange(tasks, new TaskSpec { Done = new Wire.Value() });
+            public Task<Completion> Exchange(params TaskSpec[] tasks) => Exchange(tasks, new TaskSpec { Done = new Wire.Value() });
 
             public async Task<long> CountOwners() => (await Exchange(Array.Empty<TaskSpec>(), new TaskSpec { Inspect = new Inspect() })).Report!.OwnerCount;
 
