@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -19,11 +20,12 @@ import (
 const defaultAddress = "127.0.0.1:7700"
 
 type serveOptions struct {
-	listen, http string
-	logLevel     slog.Level
-	config       server.Config
-	cluster      clusterOptions
-	limits       map[string]*uint64
+	listen, http  string
+	logLevel      slog.Level
+	exitWithStdin bool
+	config        server.Config
+	cluster       clusterOptions
+	limits        map[string]*uint64
 }
 
 func newServeCommand() *cobra.Command {
@@ -41,7 +43,13 @@ With --etcd and --postgres, any number of servers act as one.`,
 		PreRunE: flagsFromEnvironment,
 		RunE: func(command *cobra.Command, _ []string) error {
 			o.config.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: o.logLevel}))
-			return o.serve(command.Context())
+			ctx := command.Context()
+			if o.exitWithStdin {
+				// The parent may have taken the log's reader with it, and SIGPIPE would then cut the shutdown short.
+				signal.Ignore(syscall.SIGPIPE)
+				ctx = untilInputEnds(ctx, command.InOrStdin())
+			}
+			return o.serve(ctx)
 		},
 	}
 	flags := command.Flags()
@@ -60,6 +68,7 @@ With --etcd and --postgres, any number of servers act as one.`,
 	flags.StringSliceVar(&o.config.AllowedHosts, "allow-host", nil, "other `names` than localhost by which a loopback --http may be reached")
 	o.cluster.addFlags(flags)
 	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "least `level` to log: debug, info, warn or error")
+	flags.BoolVar(&o.exitWithStdin, "exit-with-stdin", false, "shut down when standard input ends, so that the server does not outlive the process that holds its pipe")
 	for _, limit := range server.Limits() {
 		o.limits[limit.Name] = flags.Uint64(limit.Name, limit.Default, limit.Usage)
 	}
@@ -106,6 +115,16 @@ func (o *serveOptions) serve(ctx context.Context) error {
 		}
 		return errors.Join(err, s.Shutdown(context.WithoutCancel(ctx)))
 	}
+}
+
+// untilInputEnds discards an input, and returns a context that is cancelled when the input ends or fails.
+func untilInputEnds(ctx context.Context, input io.Reader) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		_, _ = io.Copy(io.Discard, input)
+	}()
+	return ctx
 }
 
 func listen(flag, address string) (net.Listener, error) {

@@ -102,11 +102,17 @@ type servingProcess struct {
 	*exec.Cmd
 	grpc, http string
 	log        *bufio.Reader
+	logPipe    io.Closer
 }
 
 func startServe(t *testing.T, environment []string, flags ...string) servingProcess {
 	t.Helper()
-	command := process(t, "frametide", environment, append([]string{"serve"}, flags...)...)
+	return awaitServing(t, process(t, "frametide", environment, append([]string{"serve"}, flags...)...))
+}
+
+// awaitServing starts a serve command, and reads its addresses from its log.
+func awaitServing(t *testing.T, command *exec.Cmd) servingProcess {
+	t.Helper()
 	stderr, err := command.StderrPipe()
 	check(t, err)
 	check(t, command.Start())
@@ -116,7 +122,7 @@ func startServe(t *testing.T, environment []string, flags ...string) servingProc
 	if found == nil {
 		t.Fatalf("the log begins with %q, %v", line, err)
 	}
-	return servingProcess{command, found[1], found[2], log}
+	return servingProcess{command, found[1], found[2], log, stderr}
 }
 
 func (p servingProcess) session(t *testing.T, request string) (pb.KernelService_SessionClient, *pb.Welcome) {
@@ -172,6 +178,22 @@ func TestASignalStopsTheServerCleanly(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheServerStopsCleanlyWhenItsParentsPipesClose(t *testing.T) {
+	command := process(t, "frametide", nil, "serve", "--exit-with-stdin")
+	stdin, err := command.StdinPipe()
+	check(t, err)
+	server := awaitServing(t, command)
+	_, err = io.WriteString(stdin, "input is not its end\n")
+	check(t, err)
+	stream, _ := server.session(t, `tasks {id: 1 promise {}} tasks {done {}}`)
+	nextCompletion(t, stream)
+	check(t, errors.Join(server.logPipe.Close(), stdin.Close()))
+	if c := nextCompletion(t, stream); c.GetId() != 1 || c.GetReason() != pb.Reason_REASON_WORLD_CLOSED {
+		t.Errorf("got {%v}", c)
+	}
+	check(t, server.Wait())
 }
 
 func TestServeSavesTheDefaultWorldAndAnswersHTTP(t *testing.T) {
