@@ -18,6 +18,9 @@ func (w *World) Leaks() []string {
 	want("tasks of trees", w.Tasks(), 0)
 	want("held scales", w.clocks.Scale().Held(), 0)
 	want("dropped owners", len(w.owners.dropped), 0)
+	want("served methods", len(w.methods.serves), 0)
+	want("topics", w.signals.Patterns(), 0)
+	want("handoffs", len(w.handoffs.tasks), 0)
 
 	variables, variableBytes := 0, 0
 	for v := range w.Variables("") {
@@ -39,6 +42,8 @@ func (w *World) Leaks() []string {
 		want("ids", o.roots.byID.Len()+len(o.roots.innerIDs), 0)
 		want("keys", len(o.roots.keys), 0)
 		want("continuations", len(o.work.agenda), 0)
+		want("calls", o.calls.unfinished+len(o.calls.delivered), 0)
+		want("listens and their bytes", o.listens.Listeners()+o.listens.UnheardBytes(), 0)
 		scaled := 0
 		for name, i := range o.scopes.byName {
 			s := w.scopes.at(i).clock.Scale()

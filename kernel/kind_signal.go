@@ -43,6 +43,9 @@ const (
 	signalBytes = int(unsafe.Sizeof(Signal{}))
 	// listenBytes includes a topic's own records, which the listen may be alone in using.
 	listenBytes = 800
+	// emittedBytesPerWork is dear, so that a frame's budget buys fewer signals than a listener that
+	// keeps reading can take. Otherwise one owner's flood would fail everybody's listens.
+	emittedBytesPerWork = 8
 	// copiedBytesPerWork is for the copies of a signal, which is encoded only once.
 	copiedBytesPerWork = 64
 )
@@ -51,7 +54,7 @@ const (
 func publishSignal(o *Owner, topic string, value Value) {
 	size := signalBytes + len(topic) + len(value.text)
 	lookups, copies := o.world.signals.Publish(topic, Signal{topic, value, o.sender()}, size)
-	o.work.charge(lookups + size/bytesPerWork + copies*size/copiedBytesPerWork)
+	o.work.charge(lookups + size/emittedBytesPerWork + copies*size/copiedBytesPerWork)
 }
 
 func checkListen(c *checker, t spec) {

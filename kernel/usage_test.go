@@ -38,12 +38,18 @@ func TestHeldBytesIsNearTheRealHeap(t *testing.T) {
 		"labels and timeouts": {5000, func(id uint64) k.Task {
 			return hour.WithName(filler(id, 100)).WithKey(filler(id, 100)).InScope(filler(id, 100)).WithTimeout(time.Hour)
 		}},
-		"wide groups":      {100, func(uint64) k.Task { return k.WhenAll(copies(100, hour)...) }},
-		"long sequences":   {100, func(uint64) k.Task { return k.Sequence(copies(200, hour)...) }},
-		"large operands":   {200, func(id uint64) k.Task { return k.Sequence(hour, k.Done(large(id))) }},
-		"large requests":   {200, func(id uint64) k.Task { return k.Drive(driver, largeRequest{body: filler(id, 16<<10)}) }},
-		"conditions":       {3000, func(id uint64) k.Task { return k.WaitChanged(filler(id, 10)) }},
-		"watches":          {3000, func(id uint64) k.Task { return k.Watch(filler(id, 10)) }},
+		"wide groups":    {100, func(uint64) k.Task { return k.WhenAll(copies(100, hour)...) }},
+		"long sequences": {100, func(uint64) k.Task { return k.Sequence(copies(200, hour)...) }},
+		"large operands": {200, func(id uint64) k.Task { return k.Sequence(hour, k.Done(large(id))) }},
+		"large requests": {200, func(id uint64) k.Task { return k.Drive(driver, largeRequest{body: filler(id, 16<<10)}) }},
+		"conditions":     {3000, func(id uint64) k.Task { return k.WaitChanged(filler(id, 10)) }},
+		"watches":        {3000, func(id uint64) k.Task { return k.Watch(filler(id, 10)) }},
+		"serves":         {3000, func(id uint64) k.Task { return k.Serve(filler(id, 10)) }},
+		"calls":          {2000, func(id uint64) k.Task { return k.WhenAll(k.Serve("m").WithID(id), k.Call("m", k.Value{})) }},
+		"listens":        {3000, func(id uint64) k.Task { return k.Listen(filler(id, 10)) }},
+		"unheard signals": {200, func(id uint64) k.Task {
+			return k.WhenAll(k.Listen(filler(id, 10)).WithID(id), k.Emit(filler(id, 10), k.Text(filler(id, 100))))
+		}},
 		"history":          {200, func(id uint64) k.Task { return k.Done(large(id)).WithID(id) }},
 		"history of lists": {100, func(id uint64) k.Task { return k.WhenAll(copies(200, k.Get("none"))...).WithID(id) }},
 	} {

@@ -179,6 +179,15 @@ func TestWhatAPlayerMayDoInASession(t *testing.T) {
 			creator.submit(spec(`forget: true step {frames: 100}`))
 			guest.wantOutcome(1)
 		}
+		for _, p := range []*peer{creator, guest} {
+			p.submit(spec(`id: 1 serve {method: "m"}`))
+			p.wantEnd(1, pb.Reason_REASON_DENIED)
+		}
+		admin.start(`id: 2 serve {method: "m"}`)
+		guest.submit(spec(`id: 2 call {method: "m"}`))
+		if sender := admin.event().GetCall().GetSender(); sender.GetAdmin() || sender.GetOwnerId() != guest.welcome.GetOwnerId() {
+			f.Errorf("the guest's call came from {%v}", sender)
+		}
 		for p, want := range map[*peer]int{creator: 1, guest: 1, admin: 3} {
 			p.submit(spec(`id: 1 inspect {}`))
 			if owners := p.wantSuccess(1).GetCompletion().GetReport().GetOwners(); len(owners) != want || want == 1 && owners[0].GetOwnerId() != p.welcome.GetOwnerId() {

@@ -101,6 +101,29 @@ var limitCases = map[string]limitCase{
 		return when(!response.GetCompletion().GetValue().GetFlag(), "split")
 	}},
 
+	"max-json-depth": {limit: 5, try: one(func(size int) *pb.TaskSpec {
+		return specf(`done {json: %q}`, strings.Repeat("[", size)+strings.Repeat("]", size))
+	})},
+	"max-owner-calls": {limit: 5, try: func(f *fixture, size int) string {
+		f.join(nil).start(`id: 1 serve {method: "m"}`)
+		p := f.join(nil)
+		p.submit(append(numbered(`id: %d call {method: "m"}`, size), specf(`id: %d done {}`, lastID))...)
+		return p.failure(pb.Reason_REASON_LIMIT)
+	}},
+	"max-serve-calls": {limit: 5, effect: "held back", try: func(f *fixture, size int) string {
+		referee := f.join(nil).start(`id: 1 serve {method: "m"}`)
+		for range size {
+			f.join(nil).start(`call {method: "m"}`)
+		}
+		return when(len(referee.eventsSoFar()) < size, "held back")
+	}},
+	"max-owner-listens": {limit: 5, try: many(`id: %d listen {topic: "t"}`)},
+	// A signal counts 64 bytes more than its topic and its text.
+	"max-unheard-bytes": {limit: 1000, within: 935, past: 936, try: func(f *fixture, size int) string {
+		return f.attempt(pb.Reason_REASON_LIMIT,
+			spec(`id: 1 listen {topic: "t"}`), specf(`emit {topic: "t" value {text: %q}}`, strings.Repeat("x", size)), spec(`step {}`))
+	}},
+
 	"max-duration-seconds":   {limit: 5, try: sized(`delay {seconds: %d}`)},
 	"max-step-delta-seconds": {limit: 5, try: sized(`step {delta {seconds: %d}}`)},
 	"max-step-frames":        {limit: 5, try: sized(`step {frames: %d}`)},

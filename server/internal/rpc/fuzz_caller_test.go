@@ -40,12 +40,14 @@ type caller struct {
 	completions map[uint64]int
 	// participant says that it takes turns in a lockstep world, where only a step applies its requests.
 	participant bool
+	// cancelled has the calls that were delivered, and says which have been cancelled since.
+	cancelled map[uint64]bool
 }
 
 func (tr *trial) call(player bool) *caller {
 	c := &caller{
 		trial: tr, requests: make(chan []byte, 128), ended: make(chan struct{}),
-		reported: map[uint64]int{}, forgotten: map[uint64]int{}, completions: map[uint64]int{},
+		reported: map[uint64]int{}, forgotten: map[uint64]int{}, completions: map[uint64]int{}, cancelled: map[uint64]bool{},
 	}
 	c.ctx, c.hangUp = context.WithCancel(asAdmin(tr))
 	if player {
@@ -137,6 +139,12 @@ func (c *caller) Send(encoded []byte) error {
 			c.trial.Errorf("{%.200v} came after frame %d, in a response of {%v}", event, c.frame, response.GetNow())
 		}
 		c.frame, c.progress = event.GetFrame(), max(c.progress, event.GetProgress().GetDone())
+		if call := event.GetCall(); call != nil {
+			if cancelled, delivered := c.cancelled[call.GetCall()]; cancelled || delivered != call.GetCancelled() {
+				c.trial.Errorf("{%.200v} is neither a new call nor the first cancel of one", call)
+			}
+			c.cancelled[call.GetCall()] = call.GetCancelled()
+		}
 		if end := event.GetCompletion(); end != nil {
 			c.completions[end.GetId()]++
 			if (end.GetOutcome() == pb.Outcome_OUTCOME_SUCCEEDED) != (end.GetReason() == 0) {

@@ -36,7 +36,7 @@ func choose[T any](s *script, usual []T, odd ...T) T {
 }
 
 func (s *script) name() string {
-	return choose(s, []string{"a", "a", "b", "ab"}, "", "../a", "é\x00\n", strings.Repeat("é", 128), strings.Repeat("x", 2000))
+	return choose(s, []string{"a", "a", "b", "ab"}, "", "a/", "../a", "é\x00\n", strings.Repeat("é", 128), strings.Repeat("x", 2000))
 }
 
 func marshal(m proto.Message) []byte {
@@ -61,10 +61,21 @@ func (s *script) request(first bool) []byte {
 		s.fill(task.ProtoReflect(), rootDepth)
 		request.Tasks = append(request.Tasks, task)
 	}
+	if s.oneIn(2) {
+		request.Tasks = append(request.Tasks, s.message())
+	}
 	if s.oneIn(3) {
 		request.Tasks = append(request.Tasks, &pb.TaskSpec{Kind: &pb.TaskSpec_Step{Step: &pb.Step{Length: &pb.Step_Frames{Frames: 3}}}})
 	}
 	return marshal(request)
+}
+
+// message is a task that does little unless another session has a matching one, so it is added often.
+func (s *script) message() *pb.TaskSpec {
+	task := new(pb.TaskSpec)
+	kind := choose(s, []protoreflect.Name{"serve", "call", "call", "reply", "reply", "listen", "emit"}, "cancel")
+	s.set(task.ProtoReflect(), taskSpec.Fields().ByName(kind), 0)
+	return task
 }
 
 const rootDepth = 3
@@ -151,6 +162,9 @@ func (s *script) value(f protoreflect.FieldDescriptor, empty protoreflect.Value,
 	case float64:
 		return protoreflect.ValueOf(choose(s, []float64{0, 1, 0.5, 2, 40}, -1, 100, 1e-300, 1<<30-1, math.MaxFloat64, math.Inf(1), math.NaN()))
 	case string:
+		if f.Name() == "json" {
+			return protoreflect.ValueOf(choose(s, []string{"{}", `{"a":[1]}`}, "", "1", "[", "[[[[]]]]"))
+		}
 		return protoreflect.ValueOf(s.name())
 	case []byte:
 		return protoreflect.ValueOf([]byte(s.name() + "\xff"))

@@ -121,6 +121,7 @@ var fuzzLimits = map[string]uint64{
 	"max-value-bytes": 2048, "max-result-bytes": 4096, "max-result-depth": 4, "max-report-bytes": 2048, "max-history-roots": 8,
 	"max-variables": 3, "max-scaled-scopes": 2, "max-held-scales": 2, "max-step-frames": 30, "max-radius": 1, "max-far-radius": 1,
 	"max-owner-places": 100, "max-edit-chunks": 32, "max-unsaved-bytes": 32 << 10, "max-cache-bytes": 256 << 10,
+	"max-json-depth": 3, "max-owner-calls": 4, "max-serve-calls": 3, "max-owner-listens": 3, "max-unheard-bytes": 300,
 	"max-outbox-bytes": 256, "max-stall-seconds": 1, "default-window-bytes": 1024, "max-worlds": 4,
 	"max-atomic-work": 64, "max-burst-tasks": 16,
 }

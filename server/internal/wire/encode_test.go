@@ -18,7 +18,7 @@ import (
 // Each method below makes one thing twice: as the kernel has it, and as a client must get it.
 
 func (g generator) valuePair() (kernel.Value, *pb.Value) {
-	switch text, number := g.text(), float64(int64(g.number()))/4; g.IntN(5) {
+	switch text, number := g.text(), float64(int64(g.number()))/4; g.IntN(6) {
 	case 0:
 		return kernel.Flag(number > 0), &pb.Value{Kind: &pb.Value_Flag{Flag: number > 0}}
 	case 1:
@@ -27,6 +27,8 @@ func (g generator) valuePair() (kernel.Value, *pb.Value) {
 		return kernel.Text(text), &pb.Value{Kind: &pb.Value_Text{Text: text}}
 	case 3:
 		return kernel.Data([]byte(text)), &pb.Value{Kind: &pb.Value_Data{Data: []byte(text)}}
+	case 4:
+		return kernel.JSON(text), &pb.Value{Kind: &pb.Value_Json{Json: text}}
 	default:
 		return kernel.Value{}, nil
 	}
@@ -104,7 +106,7 @@ func (g generator) completionPair(depth int) (*kernel.Completion, *pb.Completion
 func (g generator) eventPair() (kernel.Event, *pb.TaskEvent) {
 	event := kernel.Event{Frame: g.number(), Timing: kernel.Timing(g.IntN(17))}
 	want := &pb.TaskEvent{Frame: event.Frame, Timing: pb.Timing(event.Timing)}
-	switch id := g.number(); g.IntN(4) {
+	switch id := g.number(); g.IntN(6) {
 	case 0:
 		c, wantC := g.completionPair(2)
 		event.Body, want.Kind = c, &pb.TaskEvent_Completion{Completion: wantC}
@@ -115,6 +117,12 @@ func (g generator) eventPair() (kernel.Event, *pb.TaskEvent) {
 		variables, wantVariables := g.variablesPair()
 		c := &kernel.Changes{ID: id, Variables: variables, More: g.IntN(2) == 0}
 		event.Body, want.Kind = c, &pb.TaskEvent_Changes{Changes: &pb.Changes{Id: id, Variables: wantVariables, More: c.More}}
+	case 3:
+		c, wantC := g.incomingCallPair(id)
+		event.Body, want.Kind = c, &pb.TaskEvent_Call{Call: wantC}
+	case 4:
+		s, wantS := g.signalsPair(id)
+		event.Body, want.Kind = s, &pb.TaskEvent_Signals{Signals: wantS}
 	default:
 		at := chunks.Pos{X: int32(g.number()), Y: -int32(g.number()), Z: int32(g.number())}
 		c := &chunks.Chunk{ID: id, Position: at, Indices: []byte(g.text())}

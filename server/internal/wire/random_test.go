@@ -28,7 +28,9 @@ func (g generator) text() string {
 	return strings.Repeat(pick(g, "a", "é", "\x00"), pick(g, 0, 1, g.IntN(8), 100+g.IntN(40), g.IntN(2)*g.IntN(2)*(16_360+g.IntN(40))))
 }
 
-var commonKinds = []protoreflect.Name{"delay", "delay_frames", "next_turn", "next_frame", "at_frame", "when_all", "when_any", "sequence"}
+var commonKinds = []protoreflect.Name{
+	"delay", "delay_frames", "next_turn", "next_frame", "at_frame", "when_all", "when_any", "sequence", "call", "reply", "emit",
+}
 
 func (g generator) fill(m protoreflect.Message, depth int) {
 	fields := m.Descriptor().Fields()
@@ -76,6 +78,9 @@ func (g generator) value(f protoreflect.FieldDescriptor, empty protoreflect.Valu
 	case float64:
 		return protoreflect.ValueOf(float64(int64(n)) / 4)
 	case string:
+		if f.Name() == "json" && n != 0 {
+			return protoreflect.ValueOf(pick(g, "{}", `[1, {"a": "é"}]`, "[", "1"))
+		}
 		return protoreflect.ValueOf(g.text())
 	case []byte:
 		return protoreflect.ValueOf([]byte(g.text()))
