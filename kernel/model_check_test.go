@@ -25,12 +25,14 @@ func (m *model) submit(o *modelOwner, s *spec) {
 		m.cancel(o.roots[holder], kernel.ReasonReplaced)
 	}
 	if s.isStep() {
+		m.handOff()
 		t.running = true
 		m.step(t)
 		return
 	}
 	o.roots = append(o.roots, t)
 	m.start(t)
+	m.handOff()
 }
 
 // walk visits every task of a tree, with the tasks above it and its clock.
@@ -54,7 +56,7 @@ func (m *model) check(root *modelTask, keyHeld bool) kernel.Reason {
 	walk(root.spec, nil, 0, func(s *spec, above []*spec, clock kernel.Clock) {
 		size++
 		invalid = invalid || malformed(s, above, clock)
-		denied = denied || o.denied && (s.isStep() || s.kind == "set_scale" || s.kind == "hold_scale")
+		denied = denied || o.denied && (s.isStep() || s.kind == "serve" || s.kind == "set_scale" || s.kind == "hold_scale")
 		limit = limit || size > m.config.Limits.TreeTasks
 		duplicate = duplicate || s.id != 0 && taken[s.id]
 		taken[s.id] = true
@@ -89,6 +91,8 @@ func malformed(s *spec, above []*spec, clock kernel.Clock) bool {
 		return true
 	}
 	switch s.kind {
+	case "serve", "call", "reply", "reply_error", "emit", "listen", "listen_once":
+		return malformedMessage(s, below)
 	case "at_time":
 		return clock == kernel.Real
 	case "when_any", "fallback":

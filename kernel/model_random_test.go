@@ -33,6 +33,7 @@ var (
 	someValues = []kernel.Value{
 		{}, kernel.Flag(true), kernel.Flag(false), kernel.Number(0), kernel.Number(1), kernel.Number(2),
 		kernel.Text(""), kernel.Text("x"), kernel.Data([]byte("x")), kernel.Number(math.MaxFloat64),
+		kernel.JSON("{}"), kernel.JSON("[0]"),
 	}
 	rawDraw = rapid.Uint32()
 )
@@ -45,6 +46,9 @@ func newDice(t *rapid.T) *dice {
 		if d.oneIn(3) {
 			d.kinds = append(d.kinds, kind)
 		}
+	}
+	if d.oneIn(3) {
+		d.kinds = slices.Concat(d.kinds, messageKinds, messageKinds)
 	}
 	return d
 }
@@ -172,6 +176,8 @@ func (d *dice) operands(s *spec, depth int) {
 		s.n, s.value, s.text = d.id(), pick(d, someValues...), "no"
 	case "done", "fail":
 		s.value, s.text = pick(d, someValues...), pick(d, "boom", "")
+	case "serve", "call", "reply", "reply_error", "emit", "listen", "listen_once":
+		d.messageOperands(s)
 	case "cancel_scope":
 		s.text = pick(d, modelScopes...)
 	case "cancel_key":
@@ -201,6 +207,9 @@ func (d *dice) config() kernel.Config {
 		FrameRate: pick(d, 50, 60, 60, 20, 7, 1000),
 		FixedRate: pick(d, 50, 50, 60, 3, 120),
 		MaxDelta:  pick(d, time.Second/3, 100*time.Millisecond, time.Millisecond),
-		Limits:    kernel.Limits{TreeTasks: pick(d, 100, 100, 25), HistoryRoots: pick(d, 100, 3, 10), BurstTasks: pick(d, 40, 3)},
+		Limits: kernel.Limits{
+			TreeTasks: pick(d, 100, 100, 25), HistoryRoots: pick(d, 100, 3, 10), BurstTasks: pick(d, 40, 3),
+			OwnerCalls: pick(d, 100, 3), ServeCalls: pick(d, 100, 2, 3),
+		},
 	}
 }

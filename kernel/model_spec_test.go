@@ -127,6 +127,8 @@ func (s *spec) bare() kernel.Task {
 		return kernel.Hold(s.text, s.value)
 	case "watch":
 		return kernel.Watch(s.text)
+	case "serve", "call", "reply", "reply_error", "emit", "listen", "listen_once":
+		return s.message()
 	case "inspect":
 		return kernel.InspectVariables(s.text)
 	case "set_scale":

@@ -32,6 +32,7 @@ type modelTask struct {
 	deadline  *big.Rat                // repeat
 	rounds    uint64
 	roundPass int
+	messageState
 }
 
 type modelWait struct {
@@ -101,6 +102,8 @@ func (m *model) start(t *modelTask) {
 		t.wrote = m.written[t.text]
 	case "watch":
 		m.emit(t.owner, m.unsent(t))
+	case "serve", "call", "reply", "reply_error", "emit", "listen", "listen_once":
+		m.startMessage(t)
 	case "promise", "hold_scale", "hold_scope_scale":
 	case "when_all", "settle", "when_any":
 		t.starting = true
@@ -238,6 +241,7 @@ func (m *model) endCancelling(t *modelTask, result kernel.Completion, childReaso
 	if t.kind == "hold" && m.written[t.text] == t.wrote {
 		m.write(t.text, kernel.Value{})
 	}
+	m.endMessage(t)
 	for _, child := range t.children {
 		m.cancel(child, childReason)
 	}

@@ -53,8 +53,8 @@ func (p *pair) join(denied bool) {
 	p.joined++
 	name := p.joined
 	o := &pairOwner{model: p.model.join(name, denied), open: map[string]int{}}
-	o.real = p.world.Join(kernel.OwnerConfig{DenyTimeControl: denied, OnEvent: func(e kernel.Event) {
-		p.log = append(p.log, logLine(name, e))
+	o.real = p.world.Join(kernel.OwnerConfig{DenyTimeControl: denied, NotAdmin: denied, OnEvent: func(e kernel.Event) {
+		p.log = append(p.log, logLines(name, e)...)
 		if c, ok := e.Body.(*kernel.Completion); ok && c.Name != "" {
 			o.open[c.Name]--
 		}
@@ -65,7 +65,9 @@ func (p *pair) join(denied bool) {
 func (p *pair) act(d *dice) {
 	i := d.below(len(p.owners))
 	o := p.owners[i]
-	switch {
+	switch calls := p.model.find((*modelTask).awaitsReply); {
+	case calls != nil && d.oneIn(4):
+		p.replyToSome(d, calls)
 	case d.oneIn(30):
 		p.leave(o, d.oneIn(2))
 		p.owners = append(p.owners[:i], p.owners[i+1:]...)

@@ -26,6 +26,8 @@ type model struct {
 	passes                 int // counts passes and submits
 	serial                 int // orders waits and writes
 
+	calls     uint64
+	handoffs  []*modelTask
 	owners    []*modelOwner
 	running   []*modelTask // in start order
 	variables map[string]kernel.Value
@@ -71,6 +73,10 @@ func (m *model) leave(o *modelOwner, reason kernel.Reason) {
 		m.cancel(o.roots[0], reason)
 	}
 	m.owners = slices.DeleteFunc(m.owners, func(other *modelOwner) bool { return other == o })
+	if reason != kernel.ReasonWorldClosed {
+		m.passes++
+		m.handOff()
+	}
 }
 
 func (m *model) emit(o *modelOwner, body any) {
@@ -152,12 +158,9 @@ func (m *model) runFrame(delta *big.Rat) {
 	m.passes++
 	for _, t := range m.find(func(t *modelTask) bool { return t.timedOut != nil && t.timedOut() }) {
 		m.fail(t, kernel.ReasonTimeout, "")
+		m.handOff()
 	}
-	for _, t := range m.find(func(t *modelTask) bool { return t.kind == "watch" }) {
-		if changes := m.unsent(t); len(changes.Variables) > 0 {
-			m.emit(t.owner, changes)
-		}
-	}
+	m.runWatches()
 	m.timing = kernel.BetweenFrames
 }
 
@@ -174,6 +177,7 @@ func (m *model) runTiming(timing kernel.Timing) {
 			if wait := t.wait; t.running {
 				t.wait = nil
 				wait.then()
+				m.handOff()
 			}
 		}
 	}
@@ -225,6 +229,7 @@ func (m *model) write(name string, value kernel.Value) {
 		if t.kind == "wait_changed" && t.text == name && m.variables[name] != value {
 			t.changed = true
 		}
+		t.due = t.due || t.kind == "watch" && strings.HasPrefix(name, t.text) && m.variables[name] != value
 	}
 	m.variables[name] = value
 }
@@ -241,7 +246,7 @@ func (m *model) holds(s *spec) bool {
 	case "<=":
 		return (isNumber && v.Number() <= s.number) != s.negate
 	}
-	return (v.Flag() || v.Number() != 0 || v.Text() != "") != s.negate
+	return (v.Flag() || v.Number() != 0 || v.Text() != "" && v != kernel.JSON("{}")) != s.negate
 }
 
 // unsent returns how the variables with t's prefix differ from what t has seen.

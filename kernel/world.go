@@ -71,6 +71,7 @@ func (w *World) Close() {
 	for w.owners.freeing() {
 		w.owners.freeDropped()
 	}
+	w.handoffs = handoffs{}
 }
 
 // Now returns the world's time.

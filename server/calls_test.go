@@ -213,10 +213,10 @@ func (p *peer) wantSignal(number int) {
 
 func TestAFloodOfSignalsSlowsOnlyItsEmitter(t *testing.T) {
 	withServer(t, server.Config{}, func(f *fixture) {
-		listener := f.joinOver(f.dial(), nil).start(`id: 1 listen {topic: "t/"}`)
-		honest := f.join(nil)
+		listener, honest := f.joinOver(f.dial(), nil), f.join(nil)
 		f.loops(200, `emit {topic: "t/flood" `+largeValue+`}`) // 12 MB a frame, were it not paused
-		for range 5 {
+		listener.start(`id: 1 listen {topic: "t/"}`)
+		for range 20 {
 			start := time.Now()
 			honest.submit(spec(`forget: true emit {topic: "t/honest"}`))
 			for heard := false; !heard; {

@@ -40,6 +40,13 @@ const (
 	handshakeTimeout = transport.PingAfter + transport.PingTimeout
 )
 
+// Fixed windows for requests turn off grpc-go's bandwidth estimate, whose ping after a small request
+// costs as much as the request. A larger message still gets a window of its own size.
+const (
+	streamWindowBytes     = 256 << 10
+	connectionWindowBytes = 4 << 20
+)
+
 // oversizeFactor is how far past max-request-bytes a request is still read, to be refused.
 const oversizeFactor = 4
 
@@ -76,6 +83,8 @@ func (s *Server) newGRPCServer(host session.Host) *grpc.Server {
 		// A client queues calls past this in silence, so it is above the limit that tap names.
 		grpc.MaxConcurrentStreams(uint32(inForce.AddressCalls+2*access.StrangerCallsPerAddress)),
 		grpc.MaxHeaderListSize(mostHeaderBytes),
+		grpc.StaticStreamWindowSize(streamWindowBytes),
+		grpc.StaticConnWindowSize(connectionWindowBytes),
 		rpc.Codec(),
 		// grpc-go's refusal names no limit and has no details, so it is only a backstop.
 		grpc.MaxRecvMsgSize(max(inForce.RequestBytes, oversizeFactor*min(inForce.RequestBytes, math.MaxInt32/oversizeFactor))),

@@ -54,6 +54,7 @@ func (s *sim) noteStart(p *player, t *task) {
 		}
 	case *rule:
 		r.frames, r.periods = r.frames+s.frameCount, r.periods+s.periods
+		r.heard = s.signals
 		if r.scoped > 0 {
 			r.scoped += p.scopeClock
 		}
@@ -106,6 +107,12 @@ func (s *sim) checkEvent(p *player, event kernel.Event) {
 	case *kernel.Changes:
 		id = body.ID
 		s.checkChanges(p, ruleOf(p.tasks[id-1]), body)
+	case *kernel.IncomingCall:
+		id, isLast = body.ID, body.Cancelled // A call has one such notice, so they are bounded too.
+		s.checkCall(p, body)
+	case *kernel.Signals:
+		id = body.ID
+		s.checkSignals(p, ruleOf(p.tasks[id-1]), body)
 	case *kernel.Completion:
 		id = body.ID
 		s.checkEnd(p, p.tasks[id-1], body)
@@ -136,6 +143,7 @@ func (s *sim) checkChanges(p *player, r *rule, changes *kernel.Changes) {
 
 func (s *sim) checkEnd(p *player, t *task, c *kernel.Completion) {
 	r := ruleOf(t)
+	s.checkMessageEnd(p, r, c)
 	if r.adds {
 		s.count++
 	}
@@ -237,6 +245,8 @@ func (s *sim) checkUpToDate(p *player, variables map[string]kernel.Value) {
 		unfinished++
 		if r := ruleOf(t); s.isDue(p, t) {
 			s.breachf(p, "root %d is late for %+v", t.id, r)
+		} else if r.listens && r.heard != s.signals {
+			s.breachf(p, "listen %d has had signal %v of %v", t.id, r.heard, s.signals)
 		} else if r.watches != nil {
 			watched := maps.Clone(variables)
 			maps.DeleteFunc(watched, func(name string, _ kernel.Value) bool { return !strings.HasPrefix(name, *r.watches) })

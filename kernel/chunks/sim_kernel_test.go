@@ -28,6 +28,7 @@ type rule struct {
 	// watches is a prefix, and seen what the watch has delivered.
 	watches *string
 	seen    map[string]kernel.Value
+	messageRule
 }
 
 // scopes are those of the roots that need not end by themselves.

@@ -131,6 +131,7 @@ type life struct {
 	// texts are values for variables. In some lives a watch needs several events for a few of them.
 	texts [2]kernel.Value
 	expected
+	messages
 }
 
 // player is a client with what the simulator knows of it.
@@ -191,6 +192,9 @@ func (s *sim) run() []entry {
 	for range 80 {
 		for range s.rand.IntN(6 + len(s.players)/2) {
 			s.act(s.rand.IntN(len(s.players)))
+		}
+		for range s.rand.IntN(4) {
+			s.useMessages(oneOf(s.rand, s.players...))
 		}
 		s.disturb()
 		s.frames(oneOf(s.rand, 1, 1, 1, 2, 6))

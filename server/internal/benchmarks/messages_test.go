@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/frametide/frametide/internal/usage"
@@ -110,9 +111,22 @@ type tideBroker struct{ *process }
 
 var payloadValue = &pb.Value{Kind: &pb.Value_Text{Text: payload}}
 
+// connect opens a session with fixed flow-control windows. Otherwise grpc-go pings after each response.
+func (t tideBroker) connect() session {
+	conn, err := t.dial(grpc.WithStaticStreamWindowSize(1<<20), grpc.WithStaticConnWindowSize(1<<20))
+	check(t.b, err)
+	t.b.Cleanup(func() { conn.Close() })
+	stream, err := pb.NewKernelServiceClient(conn).Session(t.b.Context())
+	check(t.b, err)
+	t.submit(stream, "")
+	_, err = stream.Recv()
+	check(t.b, err)
+	return stream
+}
+
 // started returns a session once it has started a task.
 func (t tideBroker) started(task string) session {
-	stream := t.connect(t.b.Context())
+	stream := t.connect()
 	t.submit(stream, `tasks {id: 1 `+task+`} tasks {id: 2 done {}}`)
 	_, err := stream.Recv()
 	check(t.b, err)
@@ -138,7 +152,7 @@ func (t tideBroker) referee() {
 }
 
 func (t tideBroker) caller(int) func() bool {
-	stream := t.connect(t.b.Context())
+	stream := t.connect()
 	request := &pb.SessionRequest{Tasks: []*pb.TaskSpec{{Id: 1, Kind: &pb.TaskSpec_Call{Call: &pb.Call{Method: "m", Value: payloadValue}}}}}
 	return func() bool {
 		_ = stream.Send(request) // Recv has the cause.
