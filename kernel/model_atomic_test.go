@@ -9,7 +9,7 @@ import (
 	"github.com/frametide/frametide/kernel"
 )
 
-var transactionKinds = []string{"check", "set", "add", "add"}
+var transactionKinds = []string{"check", "set", "add", "add", "emit"}
 
 func (d *dice) transactionTask() *spec {
 	if d.oneIn(30) {
@@ -21,7 +21,7 @@ func (d *dice) transactionTask() *spec {
 }
 
 func fitsTransaction(s *spec) bool {
-	return (s.kind == "emit" || slices.Contains(transactionKinds, s.kind)) && s.id == 0 && s.timeout == nil && s.timing == 0
+	return slices.Contains(transactionKinds, s.kind) && s.id == 0 && s.timeout == nil && s.timing == 0
 }
 
 // transact is rule 32. It tries the tasks on a copy of the variables.
@@ -52,6 +52,8 @@ func (m *model) transact(t *modelTask) kernel.Completion {
 	for _, s := range t.tasks {
 		if s.kind == "set" || s.kind == "add" {
 			m.write(s.text, trial.variables[s.text])
+		} else if s.kind == "emit" {
+			m.publish(t.owner, s)
 		}
 	}
 	return kernel.Completion{Outcome: kernel.Succeeded, Results: results}

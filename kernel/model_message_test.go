@@ -91,15 +91,15 @@ func (m *model) startMessage(t *modelTask) {
 	case "reply", "reply_error":
 		m.reply(t)
 	case "emit":
-		m.publish(t)
+		m.publish(t.owner, t.spec)
 		m.succeed(t, kernel.Value{})
 	}
 }
 
-func (m *model) publish(t *modelTask) {
+func (m *model) publish(o *modelOwner, s *spec) {
 	for _, l := range m.running {
-		if strings.HasPrefix(l.kind, "listen") && (l.text == t.text || strings.HasSuffix(l.text, "/") && strings.HasPrefix(t.text, l.text)) {
-			l.unheard = append(l.unheard, kernel.Signal{Topic: t.text, Value: t.value, Sender: t.owner.sender()})
+		if strings.HasPrefix(l.kind, "listen") && (l.text == s.text || strings.HasSuffix(l.text, "/") && strings.HasPrefix(s.text, l.text)) {
+			l.unheard = append(l.unheard, kernel.Signal{Topic: s.text, Value: s.value, Sender: o.sender()})
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 // messages is the simulator's account of calls and signals.
 type messages struct {
 	signals float64
-	// calls has those that were delivered, until they are answered or cancelled.
+	// calls has those that were delivered and not cancelled. Some are answered more than once.
 	calls []deliveredCall
 }
 
@@ -42,7 +42,7 @@ func (s *sim) useMessages(p *player) {
 		start(messageRule{calls: true}, kernel.Call("m", kernel.Number(float64(len(p.tasks)+1))).WithTimeout(timeout))
 	case n < 10:
 		start(messageRule{listens: true}, kernel.Listen(oneOf(r, "t/", "t/1")))
-	case n < 15 && p.owner.Ready() && !p.stalled:
+	case n < 15 && p.owner.Ready() && len(p.unread) == 0: // Only then is the signal sent at once.
 		start(messageRule{emits: true}, kernel.Emit("t/1", kernel.Number(s.signals+1)))
 	case len(s.calls) > 0:
 		if call := oneOf(r, s.calls...); !call.referee.gone {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/frametide/frametide/internal/usage"
@@ -113,7 +114,8 @@ var payloadValue = &pb.Value{Kind: &pb.Value_Text{Text: payload}}
 
 // connect opens a session with fixed flow-control windows. Otherwise grpc-go pings after each response.
 func (t tideBroker) connect() session {
-	conn, err := t.dial(grpc.WithStaticStreamWindowSize(1<<20), grpc.WithStaticConnWindowSize(1<<20))
+	conn, err := grpc.NewClient(t.address, grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithStaticStreamWindowSize(1<<20), grpc.WithStaticConnWindowSize(1<<20))
 	check(t.b, err)
 	t.b.Cleanup(func() { conn.Close() })
 	stream, err := pb.NewKernelServiceClient(conn).Session(t.b.Context())

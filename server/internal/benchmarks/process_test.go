@@ -92,8 +92,8 @@ func start(b *testing.B, role string) *process {
 	return p
 }
 
-func (p *process) dial(options ...grpc.DialOption) (*grpc.ClientConn, error) {
-	return grpc.NewClient(p.address, append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+func (p *process) dial() (*grpc.ClientConn, error) {
+	return grpc.NewClient(p.address, grpc.WithTransportCredentials(insecure.NewCredentials()))
 }
 
 // cpuOf returns the CPU time that the process used while f ran.
