@@ -161,12 +161,14 @@ func (w *World) Await(h *frametide.Handle) (frametide.Result, error) {
 	w.t.Helper()
 	w.mustSettle()
 	ended := func() bool { return Ended(h) }
-	// The last frame is left to StepUntil, whose failure says what the task waits for.
-	left := w.stepSingly(h.Session(), maxAwaitFrames-1, ended) + 1
-	if left == maxAwaitFrames {
-		left = 0 // The kernel's default, which a server with a lower max-step-frames lowers.
-	}
-	if !ended() {
+	switch left := w.stepSingly(h.Session(), maxAwaitFrames, ended); {
+	case ended():
+	case left == 0:
+		running, _ := w.running() // the bound says more than an error would
+		w.t.Fatalf("frametidetest: the task has not ended after %d frames\n%s", maxAwaitFrames, running)
+	case left == maxAwaitFrames:
+		w.step(h.Session(), frametide.StepUntil(h, 0))
+	default:
 		w.step(h.Session(), frametide.StepUntil(h, left))
 	}
 	return h.Wait(w.ctx)
