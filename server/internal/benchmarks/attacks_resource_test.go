@@ -5,7 +5,6 @@ package benchmarks_test
 import (
 	"context"
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 	"syscall"
@@ -146,6 +145,7 @@ func fillIdleCaches(a *arena) {
 		a.await(stream, `id: 1 load_chunks {radius: 12 content: CONTENT_MESHES}} tasks {forget: true step {until: 1}`)
 	}
 	const radius = 5
+	const side = 2*radius + 1
 	stream, leave, err := a.greet(a.attacking, &pb.Hello{World: "live", Create: &pb.WorldConfig{}})
 	a.b.Cleanup(leave)
 	check(a.b, err)
@@ -153,7 +153,7 @@ func fillIdleCaches(a *arena) {
 	a.await(stream, `id: 2 delay {seconds: 1}`)
 	response, err := a.worlds.InspectWorld(a.attacking, &pb.InspectWorldRequest{World: "live"})
 	check(a.b, err)
-	a.b.ReportMetric(100*float64(response.GetReport().GetResidentChunks())/math.Pow(2*radius+1, 3), "live-cached-%")
+	a.b.ReportMetric(100*float64(response.GetReport().GetResidentChunks())/(side*side*side), "live-cached-%")
 	a.b.ReportMetric(a.metric("frametide_chunk_cache_bytes")/(1<<20), "cache-MiB")
 }
 
