@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Checks all Python, and the Python client as users install it: the tests run on the
 # wheel with the newest dependencies, and the examples on an install from a git URL
-# with the oldest. It leaves the co-op player at .tools/coop/python.
+# with the oldest. It leaves the co-op player at .tools/coop/python, and the
+# lockstep bot at .tools/lockstep/python.
 set -euo pipefail
 source .ci/server.sh
 source .ci/languages.sh
@@ -15,10 +16,15 @@ install_venv "$tools" "$client/requirements-dev.txt"
 use_debian_tool openssl openssl
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
 
-mkdir -p .tools/coop
-printf '#!/usr/bin/env bash\nPYTHONPATH=%q exec %q %q "$@"\n' \
-	"$client/src" "$tools/bin/python" "$repository/examples/coop/python/player.py" >.tools/coop/python
-chmod +x .tools/coop/python
+# write_launcher EXAMPLE PROGRAM leaves at .tools/EXAMPLE/python a script that runs the example's program.
+write_launcher() {
+	mkdir -p ".tools/$1"
+	printf '#!/usr/bin/env bash\nPYTHONPATH=%q exec %q %q "$@"\n' \
+		"$client/src" "$tools/bin/python" "$repository/examples/$1/python/$2" >".tools/$1/python"
+	chmod +x ".tools/$1/python"
+}
+write_launcher coop player.py
+write_launcher lockstep bot.py
 
 echo "-- ruff and mypy"
 "$tools/bin/ruff" check --no-cache

@@ -17,6 +17,7 @@ from ._actions import (
     done,
     fail,
     hold_time_scale,
+    inject,
     inspect,
     promise,
     ref,
@@ -26,6 +27,7 @@ from ._actions import (
     step,
     step_for,
     step_until,
+    step_until_done,
 )
 from ._admin import Admin
 from ._blocking import AssetReader, Handle, Listener, Scope, Serving, Session, View, connect
@@ -97,7 +99,7 @@ from ._waits import (
     wait_for_seconds_realtime,
 )
 from ._wire import Value
-from ._world import Info, OwnerReport, Report, TaskReport, Terrain, WorldConfig
+from ._world import Info, Lockstep, OwnerReport, Report, TaskReport, Terrain, WorldConfig
 
 __all__ = [
     "AIR",
@@ -127,6 +129,7 @@ __all__ = [
     "InvalidError",
     "LimitError",
     "Listener",
+    "Lockstep",
     "Missed",
     "NotFoundError",
     "OwnerReport",
@@ -186,6 +189,7 @@ __all__ = [
     "hold",
     "hold_time_scale",
     "if_else",
+    "inject",
     "inspect",
     "listen",
     "load_asset",
@@ -208,6 +212,7 @@ __all__ = [
     "step",
     "step_for",
     "step_until",
+    "step_until_done",
     "ticker",
     "transaction",
     "var",

@@ -1,6 +1,7 @@
-"""Tasks that give results, cancel, scale time, step and inspect."""
+"""Tasks that give results, cancel, scale time, step, stage faults and inspect."""
 
-from typing import Protocol
+from collections.abc import Iterable
+from typing import Protocol, TypedDict, Unpack
 
 from ._root import Root
 from ._task import Task, leaf
@@ -101,25 +102,73 @@ def hold_time_scale(scale: float, *, scope: str | None = None) -> Task:
     return leaf("set_time_scale", task_pb2.SetTimeScale(scale=finite(scale), scope=scope, hold=True))
 
 
-def step(frames: int = 1, *, delta: Seconds | None = None) -> Task:
+class StepOptions(TypedDict, total=False):
+    """The keywords of a step in a lockstep world."""
+
+    participants: Iterable[str]
+    max_wait: Seconds | None
+
+
+def step(frames: int = 1, *, delta: Seconds | None = None, **lockstep: Unpack[StepOptions]) -> Task:
     """Runs frames of a manual world, and ends after all that they caused. It must be a root.
 
-    With `delta`, each frame lasts that long instead of one period, to stage a stall.
+    With `delta`, each frame lasts that long instead of one period, to stage a stall. In a lockstep world any step takes
+    `participants`, the client names that must have joined before it begins, and `max_wait`: it fails with
+    `TaskTimeoutError` if a participant keeps it waiting for that long in wall time, by default 30 s.
     """
     length = None if delta is None else encode_duration(delta)
-    return leaf("step", task_pb2.Step(frames=whole("frames", frames), delta=length))
+    return _step(task_pb2.Step(frames=whole("frames", frames), delta=length), None, **lockstep)
 
 
-def step_for(seconds: Seconds) -> Task:
+def step_for(seconds: Seconds, **lockstep: Unpack[StepOptions]) -> Task:
     """`step` for as many frames as an unscaled delay of this length takes."""
-    return leaf("step", task_pb2.Step(duration=encode_duration(seconds)))
+    return _step(task_pb2.Step(duration=encode_duration(seconds)), None, **lockstep)
 
 
-def step_until(handle: Started, *, max_frames: int | None = None) -> Task:
+def step_until(handle: Started, *, max_frames: int | None = None, **lockstep: Unpack[StepOptions]) -> Task:
     """`step` until the task of a handle has ended. It fails with `LimitError` after `max_frames`, or 216,000."""
     root = _root_of(handle)
-    most = 0 if max_frames is None else whole("max_frames", max_frames, low=1)
-    return leaf("step", task_pb2.Step(until=root.id, max_frames=most), owner=root.owner)
+    return _step(task_pb2.Step(until=root.id, max_frames=_most(max_frames)), root.owner, **lockstep)
+
+
+def step_until_done(participant: str, *, max_frames: int | None = None, **lockstep: Unpack[StepOptions]) -> Task:
+    """`step_until` the participant of a lockstep world with this client name has joined, and then left."""
+    spec = task_pb2.Step(until_done=text("a participant", participant), max_frames=_most(max_frames))
+    return _step(spec, None, **lockstep)
+
+
+def _most(max_frames: int | None) -> int:
+    return 0 if max_frames is None else whole("max_frames", max_frames, low=1)
+
+
+def _step(
+    spec: task_pb2.Step, owner: object, *, participants: Iterable[str] = (), max_wait: Seconds | None = None
+) -> Task:
+    if isinstance(participants, str):
+        raise TypeError(f"participants is a list of names, such as [{participants!r}]")
+    spec.participants.extend(text("a participant", name) for name in participants)
+    if max_wait is not None:
+        spec.max_wait.CopyFrom(encode_duration(max_wait))
+    return leaf("step", spec, owner=owner)
+
+
+def inject(kind: str, *, prefix: str = "", delay_frames: int = 0, fail: str = "", count: int = 0) -> Task:
+    """Stages a fault while it runs: tasks of a kind, such as "load_asset", "edit" or "call", start late or fail.
+
+    Args:
+        prefix: hits only those whose path or method begins with this.
+        delay_frames: they start this many frames late.
+        fail: they then fail with this message, as they would by a real fault.
+        count: succeeds after it has hit this many. By default it runs until it is cancelled.
+    """
+    fault = task_pb2.Inject(
+        kind=text("a kind", kind),
+        prefix=text("a prefix", prefix),
+        delay_frames=whole("delay_frames", delay_frames),
+        fail=text("a message", fail),
+        count=whole("count", count),
+    )
+    return leaf("inject", fault)
 
 
 def inspect(*, variables: str | None = None) -> Task:

@@ -18,9 +18,11 @@ class Admin(BaseAdmin):
     It takes `token`, `tls`, `plaintext_token` and `grpc_options` as `connect` does.
     """
 
-    def create_world(self, world: str, config: WorldConfig | None = None, *, timeout: Seconds | None = None) -> Report:
-        """Makes a world that stays when it has no sessions."""
-        return block(self._create_world(world, config), timeout)
+    def create_world(
+        self, world: str, config: WorldConfig | None = None, *, from_world: str = "", timeout: Seconds | None = None
+    ) -> Report:
+        """Makes a world that stays when it has no sessions, as a copy of `from_world` if that is given."""
+        return block(self._create_world(world, config, from_world), timeout)
 
     def list_worlds(self, *, timeout: Seconds | None = None) -> list[Report]:
         """Reports on every world, without its owners. What a cluster could not list goes to the logger "frametide"."""

@@ -3,7 +3,9 @@
 import io
 import itertools
 import os
+import threading
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
@@ -42,6 +44,8 @@ def connect(
         create: makes the world if it is missing, and fails if it exists with another config.
         timeout: bounds only the connecting.
         client_name: names the session in reports and in the server's log.
+        from_world: with `create`, starts the new world as a copy of this one. Admins only.
+        takes_turns: False keeps the session out of a lockstep world's turns, so that it can step.
         token: a bearer token. Beyond loopback it needs `tls` or `plaintext_token`.
         tls: True for gRPC's default authorities, or a `TLS`.
         plaintext_token: lets the token cross a network that is trusted, or encrypted by other means.
@@ -49,7 +53,7 @@ def connect(
         backlog_bytes: how much a handle keeps unread for each of its iterators; 64 MiB.
         grpc_options: channel arguments, which override ours.
     """
-    return Session(block(join(address, world, create, **options), timeout))
+    return Session(block(join(address, world, create, threading.current_thread(), **options), timeout))
 
 
 class View(BaseView):
@@ -192,6 +196,13 @@ class Session(BaseSession, _Runner):
     def scope(self, name: str | None = None) -> Scope:
         """Returns a scope, by default with a name of its own."""
         return Scope(self._core, name)
+
+    def busy(self) -> AbstractContextManager[None]:
+        """Keeps a lockstep world's turn open through a `with` block of outside work, however long that takes.
+
+        A wait on the kernel in the block still ends the turn. In other worlds it does nothing.
+        """
+        return self._busy(threading.current_thread())
 
     def sync(self, timeout: Seconds | None = None) -> None:
         """Returns once the kernel has all that was started and cancelled, and the session all the kernel had for it."""

@@ -5,18 +5,20 @@ from typing import Unpack
 from ._core import Core
 from ._errors import EndReason, SessionError
 from ._transport import ChannelOptions, Link, is_host_port
-from ._waiting import Operation
+from ._waiting import Flow, Operation
 from ._wire import text, whole
-from ._world import WorldConfig, encode_config
+from ._world import WorldConfig, encode_config, set_source
 from .v1 import kernel_pb2
 
 _MOST_REDIRECTS = 4
 
 
 class SessionOptions(ChannelOptions, total=False):
-    """The keywords of `connect`, but for those that choose the world."""
+    """The keywords of `connect`, but for `world` and `create`."""
 
     client_name: str
+    from_world: str
+    takes_turns: bool
     window_bytes: int
     backlog_bytes: int
 
@@ -25,8 +27,11 @@ def join(
     address: str,
     world: str,
     create: WorldConfig | None,
+    flow: Flow | None,
     *,
     client_name: str = "",
+    from_world: str = "",
+    takes_turns: bool = True,
     window_bytes: int = 1 << 20,
     backlog_bytes: int = 64 << 20,
     **options: Unpack[ChannelOptions],
@@ -36,11 +41,15 @@ def join(
         create=None if create is None else encode_config(create),
         client_name=client_name,
         window_bytes=whole("window_bytes", window_bytes, low=1, high=2**32 - 1),  # 0 would turn flow control off
+        takes_turns=takes_turns,
     )
+    if from_world and create is None:
+        raise ValueError("from_world is for a new world; give create too")
+    set_source(hello, from_world)
     backlog_bytes = whole("backlog_bytes", backlog_bytes)
     link, redirects = Link(address, **options), 0
     while True:
-        core = Core(link, hello, backlog_bytes, owns_link=True)
+        core = Core(link, hello, backlog_bytes, owns_link=True, flow=flow)
         try:
             yield from core.open()
         except SessionError as refusal:

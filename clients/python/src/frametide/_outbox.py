@@ -10,10 +10,12 @@ from ._result import Result
 from ._task import Part, Task, encode
 from ._waiting import Notifier
 from ._wire import nested
+from .v1.kernel_pb2 import SessionRequest
 from .v1.task_pb2 import TaskSpec
 
 _TASKS_FIELD = 2  # of SessionRequest
-_ENVELOPE_BYTES = 32  # covers what a request adds to a lone task: its tag, length and id, and an ack
+_OUT_OF_TURN = SessionRequest(out_of_turn=True).SerializeToString()
+_ENVELOPE_BYTES = 32  # covers what a request adds to a lone task: its tag, length and id, an ack and out_of_turn
 _REFUSAL_BYTES = 64  # covers what a reply that fails a call adds to its message
 
 FULL_BYTES = 4 << 20  # a call that can wait does so
@@ -75,14 +77,19 @@ class Outbox:
         self.filled = Notifier()
         self.drained = Notifier()
         self._batches: deque[bytearray] = deque()
+        self._sealed = False  # Nothing may join the last batch.
 
-    def add(self, spec: bytes, batch_bytes: int) -> None:
+    def add(self, spec: bytes, batch_bytes: int, turn_is_open: bool | None = None) -> None:
+        """Adds a task. A participant says whether its turn is open; if so, the task goes with the turn's end."""
         field = nested(_TASKS_FIELD, spec)
-        if self._batches and len(self._batches[-1]) + len(field) <= batch_bytes:
-            self._batches[-1] += field
-        else:
-            self._batches.append(bytearray(field))
-        self.size += len(field)
+        self._append(field + _OUT_OF_TURN if turn_is_open is False else field, batch_bytes)
+        if not turn_is_open or len(self._batches) > 1 or self.size >= FULL_BYTES:
+            self.filled.fire()
+
+    def seal(self, ending: SessionRequest, batch_bytes: int) -> None:
+        """Adds the end of a turn or of the session, which follows the tasks of its request."""
+        self._append(ending.SerializeToString(), batch_bytes)
+        self._sealed = True
         self.filled.fire()
 
     def take(self) -> bytes:
@@ -98,3 +105,11 @@ class Outbox:
         self.size = 0
         self.filled.fire()
         self.drained.fire()
+
+    def _append(self, fields: bytes, batch_bytes: int) -> None:
+        if self._batches and not self._sealed and len(self._batches[-1]) + len(fields) <= batch_bytes:
+            self._batches[-1] += fields
+        else:
+            self._batches.append(bytearray(fields))
+        self._sealed = False
+        self.size += len(fields)

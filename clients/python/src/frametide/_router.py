@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from ._chunk import decode_chunk
@@ -12,7 +13,7 @@ from ._result import AssetPiece, Changes, Progress, Result, decode_result
 from ._root import Root
 from ._task import Part
 from ._wire import decode_variables
-from .v1 import chunk_pb2, event_pb2, kernel_pb2
+from .v1 import chunk_pb2, event_pb2
 
 FOLLOW = "View.follow"
 
@@ -41,11 +42,11 @@ class Router:
         for root in roots.values():
             root.finish(error)
 
-    def receive(self, response: kernel_pb2.SessionResponse) -> list[Result]:
-        """Returns the failures of forgotten tasks."""
+    def receive(self, sequence: int, events: Iterable[event_pb2.TaskEvent]) -> list[Result]:
+        """Delivers events of one response, and returns the failures of forgotten tasks."""
         unobserved = []
-        self.window.received = response.sequence
-        for event in response.events:
+        self.window.received = sequence
+        for event in events:
             kind = event.WhichOneof("kind")
             if kind == "completion":
                 completion = event.completion
@@ -56,7 +57,7 @@ class Router:
                     unobserved.append(result)
             elif kind is not None:
                 if kind in ("chunk", "asset_data"):
-                    self.window.last_bulk = response.sequence
+                    self.window.last_bulk = sequence
                 if route := self._route(getattr(event, kind).id):
                     self._deliver(*route, kind, event)
         return unobserved

@@ -1,6 +1,7 @@
 """What never waits, and so is the same in the blocking client and the asyncio one."""
 
 import abc
+import contextlib
 import copy
 from collections.abc import Callable, Iterable
 from typing import Self
@@ -18,7 +19,7 @@ from ._serve import Serve
 from ._space import CHUNK_SIDE, chunk_of, encode_vec3, uint32
 from ._task import Task, checked, leaf
 from ._time import Time, decode_time
-from ._waiting import Operation
+from ._waiting import Flow, Operation
 from ._wire import text
 from ._world import Info
 from .v1 import chunk_pb2, task_pb2
@@ -95,13 +96,17 @@ class BaseSession(BaseRunner):
     def close(self) -> None:
         """Disconnects, so the kernel cancels the session's tasks, and all that is pending raises `SessionError`.
 
-        Tasks that were only just started may never reach the kernel: call `sync` first if they must.
+        Tasks that were only just started may never reach the kernel: call `sync` first if they must. A participant
+        of a lockstep world needs no `sync`: it leaves after those tasks, and waits until the server has them.
         """
         self._core.close()
 
     def __repr__(self) -> str:
         state = self.error.reason.lower() if self.error else "open"
         return f"<Session of owner {self.info.owner_id} in world {self.info.world!r}: {state}>"
+
+    def _busy(self, flow: Flow) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext() if self._core.turns is None else self._core.turns.busy(flow)
 
     def _wait_closed(self) -> Operation[SessionError]:
         yield self._core.ended

@@ -16,21 +16,24 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from contextvars import ContextVar
 from functools import partial
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from ._errors import HandlerCancelledError
 from ._time import Seconds, to_seconds
 
 T = TypeVar("T")
+Flow: TypeAlias = threading.Thread | asyncio.Task[Any]
 
 
 class Latch:
     """Opens once. Its wakers run on the thread that opens it, perhaps twice, and must not block."""
 
-    __slots__ = ("_wakers", "is_open")
+    __slots__ = ("_wakers", "is_open", "on_kernel", "world")
 
-    def __init__(self) -> None:
+    def __init__(self, *, on_kernel: bool = True) -> None:
         self.is_open = False
+        self.on_kernel = on_kernel  # False if it opens whether or not a lockstep world's turn ends
+        self.world = ""  # of the task that it waits for, if any
         self._wakers: list[Callable[[], object]] = []
 
     def open(self) -> None:
@@ -55,9 +58,10 @@ class Notifier:
     def __init__(self) -> None:
         self._latch: Latch | None = None
 
-    def next(self) -> Latch:
+    def next(self, world: str = "", *, on_kernel: bool = True) -> Latch:
         if self._latch is None:
-            self._latch = Latch()
+            self._latch = Latch(on_kernel=on_kernel)
+            self._latch.world = world
         return self._latch
 
     def fire(self) -> None:
@@ -67,6 +71,70 @@ class Notifier:
 
 
 Operation: TypeAlias = Generator[Latch, None, T]
+
+
+class Waker(Protocol):
+    """A session that follows the flows that its events wake."""
+
+    stopped: bool
+
+    def wake(self, flow: Flow) -> None: ...
+
+    def poke(self) -> None:
+        """Says that a flow that it woke has begun to wait."""
+
+
+class _Waking(threading.local):
+    waker: Waker | None = None  # whose event this thread is delivering
+
+
+class Wait:
+    """One flow's wait for one latch. It is in `waits` during its `with` block."""
+
+    __slots__ = ("_ring", "error", "flow", "has_timeout", "latch", "woken")
+
+    def __init__(self, flow: Flow, latch: Latch, ring: Callable[[], object], *, has_timeout: bool = False) -> None:
+        self.flow, self.latch, self.has_timeout = flow, latch, has_timeout
+        self.woken = False
+        self.error: BaseException | None = None
+        self._ring = ring
+
+    @property
+    def is_on_kernel(self) -> bool:
+        return self.latch.on_kernel and not self.woken
+
+    def wake(self) -> None:
+        self.woken = True
+        if waking.waker is not None:
+            waking.waker.wake(self.flow)
+        self._ring()
+
+    def fail(self, error: BaseException) -> None:
+        self.error = error
+        self.wake()
+
+    def __enter__(self) -> None:
+        self.latch.add(self.wake)
+        waits[self.flow] = self
+        if waker := last_wakers.get(self.flow):
+            waker.poke()
+
+    def __exit__(self, raised: object, *_: object) -> None:
+        waits.pop(self.flow, None)
+        self.latch.remove(self.wake)
+        if self.error is not None and raised is None:
+            raise self.error
+
+
+waking = _Waking()
+waits: dict[Flow, Wait] = {}
+last_wakers: weakref.WeakKeyDictionary[Flow, Waker] = weakref.WeakKeyDictionary()
+
+
+def current_task() -> asyncio.Task[Any]:
+    if (task := asyncio.current_task()) is None:
+        raise RuntimeError("the asyncio client must be used in an asyncio task")
+    return task
 
 
 class WaitObserver(Protocol):
@@ -101,22 +169,22 @@ def block(operation: Operation[T], timeout: Seconds | None = None) -> T:
                 raise HandlerCancelledError
             latch = next(operation)
             woken: queue.SimpleQueue[None] = queue.SimpleQueue()
-            latch.add(wake := partial(woken.put, None))
+            wait = Wait(threading.current_thread(), latch, partial(woken.put, None), has_timeout=timeout is not None)
             if cancelled is not None:
-                cancelled.add(wake)
+                cancelled.add(wait.wake)
             try:
                 seconds = None if deadline is None else _seconds_until(deadline)
                 if handler is None:
-                    woken.get(timeout=seconds)
+                    with wait:
+                        woken.get(timeout=seconds)
                 else:
-                    with handler.waiting(latch):
+                    with handler.waiting(latch), wait:
                         woken.get(timeout=seconds)
             except queue.Empty:
                 raise TimeoutError(f"gave up waiting (timeout={timeout})") from None
             finally:
-                latch.remove(wake)
                 if cancelled is not None:
-                    cancelled.remove(wake)
+                    cancelled.remove(wait.wake)
     except StopIteration as stop:
         result: T = stop.value
         return result
@@ -136,15 +204,13 @@ async def drive(operation: Operation[T]) -> T:
             if (bell := _bells.get(loop)) is None:
                 bell = _bells[loop] = _Bell()
             woken: asyncio.Future[None] = loop.create_future()
-            latch.add(wake := partial(bell.ring, woken))
-            try:
-                if handler is None:
+            wait = Wait(current_task(), latch, partial(bell.ring, woken))
+            if handler is None:
+                with wait:
                     await woken
-                else:
-                    with handler.waiting(latch):
-                        await woken
-            finally:
-                latch.remove(wake)
+            else:
+                with handler.waiting(latch), wait:
+                    await woken
     except StopIteration as stop:
         result: T = stop.value
         return result
@@ -185,7 +251,7 @@ _bells: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, _Bell] = weakref.We
 def in_thread(work: Callable[[], T]) -> Operation[T]:
     """Waits for a blocking call. If the wait is given up, it is for the caller to make that call return."""
     outcome: Future[T] = Future()
-    finished = Latch()
+    finished = Latch(on_kernel=False)
 
     def run() -> None:
         try:

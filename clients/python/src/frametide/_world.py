@@ -7,7 +7,7 @@ from typing import cast
 
 from ._space import uint32
 from ._time import Seconds, Time, Timing, decode_duration, decode_time, encode_duration
-from ._wire import Value, decode_variables, whole
+from ._wire import Value, decode_variables, text, whole
 from .v1 import kernel_pb2, world_pb2
 
 
@@ -17,6 +17,16 @@ class Terrain(enum.IntEnum):
     HILLS = 1
     FLAT = 2  # material 1 below y = 0, and air from there up
     EMPTY = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Lockstep:
+    """Makes the frames of a manual world wait until its clients have finished reacting."""
+
+    seed: int = 0
+    """0 takes clients in the order of their names. Any other seed shuffles them."""
+    patience: Seconds = 0.25
+    """How long a client waits, in wall time, for code that it woke to wait again."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +46,8 @@ class WorldConfig:
     """Its chunks are saved. Tasks and variables never are."""
     linger: Seconds | None = None
     """How long a world made by `connect` outlives its last session: by default 30 s, or none if it is manual."""
+    lockstep: Lockstep | None = None
+    """Only with `manual`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +93,8 @@ class OwnerReport:
     """The seconds that workers have spent for it."""
     waiting_for: str = ""
     """Why the server is putting off its work, if it is."""
+    out_of_turn: int = 0
+    """In a lockstep world: how many of its requests came when nothing had woken it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +125,8 @@ class Report:
     """The seconds that workers have spent for it since it opened."""
     cache_bytes: int = 0
     """The memory of its cached chunks, which the server can take back."""
+    out_of_turn: tuple[str, ...] = ()
+    """In a lockstep world: up to 32 participants, here or gone, that sent a request when nothing had woken them."""
 
 
 def encode_config(config: WorldConfig) -> world_pb2.WorldConfig:
@@ -125,7 +141,22 @@ def encode_config(config: WorldConfig) -> world_pb2.WorldConfig:
         seed=whole("seed", config.seed),
         persistent=config.persistent,
         linger=None if config.linger is None else encode_duration(config.linger),
+        lockstep=None if config.lockstep is None else _encode_lockstep(config.lockstep),
     )
+
+
+def set_source(request: kernel_pb2.Hello | world_pb2.CreateWorldRequest, world: str) -> None:
+    setattr(request, "from", text("from_world", world))  # The field's name is a keyword.
+
+
+def _encode_lockstep(lockstep: Lockstep) -> world_pb2.Lockstep:
+    if not isinstance(lockstep, Lockstep):
+        raise TypeError(f"lockstep is a Lockstep, such as Lockstep(seed=1), not {lockstep!r}")
+    return world_pb2.Lockstep(seed=whole("seed", lockstep.seed), patience=encode_duration(lockstep.patience))
+
+
+def _decode_lockstep(lockstep: world_pb2.Lockstep) -> Lockstep:
+    return Lockstep(seed=lockstep.seed, patience=decode_duration(lockstep.patience))
 
 
 def _decode_config(config: world_pb2.WorldConfig) -> WorldConfig:
@@ -138,6 +169,7 @@ def _decode_config(config: world_pb2.WorldConfig) -> WorldConfig:
         seed=config.seed,
         persistent=config.persistent,
         linger=decode_duration(config.linger) if config.HasField("linger") else None,
+        lockstep=_decode_lockstep(config.lockstep) if config.HasField("lockstep") else None,
     )
 
 
@@ -164,6 +196,7 @@ def decode_report(report: world_pb2.Report) -> Report:
         held_bytes=report.held_bytes,
         worker_time=decode_duration(report.worker_time),
         cache_bytes=report.cache_bytes,
+        out_of_turn=tuple(report.out_of_turn),
     )
 
 
@@ -176,6 +209,7 @@ def _decode_owner(owner: world_pb2.OwnerReport) -> OwnerReport:
         held_bytes=owner.held_bytes,
         worker_time=decode_duration(owner.worker_time),
         waiting_for=owner.waiting_for,
+        out_of_turn=owner.out_of_turn,
     )
 
 

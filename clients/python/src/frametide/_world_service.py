@@ -20,7 +20,7 @@ from ._shared import Closing
 from ._space import encode_int3
 from ._transport import ChannelOptions, Link, detail, session_error
 from ._waiting import Latch, Operation, in_thread
-from ._world import Report, WorldConfig, decode_report, encode_config
+from ._world import Report, WorldConfig, decode_report, encode_config, set_source
 from .v1 import event_pb2, world_pb2
 
 M = TypeVar("M", bound=Message)
@@ -54,14 +54,15 @@ class BaseAdmin(Closing):
             _SERVICE + method, response_deserializer=response.FromString
         )
         call = stub.future(request.SerializeToString(), metadata=self._link.metadata)
-        answered = Latch()
+        answered = Latch(on_kernel=False)
         call.add_done_callback(lambda _: answered.open())
         with _calling(call):
             yield answered
             return call.result()
 
-    def _create_world(self, world: str, config: WorldConfig | None) -> Operation[Report]:
+    def _create_world(self, world: str, config: WorldConfig | None, source: str) -> Operation[Report]:
         request = world_pb2.CreateWorldRequest(world=world, config=encode_config(config or WorldConfig()))
+        set_source(request, source)
         return decode_report((yield from self._call("CreateWorld", request, world_pb2.CreateWorldResponse)).report)
 
     def _list_worlds(self) -> Operation[list[Report]]:

@@ -3,13 +3,14 @@
     async with frametide.aio.connect("127.0.0.1:7700") as session:
         result = await session.run(frametide.delay(0.5))
 
-Nothing here blocks the event loop, and only a serve belongs to one. For a deadline, use `asyncio.timeout`.
+Nothing here blocks the event loop, but for the round trip of leaving a lockstep world, and only a serve belongs to
+one loop. For a deadline, use `asyncio.timeout`.
 """
 
 import math
 import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from functools import partial
 from typing import Any, BinaryIO, Generic, Self, TypeVar, Unpack
 
@@ -24,7 +25,7 @@ from ._serve import Serve, check_handler
 from ._serve_asyncio import Handler, serve_on_loop
 from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession, BaseView, Closing
 from ._task import Task
-from ._waiting import begin, drive
+from ._waiting import begin, current_task, drive
 from ._world import Report, WorldConfig
 from ._world_service import BaseAdmin
 
@@ -65,7 +66,7 @@ def connect(
     """`frametide.connect`, for `await` or `async with`."""
 
     async def opening() -> Session:
-        return Session(await begin(join(address, world, create, **options)))
+        return Session(await begin(join(address, world, create, current_task(), **options)))
 
     return _Opening(opening())
 
@@ -200,6 +201,9 @@ class Session(BaseSession, _Runner):
     def scope(self, name: str | None = None) -> Scope:
         return Scope(self._core, name)
 
+    def busy(self) -> AbstractContextManager[None]:
+        return self._busy(current_task())
+
     async def sync(self) -> None:
         await begin(self._core.sync())
 
@@ -241,8 +245,8 @@ class AssetReader(_AsyncClosing):
 class Admin(BaseAdmin, _AsyncClosing):
     """See `frametide.Admin`."""
 
-    async def create_world(self, world: str, config: WorldConfig | None = None) -> Report:
-        return await begin(self._create_world(world, config))
+    async def create_world(self, world: str, config: WorldConfig | None = None, *, from_world: str = "") -> Report:
+        return await begin(self._create_world(world, config, from_world))
 
     async def list_worlds(self) -> list[Report]:
         return await begin(self._list_worlds())

@@ -46,7 +46,7 @@ class _BaseWorld:
         **options: Unpack[ChannelOptions],
     ) -> None:
         manual = dataclasses.replace(config or WorldConfig(), manual=True)
-        self._first = block(join(address, "", manual, client_name=client_name, **options))
+        self._first = block(join(address, "", manual, None, client_name=client_name, takes_turns=False, **options))
         self._address, self._options = address, options
         self._admin = Admin(address, **options)
         self._cores = [self._first]  # not yet known to have left, oldest first
@@ -76,7 +76,9 @@ class _BaseWorld:
             self.close()
 
     def _join(self, client_name: str) -> Operation[Core]:
-        core = yield from join(self._address, self.name, None, client_name=client_name, **self._options)
+        core = yield from join(
+            self._address, self.name, None, None, client_name=client_name, takes_turns=False, **self._options
+        )
         self._cores.append(core)
         return core
 
