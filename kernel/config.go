@@ -19,6 +19,8 @@ const (
 type Config struct {
 	// Manual allows steps, and makes the Real clock the same as Unscaled.
 	Manual bool
+	// ExplainTimeouts has a timeout's message say what its task was waiting for, which allocates.
+	ExplainTimeouts bool
 	// FrameRate is in frames a second, up to 1,000. 0 means 60.
 	FrameRate int
 	// FixedRate is in fixed steps a second of scaled time, up to 1,000. 0 means 50.
@@ -36,6 +38,8 @@ type Config struct {
 	// that is not skipped. It may block, and may submit for any owner but the stepper. It ends the step by
 	// reporting that Lockstep.UntilDone is done, or fails it with a Problem.
 	Rounds func(stepper *Owner, step Lockstep) (done bool, problem *Problem)
+	// From, if set, is the state that the world starts with.
+	From *Snapshot
 	// Admit, if set, may refuse a root of this many tasks, for a limit that several worlds
 	// share. It is not asked about cancels, or anything else that can only make room.
 	Admit func(tasks int) *Problem
@@ -70,6 +74,7 @@ type Limits struct {
 	UnheardBytes  int           // max-unheard-bytes: 8 MiB of signals that an owner's listens have yet to deliver
 	AtomicWork    int           // max-atomic-work: 262,144 units, by which a pause waits for a run of actions
 	BurstTasks    int           // max-burst-tasks: 262,144, that an owner's repeats make up in one pass
+	Injects       int           // max-injects: 256 running in a world
 	StepFrames    int           // max-step-frames: 100 million
 	Duration      time.Duration // max-duration-seconds: 100 years
 	StepDelta     time.Duration // max-step-delta-seconds: 1 hour
@@ -102,6 +107,7 @@ func (l Limits) WithDefaults() Limits {
 		UnheardBytes:  cmp.Or(l.UnheardBytes, 8<<20),
 		AtomicWork:    cmp.Or(l.AtomicWork, 262_144),
 		BurstTasks:    cmp.Or(l.BurstTasks, 262_144),
+		Injects:       cmp.Or(l.Injects, 256),
 		StepFrames:    cmp.Or(l.StepFrames, 100_000_000),
 		Duration:      cmp.Or(l.Duration, 100*year),
 		StepDelta:     cmp.Or(l.StepDelta, time.Hour),
@@ -137,6 +143,7 @@ func (l Limits) check() error {
 		{"max-unheard-bytes", l.UnheardBytes, math.MaxInt},
 		{"max-atomic-work", l.AtomicWork, math.MaxInt},
 		{"max-burst-tasks", l.BurstTasks, math.MaxInt},
+		{"max-injects", l.Injects, math.MaxInt},
 		{"max-step-frames", l.StepFrames, math.MaxInt32},
 	} {
 		if limit.value < 0 {

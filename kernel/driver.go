@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/frametide/frametide/kernel/internal/node"
+)
 
 // Driver carries out the tasks of a kind that the kernel knows nothing about, such
 // as loads. The world calls it from its own goroutine. A driver may use the Jobs
@@ -54,6 +58,8 @@ type driverSet struct {
 	tenders []Tender
 	// methods has the MethodDriver of each method.
 	methods map[string]Driver
+	// injects are the running Inject tasks that may still hit, oldest first.
+	injects []node.Handle
 	// busy says that a driver needs the next frame.
 	busy bool
 }

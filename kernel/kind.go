@@ -33,6 +33,7 @@ const (
 	kindCall
 	kindServe
 	kindListen
+	kindInject
 	kindJob
 
 	// Actions, which end as soon as their effects are done.
@@ -62,8 +63,9 @@ const (
 
 	// Hidden nodes: timers that are children of a task, but not tasks themselves.
 	kindTimeout
-	kindNextPeriod // before a round of a repeat with a period
-	kindHeldRound  // before a round that would be the second in one pass
+	kindNextPeriod    // before a round of a repeat with a period
+	kindHeldRound     // before a round that would be the second in one pass
+	kindInjectedDelay // before a task that an inject has hit
 
 	kindCount
 )

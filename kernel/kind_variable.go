@@ -154,7 +154,9 @@ func beginHold(r running, _ uint64, args *operands) {
 		r.refuse(problem)
 		return
 	}
-	r.detail().written = useVariable(r, args.text).Writes()
+	v := useVariable(r, args.text)
+	v.Hold()
+	r.detail().written = v.Writes()
 }
 
 func releaseHold(r running) {

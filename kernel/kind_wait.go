@@ -56,9 +56,23 @@ func init() {
 		waitingFor: describeWait,
 	}
 	kinds[kindAtTime] = behavior{name: "at_time", check: checkAtTime, begin: beginAtTime, waitingFor: describeWait}
-	kinds[kindTimeout] = behavior{
-		fire: func(r running) { r.parent().fail(ReasonTimeout, stockMessages[ReasonTimeout]) },
+	kinds[kindTimeout] = behavior{fire: timeOut}
+}
+
+func timeOut(timeout running) {
+	r, message := timeout.parent(), stockMessages[ReasonTimeout]
+	if r.world().config.ExplainTimeouts {
+		message += "; it was waiting for " + describeLateness(oldestLeaf(r))
 	}
+	r.fail(ReasonTimeout, message)
+}
+
+func describeLateness(leaf running) string {
+	// What a driver says may depend on how far its workers have got, which a manual world's events must not.
+	if leaf.kind() == kindJob && leaf.world().config.Manual && injectedDelay(leaf) == "" {
+		return "its " + leaf.detail().operands.request.Kind() + " to end"
+	}
+	return leaf.waitingFor(!leaf.owner.config.InspectOwnOnly)
 }
 
 func awaitFrames(r running, frames uint64) {

@@ -143,7 +143,9 @@ func (r *reporter) variables(prefix string) {
 
 // waitingFor says why a task is still running. It names other owners only if namesOthers.
 func (r running) waitingFor(namesOthers bool) string {
-	switch {
+	switch delay := injectedDelay(r); {
+	case delay != "":
+		return delay
 	case r.kind().isAction():
 		return "its effects"
 	case r.kind() == kindCall:

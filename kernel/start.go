@@ -91,5 +91,8 @@ func (r running) begin(t *Task) {
 	if b.holds {
 		w.nodes.Enqueue(&o.holders, r.handle())
 	}
+	if len(w.drivers.injects) > 0 && hitByInject(r) {
+		return
+	}
 	b.begin(r, t.number, t.operands)
 }

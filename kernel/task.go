@@ -34,6 +34,7 @@ type operands struct {
 	missed    Missed
 	duration  time.Duration // a repeat's period, or a step's delta
 	maxFrames uint64
+	fault     *Fault
 	lockstep  *Lockstep
 	driver    Driver
 	request   Request

@@ -36,7 +36,7 @@ type World struct {
 	nextTrim  exact.Time
 }
 
-// New makes a world at frame 0, with nothing run.
+// New makes a world at frame 0, or else as its Config.From says, with nothing run.
 func New(config Config) (*World, error) {
 	config, err := config.WithDefaults()
 	if err != nil {
@@ -57,6 +57,12 @@ func New(config Config) (*World, error) {
 	w.drivers.methods, err = methodsOf(config.Drivers, &config.Limits)
 	if err != nil {
 		return nil, err
+	}
+	if config.From != nil {
+		w.config.From = nil
+		if err := w.restore(config.From); err != nil {
+			return nil, err
+		}
 	}
 	w.drivers.attach(config.Drivers, Loop{config.Wake, config.Await})
 	return w, nil

@@ -32,6 +32,12 @@ var limitCases = map[string]limitCase{
 		return f.refusalOf(err)
 	}},
 
+	"max-injects": {limit: 3, try: func(f *fixture, size int) string {
+		p := f.join(manualWorld("w"))
+		p.submit(numbered(`forget: true id: %d inject {kind: "call"}`, size)...)
+		p.submit(specf(`id: %d done {}`, lastID))
+		return p.failure(pb.Reason_REASON_LIMIT)
+	}},
 	"max-lockstep-rounds": {limit: 3, try: func(f *fixture, size int) string {
 		stepper := f.join(lockstepWorld(0))
 		f.bot("loop", func(b *bot) {

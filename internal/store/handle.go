@@ -12,6 +12,8 @@ type Opened struct {
 	World World
 	// Header is as of the opening.
 	Header Header
+	// Scan is nil if the store cannot list a world's chunks.
+	Scan Scan
 }
 
 // OpenHandle opens a world for a driver.
@@ -20,7 +22,11 @@ func OpenHandle(ctx context.Context, from Store, name string) (Handle, error) {
 	if err != nil {
 		return Handle{}, err
 	}
-	return Wrap(Opened{name, world, header}), nil
+	opened := Opened{Name: name, World: world, Header: header}
+	if scanner, ok := from.(interface{ scanOf(string) Scan }); ok {
+		opened.Scan = scanner.scanOf(name)
+	}
+	return Wrap(opened), nil
 }
 
 // Wrap returns the Handle of a world that is open already.

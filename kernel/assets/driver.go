@@ -228,3 +228,6 @@ func (d *Driver) takeWoken() (woken []*owner) {
 	}
 	return woken
 }
+
+// Path lets a kernel.Inject pick the load.
+func (r request) Path() string { return r.file.path }

@@ -72,6 +72,9 @@ func (f File) Check() *kernel.Problem {
 	return nil
 }
 
+// Path is the path that the file was asked for by.
+func (f File) Path() string { return f.path }
+
 func (f File) problem(reason kernel.Reason, message string) *kernel.Problem {
 	return &kernel.Problem{Reason: reason, Field: "path", Message: fmt.Sprintf("%.200q %s", f.path, message)}
 }

@@ -47,7 +47,7 @@ func (ed *editor) close() error {
 	if ed.saver == nil {
 		return nil
 	}
-	return ed.saver.Close()
+	return ed.saver.Flush()
 }
 
 func (ed *editor) editing() bool { return ed.backlog.Len()+ed.batches.launched.Len() > 0 }

@@ -198,3 +198,11 @@ func (ss *scenes) report() {
 		e.Progress(kernel.Progress{Done: uint64(built), Total: uint64(s.placed.Count)})
 	}
 }
+
+// Path lets a kernel.Inject pick the load.
+func (r sceneRequest) Path() string {
+	if file, ok := r.file.(interface{ Path() string }); ok {
+		return file.Path()
+	}
+	return ""
+}

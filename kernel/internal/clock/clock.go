@@ -44,6 +44,8 @@ type Set struct {
 	fixedSteps uint64
 	timelines  [count]timeline
 	scale      Scale
+	// wallOrigin is what the Real clock read when the world was made.
+	wallOrigin exact.Time
 
 	expired []node.Index // the buffer of Expire
 }
@@ -86,7 +88,7 @@ func (s *Set) timeline(id ID) *timeline {
 // SetWallTime moves the Real clock forward to a reading.
 func (s *Set) SetWallTime(sinceStart time.Duration) {
 	wall := &s.timelines[Real]
-	wall.now = exact.Max(wall.now, s.rate.Of(max(sinceStart, 0)))
+	wall.now = exact.Max(wall.now, s.wallOrigin.Add(s.rate.Of(max(sinceStart, 0))))
 }
 
 // Advance moves the clocks by some frames of equal length, and returns how many fixed steps those

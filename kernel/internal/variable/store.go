@@ -25,6 +25,7 @@ type Variable struct {
 	name    string
 	value   Value
 	writes  uint64
+	held    bool
 	users   int
 	waiters Waiters
 	// drafted is 1 more than the variable's place in the store's draft, or 0 if it is not in it.
@@ -36,6 +37,12 @@ func (v *Variable) Value() Value { return v.value }
 
 // Writes counts the writes, so that a hold can tell whether its own was the last.
 func (v *Variable) Writes() uint64 { return v.writes }
+
+// Hold marks the last write as a hold's.
+func (v *Variable) Hold() { v.held = true }
+
+// Held reports whether the last write was a hold's.
+func (v *Variable) Held() bool { return v.held }
 
 // Waiters are the tasks that wait for the next change.
 func (v *Variable) Waiters() *Waiters { return &v.waiters }
@@ -85,6 +92,9 @@ func NewStore(config Config) Store { return Store{config: config, byName: map[st
 
 // Empty reports whether no variable has a value or a user.
 func (s *Store) Empty() bool { return len(s.byName) == 0 }
+
+// Count is how many variables have a value.
+func (s *Store) Count() int { return s.count }
 
 // Read returns a variable's value.
 func (s *Store) Read(name string) Value {
@@ -173,7 +183,7 @@ func (s *Store) admit(g growth) error {
 }
 
 func (s *Store) write(v *Variable, value Value) (changed bool, prefixes int) {
-	v.writes++
+	v.writes, v.held = v.writes+1, false
 	if value == v.value {
 		return false, 0
 	}

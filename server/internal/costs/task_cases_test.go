@@ -69,6 +69,7 @@ var taskCases = map[string][]taskCase{
 	"check":          {{task: `id: ${id} check {variable: "v" negate: true}`, setUp: largeVariable}},
 	"hold":           {{task: `hold {variable: "v${id}" value {number: 1}}`}},
 	"watch":          {{task: `id: ${id} watch {}`, setUp: manyVariables + largeVariable}},
+	"inject":         {{task: `inject {kind: "call" prefix: "m${id}" delay_frames: 4000000000}`}},
 
 	"if_else": {{task: `if_else {condition {variable: "v"} then {id: ${id} get: "v"}}`, setUp: largeVariable}},
 	"transaction": {{

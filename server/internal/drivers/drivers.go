@@ -3,11 +3,14 @@ package drivers
 
 import (
 	"context"
+	"errors"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/assets"
 	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/server/internal/capacity"
+	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
 )
@@ -26,7 +29,28 @@ func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, mem
 		if err != nil {
 			return world.Driver{}, err
 		}
-		return world.Driver{Kernel: driver, Codec: wire.ChunkCodec{Driver: driver, Scenes: scenes}, Close: driver.Close}, nil
+		return world.Driver{
+			Kernel: driver, Codec: wire.ChunkCodec{Driver: driver, Scenes: scenes}, Close: driver.Close,
+			Snapshot: func() world.DriverState { return chunkState{driver.Snapshot()} },
+			Restore:  func(state world.DriverState) error { return driver.Restore(state.(chunkState).snapshot) },
+		}, nil
+	}
+}
+
+type chunkState struct{ snapshot *chunks.Snapshot }
+
+func (s chunkState) Load(ctx context.Context, account kernel.Account) error {
+	switch err := s.snapshot.Load(ctx, account); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ending.OfContext(ctx)
+	case errors.Is(err, chunks.ErrTooLargeToCopy):
+		return ending.OverLimit.Errorf("%v", err)
+	case errors.Is(err, store.ErrDamaged):
+		return ending.StorageDamaged.Errorf("reading the world to copy: %v", err)
+	default:
+		return ending.StorageFailed.Errorf("reading the world to copy: %v", err)
 	}
 }
 

@@ -133,6 +133,7 @@ func (l *Limits) Entries() []Entry {
 		seconds("max-duration-seconds", &k.Duration, 290*365*day, "length of a delay, period or timeout"),
 		seconds("max-step-delta-seconds", &k.StepDelta, day, "length of one frame of a step"),
 		count("max-step-frames", &k.StepFrames, math.MaxInt32, "frames in a step"),
+		count("max-injects", &k.Injects, 1<<16, "injects that are running in a world"),
 		count("max-lockstep-rounds", &l.LockstepRounds, large, "rounds between two frames of a lockstep world"),
 		count("max-turn-bytes", &l.TurnBytes, huge, "memory of a participant's requests that wait for a round"),
 		count("max-radius", &c.Radius, chunks.MaxRadius, "radius of a load or view, in chunks"),

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
-	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
@@ -111,7 +110,7 @@ func (r *Registry) open(local localWorld) (*world.World, error) {
 	case local.saved != nil && local.saved.unreadable != nil:
 		return nil, local.saved.unreadable
 	case local.saved != nil:
-		return r.start(local, local.saved.config, true)
+		return r.start(local, local.saved.config, nil, true)
 	case local.name != DefaultWorld:
 		return nil, nil
 	}
@@ -119,59 +118,11 @@ func (r *Registry) open(local localWorld) (*world.World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.add(local, config, true)
+	return r.add(local, config, nil, true)
 }
 
 // NewName returns a name for a world that was given none.
 func NewName() string { return "world-" + strings.ToLower(rand.Text()[:16]) }
-
-// Create makes a world that stays when it has no owners.
-func (r *Registry) Create(ctx context.Context, name string, config *pb.WorldConfig) (*world.World, error) {
-	w, _, err := r.create(ctx, name, config, true)
-	return w, err
-}
-
-// create returns the world of a name, making it if it is missing. One that is not permanent waits for
-// its first owner.
-func (r *Registry) create(ctx context.Context, name string, message *pb.WorldConfig, permanent bool) (w *world.World, created bool, err error) {
-	config, err := wire.ParseWorldConfig(message)
-	if err != nil {
-		return nil, false, ending.BadRequest.Errorf("world config: %v", err)
-	}
-	if err := r.CheckName("world", name); err != nil {
-		return nil, false, err
-	}
-	ifMissing := AnyServer
-	if config.Persistent && access.RoleOf(ctx) < access.Admin {
-		ifMissing = Nowhere
-	} else if config.Manual && name == "" {
-		ifMissing = ThisServer // It is its creator's alone, which a redirect to a name would undo.
-	}
-	name = cmp.Or(name, NewName())
-	if _, err := r.locate(ctx, name); err != nil {
-		return nil, false, err
-	}
-	err = r.withWorld(ctx, name, ifMissing, func(local localWorld) (err error) {
-		w, err = r.open(local)
-		switch {
-		case err != nil:
-			return err
-		case w == nil && ifMissing == Nowhere:
-			return ending.Denied.Errorf("only an admin may create a persistent world; leave out hello.create.persistent")
-		case w == nil:
-			created = true
-			w, err = r.add(local, config, permanent || config.Persistent)
-			return err
-		case permanent:
-			return ending.WorldExists.Errorf("world %q exists already", name)
-		case w.Config() != config:
-			return ending.OtherConfig.Errorf("world %q exists, and %s; leave out hello.create to join it as it is",
-				name, w.Config().Difference(config))
-		}
-		return nil
-	})
-	return w, created, err
-}
 
 // CheckName refuses a name that is too long.
 func (r *Registry) CheckName(field, name string) error {
@@ -182,7 +133,7 @@ func (r *Registry) CheckName(field, name string) error {
 }
 
 // add makes a new world, saving it first if it is persistent.
-func (r *Registry) add(local localWorld, config wire.WorldConfig, permanent bool) (*world.World, error) {
+func (r *Registry) add(local localWorld, config wire.WorldConfig, from *world.Snapshot, permanent bool) (*world.World, error) {
 	others, done := r.table.reserve()
 	defer done()
 	memory, limit := r.env.Capacity.Memory, r.env.Limits.Worlds
@@ -201,11 +152,15 @@ func (r *Registry) add(local localWorld, config wire.WorldConfig, permanent bool
 	if err != nil {
 		return nil, err
 	}
-	return r.start(local, config, permanent)
+	w, err := r.start(local, config, from, permanent)
+	if err != nil && from != nil && config.Persistent {
+		_ = r.catalog.erase(local.name) // It would open empty. The first error says more than this one would.
+	}
+	return w, err
 }
 
-func (r *Registry) start(local localWorld, config wire.WorldConfig, permanent bool) (*world.World, error) {
-	w, err := world.New(r.env, local.name, config)
+func (r *Registry) start(local localWorld, config wire.WorldConfig, from *world.Snapshot, permanent bool) (*world.World, error) {
+	w, err := world.New(r.env, local.name, config, from)
 	if ending.WorldFailed.Is(err) {
 		return nil, err
 	}

@@ -25,6 +25,13 @@ type Placement interface {
 	List(ctx context.Context, own func(context.Context) ([]*pb.Report, error)) (*pb.ListWorldsResponse, error)
 }
 
+// Redirect is the error of a world that is on another server.
+type Redirect interface {
+	error
+	// ForWorld returns the error that sends the callers of another world to the same server.
+	ForWorld(name string) error
+}
+
 // Destination says where a world is to run that no server has.
 type Destination int
 

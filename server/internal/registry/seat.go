@@ -62,8 +62,8 @@ func (r *Registry) enter(ctx context.Context, hello *pb.Hello) (seat Seat, err e
 	// successor, or none.
 	const attempts = 8
 	for range attempts {
-		if hello.GetCreate() != nil {
-			seat.World, seat.Created, err = r.create(ctx, hello.GetWorld(), hello.GetCreate(), false)
+		if hello.GetCreate() != nil || hello.GetFrom() != "" {
+			seat.World, seat.Created, err = r.create(ctx, Order{hello.GetWorld(), hello.GetCreate(), hello.GetFrom()}, false)
 		} else {
 			seat.World, err = r.Find(ctx, hello.GetWorld())
 		}

@@ -212,7 +212,7 @@ func TestOnlyARealTimeLoopThatIsStuckCountsAsStalled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, release := startWith(t, io.Discard), make(chan struct{})
 		for name, config := range map[string]*pb.WorldConfig{"stuck": {}, "manual": {Manual: true}, "slow": {FrameRate: 1}} {
-			_, err := r.Worlds.Create(asAdmin(t), name, config)
+			_, err := r.Worlds.Create(asAdmin(t), registry.Order{Name: name, Config: config})
 			must(t, err)
 			if name != "slow" {
 				go onLoop(t, r, name, func(*kernel.World) { <-release })

@@ -41,6 +41,7 @@ var samples = []string{
 	`set {variable: "v" value {data: "d"}}`, `hold {variable: "v" value {flag: true}}`, `add {variable: "v" amount: 1}`,
 	`set_time_scale {scale: 2 scope: "s" hold: true}`, `set_time_scale {scale: 2 hold: true}`,
 	`step {frames: 2 delta {seconds: 1}}`, `step {duration {seconds: 1}}`, `step {until: 1 max_frames: 2}`,
+	`inject {kind: "call" prefix: "p" delay_frames: 1 fail: "f" count: 1}`,
 	`step {until_done: "bot" participants: "other" max_wait {seconds: 1}}`,
 	`inspect {variable_prefix: "p"}`, `watch {prefix: "p"}`,
 	`call {method: "m" value {json: "[1]"}}`, `serve {method: "m"}`, `reply {call: 1 value {number: 1}}`, `reply {error: "e"}`,

@@ -140,6 +140,8 @@ func (d *Decoder) kind(spec *pb.TaskSpec) kernel.Task {
 		return kernel.Emit(k.Emit.GetTopic(), value(k.Emit.GetValue()))
 	case *pb.TaskSpec_Listen:
 		return listen(k.Listen)
+	case *pb.TaskSpec_Inject:
+		return inject(k.Inject)
 	default:
 		return d.driven(spec)
 	}

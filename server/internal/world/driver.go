@@ -18,6 +18,10 @@ type Driver struct {
 	// Close, if set, is called after the kernel has closed or has panicked. It fails if it could not
 	// save something.
 	Close func() error
+	// Snapshot, if set, is called on the loop to take the driver's state. Restore gives that to the same
+	// driver of a new world, before it has a kernel.
+	Snapshot func() DriverState
+	Restore  func(DriverState) error
 }
 
 // OpenDriver makes the Driver of one world.

@@ -61,7 +61,7 @@ func (noCache) SetRoom(int) {}
 
 func startWorld(b *testing.B) *World {
 	env := &Environment{Limits: limits.Default(), Logger: slog.Default(), Capacity: capacity.NewShared(1<<30, noCache{}), Metrics: metrics.New()}
-	w, err := New(env, "w", wire.WorldConfig{FrameRate: 60})
+	w, err := New(env, "w", wire.WorldConfig{FrameRate: 60}, nil)
 	if err != nil {
 		b.Fatal(err)
 	}

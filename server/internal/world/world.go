@@ -52,8 +52,8 @@ type World struct {
 	meter    meter
 }
 
-// New opens a world's drivers. The caller must call Run.
-func New(env *Environment, name string, config wire.WorldConfig) (*World, error) {
+// New opens a world's drivers, and starts it from a snapshot unless that is nil. The caller must call Run.
+func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot) (*World, error) {
 	opened, err := openDrivers(env.Drivers, name, config)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func New(env *Environment, name string, config wire.WorldConfig) (*World, error)
 	w.encoder = wire.Encoder{World: name, Config: config, Codecs: opened.codecs(), Usage: w.usage}
 	settings := kernel.Config{
 		Manual: config.Manual, FrameRate: config.FrameRate, FixedRate: config.FixedRate, MaxDelta: config.MaxDelta,
-		Limits: env.Limits.Kernel, Drivers: opened.forKernel(), Wake: w.mailbox.wake,
+		Limits: env.Limits.Kernel, Drivers: opened.forKernel(), Wake: w.mailbox.wake, ExplainTimeouts: true,
 		Admit: func(tasks int) *kernel.Problem { return w.meter.admit(w.kernel.Tasks() + tasks) },
 	}
 	if config.Manual {
@@ -75,6 +75,12 @@ func New(env *Environment, name string, config wire.WorldConfig) (*World, error)
 	if config.Lockstep.On {
 		w.rounds = &rounds{world: w, table: lockstep.NewTable[*Member, *Batch](config.Lockstep.Seed, w.mailbox.wake)}
 		settings.Rounds = w.rounds.play
+	}
+	if from != nil {
+		settings.From = from.kernel
+		if err := opened.restore(from); err != nil {
+			return nil, opened.abandon(err)
+		}
 	}
 	if w.kernel, err = kernel.New(settings); err != nil {
 		return nil, opened.abandon(ending.WorldFailed.Errorf("opening world %q: %v", name, err))

@@ -37,6 +37,7 @@ func TestACluster(t *testing.T) {
 		"places nothing on a dead server":            deadServerGetsNoWorlds,
 		"stops a world that is taken away":           worldThatIsTakenAwayStopsAndOpensAgain,
 		"takes a world from a folder, and gives one": worldIsCopiedInAndOut,
+		"copies a world on its own server":           copyIsMadeBesideItsSource,
 		"refuses a server that does not fit":         unfitServerIsRefused,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -209,13 +209,31 @@ func (c *Cache) Replace(chunk voxel.Pos, cubes *voxel.Chunk, revision uint64, si
 		}
 	}
 	c.remove(old)
-	cell := r.cellIn(chunk)
-	cell.cubes, cell.record, cell.unsaved = cubes, record, true
+	return c.Insert(record)
+}
+
+// Insert adds an edited chunk that the cache does not have. It stays until MarkSaved.
+func (c *Cache) Insert(record *store.Record) *Cell {
+	cell := c.Cell(voxel.Pos(record.Pos))
+	cell.cubes, cell.record, cell.unsaved = (*voxel.Chunk)(record.Cubes), record, true
 	cell.loaded.Store(true)
 	c.Pin(cell)
 	c.admit(cell)
 	c.usage.UnsavedBytes += cell.sizeBytes()
 	return cell
+}
+
+// UnsavedRecords returns the edited chunks that are not on disk.
+func (c *Cache) UnsavedRecords() []*store.Record {
+	records := make([]*store.Record, 0, c.usage.PinnedChunks)
+	for _, r := range c.regions {
+		for _, cell := range &r.cells {
+			if cell != nil && cell.unsaved {
+				records = append(records, cell.record)
+			}
+		}
+	}
+	return records
 }
 
 // MarkSaved lets a cell that Replace made be evicted.

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"maps"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,8 @@ type Saver struct {
 	// cells are unsaved, and in no running commit.
 	cells   map[voxel.Pos]*cache.Cell
 	running *commit
+	// holds must be closed before the next commit writes anything.
+	holds []<-chan struct{}
 
 	err            error
 	frame, retryAt uint64
@@ -54,14 +57,17 @@ type Saver struct {
 type commit struct {
 	revision uint64
 	cells    map[voxel.Pos]*cache.Cell
+	holds    []<-chan struct{}
 	// done is closed once err is written.
 	done chan struct{}
 	err  error
 }
 
-func (c *commit) isDone() bool {
+func (c *commit) isDone() bool { return isClosed(c.done) }
+
+func isClosed(signal <-chan struct{}) bool {
 	select {
-	case <-c.done:
+	case <-signal:
 		return true
 	default:
 		return false
@@ -115,9 +121,16 @@ func (s *Saver) Retry() {
 	s.Commit()
 }
 
-// Close waits until everything is on disk, or a last commit has failed. That is two calls of the
+// Hold keeps later commits waiting until resumed is closed, so that the store's chunks can be read as of
+// now. The commit that is running has only chunks that are still unsaved in the cache.
+func (s *Saver) Hold(resumed <-chan struct{}) store.Scan {
+	s.holds = append(slices.DeleteFunc(s.holds, isClosed), resumed)
+	return s.config.World.Scan
+}
+
+// Flush waits until everything is on disk, or a last commit has failed. That is two calls of the
 // store at most.
-func (s *Saver) Close() error {
+func (s *Saver) Flush() error {
 	if s.running != nil {
 		s.endCommit()
 	}
@@ -133,8 +146,8 @@ func (s *Saver) Close() error {
 
 // beginCommit gives the commit a goroutine of its own, so that no world waits for another's disk.
 func (s *Saver) beginCommit() {
-	c := &commit{revision: s.applied, cells: s.cells, done: make(chan struct{}), err: errors.New("the commit panicked")}
-	s.running, s.cells = c, map[voxel.Pos]*cache.Cell{}
+	c := &commit{revision: s.applied, cells: s.cells, holds: s.holds, done: make(chan struct{}), err: errors.New("the commit panicked")}
+	s.running, s.cells, s.holds = c, map[voxel.Pos]*cache.Cell{}, nil
 	s.config.Counts.Running.Add(1)
 	go c.run(&s.config, store.Change{Revision: s.applied, Colors: s.colors})
 }
@@ -157,6 +170,9 @@ func (c *commit) run(config *Config, change store.Change) {
 	change.Records = make([]store.Record, 0, len(c.cells))
 	for _, cell := range c.cells {
 		change.Records = append(change.Records, *cell.Record())
+	}
+	for _, resumed := range c.holds {
+		<-resumed
 	}
 	span := config.Tracker.Begin("save", len(change.Records))
 	c.err = config.World.World.Commit(change)

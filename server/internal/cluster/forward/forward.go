@@ -25,6 +25,11 @@ type ElsewhereError struct {
 
 func (e *ElsewhereError) Error() string { return e.GRPCStatus().Message() }
 
+// ForWorld implements registry.Redirect.
+func (e *ElsewhereError) ForWorld(name string) error {
+	return &ElsewhereError{World: name, Server: e.Server}
+}
+
 // GRPCStatus makes the error the ending WORLD_ELSEWHERE.
 func (e *ElsewhereError) GRPCStatus() *status.Status {
 	return ending.Redirect(e.World, e.Server.Address, e.Server.HTTPAddress)

@@ -1,0 +1,97 @@
+package chunks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/kernel/chunks/internal/cache"
+	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
+	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+)
+
+// ErrTooLargeToCopy is wrapped by the error of a Snapshot that there is no memory for.
+var ErrTooLargeToCopy = errors.New("the world is too large to copy")
+
+// Snapshot is a world's edited chunks and materials as of one instant.
+type Snapshot struct {
+	revision  uint64
+	materials Materials
+	// records never change, so worlds share them.
+	records    []*store.Record
+	sizeBytes  int
+	limitBytes int
+
+	// scan is nil unless some chunks are only in the store. The world's commits wait until resume is called.
+	scan   store.Scan
+	resume func()
+}
+
+// Snapshot returns the world as it is now. Call it on the world's goroutine, between frames, where it
+// costs a step for each chunk that is not on disk. Then call [Snapshot.Load] at once, on any goroutine: a
+// persistent world saves nothing until that has begun.
+func (d *Driver) Snapshot() *Snapshot {
+	ed := d.editor
+	s := &Snapshot{
+		revision: ed.revision, materials: ed.materials, limitBytes: ed.limits.UnsavedBytes,
+		records: d.cache.UnsavedRecords(), sizeBytes: d.cache.Usage().UnsavedBytes,
+	}
+	if ed.saver != nil {
+		resumed := make(chan struct{})
+		s.scan, s.resume = ed.saver.Hold(resumed), sync.OnceFunc(func() { close(resumed) })
+	}
+	return s
+}
+
+// Load reads the chunks that are only in the store. It reserves the memory of all the chunks in an
+// account, which the caller must release once the new world has them.
+func (s *Snapshot) Load(ctx context.Context, account kernel.Account) error {
+	if s.resume != nil {
+		defer s.resume()
+	}
+	reserve := func(sizeBytes int) error {
+		if problem := account.Reserve(sizeBytes); problem != nil {
+			return fmt.Errorf("%w: %s", ErrTooLargeToCopy, problem.Message)
+		}
+		return nil
+	}
+	if err := reserve(s.sizeBytes); err != nil || s.scan == nil {
+		return err
+	}
+	newer := make(map[store.Pos]bool, len(s.records))
+	for _, record := range s.records {
+		newer[record.Pos] = true
+	}
+	return s.scan(ctx, s.resume, func(record *store.Record) error {
+		if newer[record.Pos] {
+			return nil
+		}
+		size := cache.EditedBytes((*voxel.Chunk)(record.Cubes))
+		s.records, s.sizeBytes = append(s.records, record), s.sizeBytes+size
+		if s.sizeBytes > s.limitBytes {
+			return fmt.Errorf("%w: %s", ErrTooLargeToCopy, overLimit("", "its edited chunks have too many bytes", s.limitBytes, "max-unsaved-bytes").Message)
+		}
+		return reserve(size)
+	})
+}
+
+// Restore gives a new world the chunks of a Snapshot that has been loaded. The world must have the same
+// terrain and seed, and no kernel yet. If it is persistent, Restore returns once the chunks are on disk.
+func (d *Driver) Restore(s *Snapshot) error {
+	ed := d.editor
+	ed.revision, ed.materials = s.revision, s.materials
+	for _, record := range s.records {
+		cell := d.cache.Insert(record)
+		if ed.saver != nil {
+			ed.saver.AddCell(cell)
+		}
+	}
+	if ed.saver == nil {
+		return nil
+	}
+	ed.saver.AddEdit(s.revision, s.materials[len(terrain.Colors):])
+	return ed.saver.Flush()
+}

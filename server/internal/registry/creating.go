@@ -1,0 +1,100 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+
+	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/access"
+	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/wire"
+	"github.com/frametide/frametide/server/internal/world"
+)
+
+// Order describes a world that is to be made.
+type Order struct {
+	// Name may be empty, for a new one.
+	Name   string
+	Config *pb.WorldConfig
+	// From, if set, names the world that it starts as a copy of.
+	From string
+}
+
+// Create makes a world that stays when it has no owners.
+func (r *Registry) Create(ctx context.Context, order Order) (*world.World, error) {
+	w, _, err := r.create(ctx, order, true)
+	return w, err
+}
+
+// create returns the world of a name, making it if it is missing. One that is not permanent waits for
+// its first owner.
+func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *world.World, created bool, err error) {
+	config, source, err := r.prepare(ctx, order)
+	if err != nil {
+		return nil, false, err
+	}
+	ifMissing := AnyServer
+	if config.Persistent && access.RoleOf(ctx) < access.Admin {
+		ifMissing = Nowhere
+	} else if source != nil || config.Manual && order.Name == "" {
+		// A manual world without a name is its creator's alone, which a redirect to a name would undo.
+		ifMissing = ThisServer
+	}
+	name := cmp.Or(order.Name, NewName())
+	err = r.withWorld(ctx, name, ifMissing, func(local localWorld) (err error) {
+		w, err = r.open(local)
+		switch {
+		case err != nil:
+			return err
+		case w == nil && ifMissing == Nowhere:
+			return ending.Denied.Errorf("only an admin may create a persistent world; leave out hello.create.persistent")
+		case w == nil && order.From != "" && source == nil:
+			return ending.WrongState.Errorf("world %q ended while it was being joined; try again", name)
+		case w == nil:
+			var from *world.Snapshot
+			if source != nil {
+				if from, err = source.Snapshot(ctx); err != nil {
+					return err
+				}
+				defer from.Close()
+			}
+			created = true
+			w, err = r.add(local, config, from, permanent || config.Persistent)
+			return err
+		case permanent:
+			return ending.WorldExists.Errorf("world %q exists already", name)
+		case w.Config() != config:
+			return ending.OtherConfig.Errorf("world %q exists, and %s; leave out hello.create to join it as it is",
+				name, w.Config().Difference(config))
+		}
+		return nil
+	})
+	return w, created, err
+}
+
+// prepare checks an order, and returns its world's config and the world to copy, if there is one. It
+// fails if either world is another server's.
+func (r *Registry) prepare(ctx context.Context, order Order) (config wire.WorldConfig, source *world.World, err error) {
+	if config, err = wire.ParseWorldConfig(order.Config); err != nil {
+		return config, nil, ending.BadRequest.Errorf("world config: %v", err)
+	}
+	if err := r.CheckName("world", order.Name); err != nil {
+		return config, nil, err
+	}
+	// A world that exists already is only compared with the order, and needs no source.
+	model, err := r.locate(ctx, cmp.Or(order.Name, NewName()))
+	if err != nil || order.From == "" {
+		return config, nil, err
+	}
+	if model == nil {
+		if source, err = r.findSource(ctx, order); err != nil {
+			return config, nil, err
+		}
+		model = source
+	}
+	message, err := configOfCopy(order.Config, model.Config())
+	if err == nil {
+		config, err = wire.ParseWorldConfig(message)
+	}
+	return config, source, err
+}
