@@ -32,7 +32,7 @@ namespace Frametide.Tests
         public static void EveryEndingOfTheServerHasAName()
         {
             string source = File.ReadAllText(Path.Combine(Servers.Repository, "server/internal/ending/ending.go"));
-            string[] reasons = Regex.Matches(source, @"Ending\{codes\.\w+, ""(\w+)""").Select(match => match.Groups[1].Value).ToArray();
+            string[] reasons = Regex.Matches(source, @"define\(codes\.\w+, ""(\w+)""").Select(match => match.Groups[1].Value).ToArray();
             Assert.True(reasons.Length > 15, "the list is found");
             foreach (string reason in reasons)
             {

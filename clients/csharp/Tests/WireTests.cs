@@ -88,7 +88,9 @@ namespace Frametide.Tests
                    let value = property.GetValue(message)
                    let unset = property.GetValue(blank)
                    where value != null && (unset == null || value is ICollection { Count: > 0 } || Describe(value) != Describe(unset))
-                   select property.Name.ToLowerInvariant() + "=" + Describe(value);
+                   // The generator adds a suffix to a field that has the name of its message.
+                   let name = property.Name == property.DeclaringType!.Name + "Field" ? property.DeclaringType.Name : property.Name
+                   select name.ToLowerInvariant() + "=" + Describe(value);
         }
 
         private static IEnumerable<string> Sorted(IEnumerable<string> texts) => texts.OrderBy(text => text, StringComparer.Ordinal);
