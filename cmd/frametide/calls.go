@@ -45,13 +45,48 @@ func callWorlds[Request, Response any](ctx context.Context, c *connection,
 	return response, c.advise(ctx, request, err)
 }
 
-// submit runs a session of one request to its end. In a cluster it goes to the world's server.
+// submit runs a session of one request to its end.
 func (c *connection) submit(ctx context.Context, request *pb.SessionRequest, handle func(*pb.SessionResponse) error) error {
-	err := c.follow(func(world string) (bool, error) {
-		request.Hello.World = cmp.Or(world, request.GetHello().GetWorld())
-		return c.submitHere(ctx, request, handle)
+	return c.converse(ctx, request, func(stream pb.KernelService_SessionClient) (joined bool, _ error) {
+		if err := stream.CloseSend(); err != nil {
+			return false, err
+		}
+		for ; ; joined = true {
+			response, err := stream.Recv()
+			if errors.Is(err, io.EOF) {
+				return joined, nil
+			} else if err != nil {
+				return joined, err
+			}
+			if err := handle(response); err != nil {
+				return true, err
+			}
+		}
 	})
-	return c.advise(ctx, request.GetHello(), err)
+}
+
+// converse opens a session with its first request, and leaves the rest to talk, which reports whether it
+// got a response. In a cluster it goes to the world's server.
+func (c *connection) converse(ctx context.Context, first *pb.SessionRequest, talk func(pb.KernelService_SessionClient) (joined bool, _ error)) error {
+	err := c.follow(func(world string) (bool, error) {
+		first.Hello.World = cmp.Or(world, first.GetHello().GetWorld())
+		conn, err := c.dialContract()
+		if err != nil {
+			return false, err
+		}
+		defer conn.Close()
+		stream, err := pb.NewKernelServiceClient(conn).Session(ctx)
+		if err != nil {
+			return false, err
+		}
+		err = stream.Send(first)
+		// After an EOF, Recv has the reason.
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		}
+		return talk(stream)
+	})
+	return c.advise(ctx, first.GetHello(), err)
 }
 
 // follow makes a call, and repeats it wherever a redirect points, with the world that the redirect names.
@@ -65,33 +100,6 @@ func (c *connection) follow(call func(world string) (began bool, err error)) err
 		}
 		return errorinfo.Of(err), err
 	})
-}
-
-func (c *connection) submitHere(ctx context.Context, request *pb.SessionRequest, handle func(*pb.SessionResponse) error) (joined bool, err error) {
-	conn, err := c.dialContract()
-	if err != nil {
-		return false, err
-	}
-	defer conn.Close()
-	stream, err := pb.NewKernelServiceClient(conn).Session(ctx)
-	if err != nil {
-		return false, err
-	}
-	// After an EOF, Recv has the reason.
-	if err := errors.Join(stream.Send(request), stream.CloseSend()); err != nil && !errors.Is(err, io.EOF) {
-		return false, err
-	}
-	for ; ; joined = true {
-		response, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			return joined, nil
-		} else if err != nil {
-			return joined, err
-		}
-		if err := handle(response); err != nil {
-			return true, err
-		}
-	}
 }
 
 // show writes a message as a line of JSON, or else the text that stands for it.

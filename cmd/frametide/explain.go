@@ -33,6 +33,10 @@ func (c *connection) advise(ctx context.Context, request any, err error) error {
 	if named, ok := request.(interface{ GetWorld() string }); ok {
 		world = cmp.Or(named.GetWorld(), world)
 	}
+	// The world that a creation cannot find is its source.
+	if creation, ok := request.(*pb.CreateWorldRequest); ok {
+		world = cmp.Or(creation.GetFrom(), world)
+	}
 	deletion, _ := request.(*pb.DeleteWorldRequest)
 	text := display.Escape(c.explain(err))
 	switch reason := frametide.EndReason(errorinfo.Of(err).GetReason()); {

@@ -51,8 +51,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(newServeCommand(), newHealthCommand(), newRunCommand(), newWorldsCommand(), newInspectCommand(), newStepCommand(),
-		newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
+	root.AddCommand(newServeCommand(), newHealthCommand(), newRunCommand(), newAnswerCommand(), newWorldsCommand(), newInspectCommand(),
+		newStepCommand(), newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
 		newDemoCommand(), newBenchCommand(), newVersionCommand())
 	completeWorldFlags(root)
 	return root

@@ -80,6 +80,25 @@ func TestRunTakesAnArgumentAFileOrStandardInput(t *testing.T) {
 	term.prints(want, "run", "--manual")
 }
 
+func TestRunPrintsCallsAndSignals(t *testing.T) {
+	t.Parallel()
+	term := terminal{T: t, address: startServe(t, nil, "--data=").grpc}
+	term.prints(`
+		frame 0 - #2 call 1 from owner 1 (admin) value={"x":1,"y":[2]}
+		frame 1 last_post_late_update #3 signal chat/a from owner 1 (admin) value="hi"
+		frame 2 update #2 cancelled (lost race): another task ended first
+		frame 2 update #3 cancelled (lost race): another task ended first
+		frame 2 update #1 succeeded index=4`, "run", "--manual", `
+when_any:
+  - {id: 2, serve: dig}
+  - {id: 3, listen: chat/}
+  - call: {method: dig, value: {y: [2], x: 1}}
+  - sequence: [transaction: [emit: {topic: chat/a, value: hi}], delay: 1h]
+  - delay_frames: 2`)
+	term.fails(2, "line 3: task #1 failed (invalid): transaction.tasks[1]", "run", "transaction:\n- check: a\n- delay: 1s")
+	term.fails(2, `failed (unavailable): call.method: nobody serves "dig"`, "run", "call: dig")
+}
+
 func TestRunExitsWith0OnlyIfEveryTaskSucceeded(t *testing.T) {
 	t.Parallel()
 	term := terminal{T: t, address: startServe(t, nil, "--data=").grpc}

@@ -2,14 +2,11 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/frametide/frametide/cmd/frametide/internal/display"
 	"github.com/frametide/frametide/cmd/frametide/internal/spelling"
-	"github.com/frametide/frametide/cmd/frametide/internal/taskfile"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -54,52 +51,6 @@ func newListCommand() *cobra.Command {
 	command.Flags().SortFlags = false
 	command.Flags().BoolVar(&asJSON, "json", false, "print the list as a line of JSON")
 	server.addFlags(command, defaultAddress)
-	return command
-}
-
-func newCreateCommand() *cobra.Command {
-	var (
-		server   connection
-		config   pb.WorldConfig
-		terrain  string
-		maxDelta time.Duration
-		asJSON   bool
-	)
-	command := &cobra.Command{
-		Use:               "create [flags] NAME",
-		Short:             "Create a world, which stays until it is deleted",
-		Example:           "  frametide worlds create --manual --terrain flat arena",
-		Args:              oneWorldName,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		PreRunE:           flagsFromEnvironment,
-		RunE: func(command *cobra.Command, args []string) error {
-			kind, err := taskfile.ParseEnum(config.Terrain.Descriptor(), terrain)
-			if err != nil {
-				return fmt.Errorf("--terrain: %w", err)
-			}
-			config.Terrain = pb.TerrainKind(kind)
-			if command.Flags().Changed("max-delta") {
-				config.MaxDelta = durationpb.New(maxDelta)
-			}
-			response, err := callWorlds(command.Context(), &server, pb.WorldServiceClient.CreateWorld, &pb.CreateWorldRequest{World: args[0], Config: &config})
-			if err != nil {
-				return err
-			}
-			return show(command.OutOrStdout(), asJSON, response.GetReport(), "created "+display.World(response.GetReport())+"\n")
-		},
-	}
-	flags := command.Flags()
-	flags.SortFlags = false
-	flags.BoolVar(&config.Manual, "manual", false, "run frames only when they are stepped")
-	flags.BoolVar(&config.Persistent, "persistent", false, "save the world and its edits")
-	flags.StringVar(&terrain, "terrain", "hills", "`kind` of terrain: hills, flat or empty")
-	flags.Uint64Var(&config.Seed, "seed", 0, "`number` from which the terrain is generated")
-	flags.Uint32Var(&config.FrameRate, "frame-rate", 60, "`frames` a second")
-	flags.Uint32Var(&config.FixedRate, "fixed-rate", 50, "fixed `steps` a second")
-	flags.DurationVar(&maxDelta, "max-delta", 0, "the most that a frame adds to scaled time (default a third of a second)")
-	flags.BoolVar(&asJSON, "json", false, "print the world's report as a line of JSON")
-	server.addFlags(command, defaultAddress)
-	completeFlag(command, "terrain", cobra.FixedCompletions([]string{"hills", "flat", "empty"}, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 

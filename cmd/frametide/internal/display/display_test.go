@@ -25,14 +25,18 @@ func TestEvents(t *testing.T) {
 	for event, want := range map[string]string{
 		`frame: 60 timing: TIMING_UPDATE completion {id: 1 name: "a b" outcome: OUTCOME_SUCCEEDED index: 0 value {number: 1e6} revision: 2}`: `frame 60 update #1 "a b" succeeded index=0 value=1000000 revision=2`,
 
-		`completion {outcome: OUTCOME_CANCELLED reason: REASON_LOST_RACE message: "m"}`:       "frame 0 - #0 cancelled (lost race): m",
-		`timing: 99 completion {outcome: 7 results {outcome: 1 value {data: "hi"}}}`:          "frame 0 99 #0 7 [0] succeeded value=base64:aGk=",
-		`completion {outcome: 1 material_colors: 0 material_colors: 0x11223344}`:              "frame 0 - #0 succeeded material 0 #00000000 material 1 #11223344",
-		`progress {id: 2 done: 3 total: 4}`:                                                   "frame 0 - #2 progress 3 of 4",
-		`changes {id: 2 variables {name: "a" value {flag: false}} variables {name: "b c"}}`:   `frame 0 - #2 a = false frame 0 - #2 "b c" removed`,
-		`chunk {id: 2 position {y: -1} cubes {palette: [0, 1]} mesh: "12345678" revision: 5}`: "frame 0 - #2 chunk 0,-1,0 palette=2 faces=1 revision=5",
-		`chunk {id: 2 merged: true dropped: true}`:                                            "frame 0 - #2 core 0,0,0 dropped",
-		`asset_data {id: 2 offset: 7 data: "abc"}`:                                            "frame 0 - #2 3 bytes at offset 7",
+		`completion {outcome: OUTCOME_CANCELLED reason: REASON_LOST_RACE message: "m"}`:                                           "frame 0 - #0 cancelled (lost race): m",
+		`timing: 99 completion {outcome: 7 results {outcome: 1 value {data: "hi"}}}`:                                              "frame 0 99 #0 7 [0] succeeded value=base64:aGk=",
+		`completion {outcome: 1 material_colors: 0 material_colors: 0x11223344}`:                                                  "frame 0 - #0 succeeded material 0 #00000000 material 1 #11223344",
+		`progress {id: 2 done: 3 total: 4}`:                                                                                       "frame 0 - #2 progress 3 of 4",
+		`changes {id: 2 variables {name: "a" value {flag: false}} variables {name: "b c"}}`:                                       `frame 0 - #2 a = false frame 0 - #2 "b c" removed`,
+		`chunk {id: 2 position {y: -1} cubes {palette: [0, 1]} mesh: "12345678" revision: 5}`:                                     "frame 0 - #2 chunk 0,-1,0 palette=2 faces=1 revision=5",
+		`chunk {id: 2 merged: true dropped: true}`:                                                                                "frame 0 - #2 core 0,0,0 dropped",
+		`asset_data {id: 2 offset: 7 data: "abc"}`:                                                                                "frame 0 - #2 3 bytes at offset 7",
+		`call {id: 2 call: 7 sender {owner_id: 3 admin: true} value {json: '{"a": [1,\n2]}'}}`:                                    `frame 0 - #2 call 7 from owner 3 (admin) value={"a":[1,2]}`,
+		`call {id: 2 call: 7 cancelled: true}`:                                                                                    "frame 0 - #2 call 7 cancelled",
+		`signals {id: 2 signals {topic: "a b" sender {owner_id: 3}} signals {topic: "c" sender {owner_id: 4} value {number: 1}}}`: `frame 0 - #2 signal "a b" from owner 3 frame 0 - #2 signal c from owner 4 value=1`,
+		`completion {outcome: 1 value {json: '["\u009b"]'}}`:                                                                      `frame 0 - #0 succeeded value=["\u009b"]`,
 		`frame: 1`: "",
 	} {
 		if got := strings.Join(strings.Fields(Event(parse(t, &pb.TaskEvent{}, event))), " "); got != want {
@@ -90,7 +94,7 @@ func TestNoTextReachesTheTerminalRaw(t *testing.T) {
 	const unruly = "\x1b[2J\r\n\t\x7f\u009b\u202e\u2028\U000e0041"
 	render := func(text string) string {
 		fill := strings.NewReplacer("TEXT", strconv.Quote(text)).Replace
-		report := fill(`world: TEXT address: TEXT variables {name: TEXT value {text: TEXT}}
+		report := fill(`world: TEXT address: TEXT out_of_turn: TEXT variables {name: TEXT value {text: TEXT}}
 			owners {client_name: TEXT waiting_for: TEXT tasks {name: TEXT scope: TEXT kind: TEXT waiting_for: TEXT}}`)
 		event := parse(t, &pb.TaskEvent{}, fill(`completion {name: TEXT message: TEXT value {text: TEXT} results {message: TEXT} report {`)+report+"}}")
 		line, err := JSON(event)
@@ -98,6 +102,7 @@ func TestNoTextReachesTheTerminalRaw(t *testing.T) {
 			t.Errorf("the JSON is %q, %v", line, err)
 		}
 		return line + Event(event) + Event(parse(t, &pb.TaskEvent{}, fill(`changes {variables {name: TEXT}}`))) +
+			Event(parse(t, &pb.TaskEvent{}, fill(`signals {signals {topic: TEXT value {json: TEXT}}}`))) +
 			Worlds(parse(t, &pb.ListWorldsResponse{}, "worlds {"+report+fill(`} servers {address: TEXT http_address: TEXT}`)))
 	}
 	got := render(unruly)

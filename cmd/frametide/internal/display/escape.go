@@ -44,7 +44,11 @@ func JSON(message proto.Message) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// protojson varies its spacing on purpose.
+	return JSONLine(spaced) // protojson varies its spacing on purpose.
+}
+
+// JSONLine returns JSON as one compact line.
+func JSONLine(spaced []byte) (string, error) {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, spaced); err != nil {
 		return "", err

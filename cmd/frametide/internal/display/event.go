@@ -40,6 +40,12 @@ func Event(event *pb.TaskEvent) string {
 		if len(kind.Changes.GetVariables()) == 0 {
 			line(kind.Changes.GetId(), "no variables yet")
 		}
+	case *pb.TaskEvent_Call:
+		line(kind.Call.GetId(), incomingCall(kind.Call))
+	case *pb.TaskEvent_Signals:
+		for _, s := range kind.Signals.GetSignals() {
+			line(kind.Signals.GetId(), "signal "+word(s.GetTopic())+sent(s.GetSender(), s.GetValue()))
+		}
 	case *pb.TaskEvent_Chunk:
 		line(kind.Chunk.GetId(), chunk(kind.Chunk))
 	case *pb.TaskEvent_AssetData:
@@ -87,6 +93,25 @@ func writeDetails(out *strings.Builder, c *pb.Completion, indent string) {
 	}
 }
 
+func incomingCall(c *pb.IncomingCall) string {
+	if c.GetCancelled() {
+		return fmt.Sprint("call ", c.GetCall(), " cancelled")
+	}
+	return fmt.Sprint("call ", c.GetCall(), sent(c.GetSender(), c.GetValue()))
+}
+
+// sent ends the line of a call or a signal.
+func sent(sender *pb.Sender, v *pb.Value) string {
+	text := fmt.Sprint(" from owner ", sender.GetOwnerId())
+	if sender.GetAdmin() {
+		text += " (admin)"
+	}
+	if v.GetKind() != nil {
+		text += " value=" + value(v)
+	}
+	return text
+}
+
 func chunk(c *pb.Chunk) string {
 	const faceBytes = 8
 	noun, p := "chunk", c.GetPosition()
@@ -124,6 +149,12 @@ func value(v *pb.Value) string {
 		return number(kind.Number)
 	case *pb.Value_Data:
 		return "base64:" + base64.StdEncoding.EncodeToString(kind.Data)
+	case *pb.Value_Json:
+		line, err := JSONLine([]byte(kind.Json))
+		if err != nil {
+			return "json:" + strconv.Quote(kind.Json)
+		}
+		return strings.TrimSuffix(line, "\n")
 	}
 	return strconv.Quote(v.GetText())
 }

@@ -24,6 +24,13 @@ func World(r *pb.Report) string {
 	if c.GetPersistent() {
 		text += ", persistent"
 	}
+	if l := c.GetLockstep(); l != nil {
+		order := "name"
+		if l.GetSeed() != 0 {
+			order = fmt.Sprint("seed ", l.GetSeed())
+		}
+		text += fmt.Sprintf(", turns by %s, patience %s", order, duration(l.GetPatience()))
+	}
 	if r.GetAddress() != "" {
 		text += ", on " + word(r.GetAddress())
 	}
@@ -31,6 +38,9 @@ func World(r *pb.Report) string {
 }
 
 func clock(c *pb.WorldConfig) string {
+	if c.GetLockstep() != nil {
+		return "lockstep"
+	}
 	if c.GetManual() {
 		return "manual"
 	}
@@ -87,7 +97,20 @@ func Worlds(list *pb.ListWorldsResponse) string {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\n", address(s.GetAddress()), address(s.GetHttpAddress()), s.GetWorldCount(), s.GetSessionCount())
 	}
 	table.Flush()
+	for _, r := range list.GetWorlds() {
+		if len(r.GetOutOfTurn()) > 0 {
+			fmt.Fprintf(&out, "world %q: %s\n", r.GetWorld(), outOfTurn(r))
+		}
+	}
 	return out.String()
+}
+
+func outOfTurn(r *pb.Report) string {
+	names := make([]string, len(r.GetOutOfTurn()))
+	for i, name := range r.GetOutOfTurn() {
+		names[i] = strconv.Quote(name)
+	}
+	return "out of turn: " + strings.Join(names, ", ")
 }
 
 func address(text string) string { return word(cmp.Or(text, "-")) }
@@ -100,8 +123,11 @@ func Report(r *pb.Report) string {
 	if isMetered(r) {
 		fmt.Fprintf(&out, "%s, %s of cache\n", usage(r), size(r.GetCacheBytes()))
 	}
+	if len(r.GetOutOfTurn()) > 0 {
+		out.WriteString(outOfTurn(r) + "\n")
+	}
 	for _, owner := range r.GetOwners() {
-		out.WriteString(ownerHeading(owner) + "\n")
+		out.WriteString(ownerHeading(owner, r.GetConfig().GetLockstep() != nil) + "\n")
 		writeTasks(&out, owner.GetTasks(), "")
 	}
 	if variables := r.GetVariables(); len(variables) > 0 {
@@ -117,7 +143,7 @@ func Report(r *pb.Report) string {
 	return out.String()
 }
 
-func ownerHeading(owner *pb.OwnerReport) string {
+func ownerHeading(owner *pb.OwnerReport, lockstep bool) string {
 	text := fmt.Sprint("owner ", owner.GetOwnerId())
 	if name := owner.GetClientName(); name != "" {
 		text += " " + strconv.Quote(name)
@@ -126,7 +152,14 @@ func ownerHeading(owner *pb.OwnerReport) string {
 	if isMetered(owner) {
 		text += ", " + usage(owner)
 	}
-	if cause := owner.GetWaitingFor(); cause != "" {
+	if owner.GetOutOfTurn() > 0 {
+		text += ", " + count(owner.GetOutOfTurn(), "request") + " out of turn"
+	}
+	switch cause := owner.GetWaitingFor(); {
+	case cause == "":
+	case lockstep:
+		text += " (waits for " + Escape(cause) + ")"
+	default:
 		text += " (put off: " + Escape(cause) + ")"
 	}
 	return text

@@ -47,6 +47,14 @@ func (d *decoder) message(m protoreflect.Message, n *yaml.Node, label string) er
 		return err
 	}
 	d.lines[place{message: m.Interface()}] = n.Line
+	if m.Descriptor() == valueType {
+		plain, err := d.isPlainData(n)
+		if err != nil {
+			return err
+		} else if plain {
+			return d.field(m, jsonField, n.Line, n)
+		}
+	}
 	if n.Kind != yaml.MappingNode {
 		if n, err = expand(m.Descriptor(), n, label); err != nil {
 			return err
@@ -104,10 +112,11 @@ func (d *decoder) fields(m protoreflect.Message, mapping *yaml.Node, label strin
 			return err
 		}
 	}
-	return d.merge(m, merges, label, taken)
+	return d.merge(merges, func(merged *yaml.Node) error { return d.fields(m, merged, label, taken) })
 }
 
-func (d *decoder) merge(m protoreflect.Message, merges []*yaml.Node, label string, taken map[protoreflect.FieldDescriptor]int) error {
+// merge calls take with each mapping that follows a "<<".
+func (d *decoder) merge(merges []*yaml.Node, take func(mapping *yaml.Node) error) error {
 	d.depth++
 	defer func() { d.depth-- }()
 	for _, n := range merges {
@@ -115,9 +124,9 @@ func (d *decoder) merge(m protoreflect.Message, merges []*yaml.Node, label strin
 		switch {
 		case err != nil:
 		case n.Kind == yaml.MappingNode:
-			err = d.fields(m, n, label, taken)
+			err = take(n)
 		case n.Kind == yaml.SequenceNode:
-			err = d.merge(m, n.Content, label, taken)
+			err = d.merge(n.Content, take)
 		default:
 			err = mistake(n.Line, "<< takes fields to merge, such as *name")
 		}
@@ -173,6 +182,9 @@ func (d *decoder) value(field protoreflect.FieldDescriptor, empty protoreflect.V
 	}
 	if field.Message() != nil && !isDuration(field.Message()) {
 		return empty, d.message(empty.Message(), n, label)
+	}
+	if field == jsonField && n.Kind != yaml.ScalarNode {
+		return d.jsonText(n)
 	}
 	if n.Kind != yaml.ScalarNode {
 		return empty, mistake(n.Line, "%s takes %s, not %s", label, wanted(field), describe(n))

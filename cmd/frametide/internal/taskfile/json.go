@@ -100,7 +100,7 @@ func (p *jsonParser) value() (*yaml.Node, error) {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line}
 	switch token := token.(type) {
 	case string:
-		n.Tag, n.Value = "!!str", token
+		n.Tag, n.Value, n.Style = "!!str", token, yaml.DoubleQuotedStyle
 	case json.Number:
 		n.Tag, n.Value = "!!float", string(token)
 	case bool:

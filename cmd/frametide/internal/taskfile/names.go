@@ -53,6 +53,9 @@ func findField(message protoreflect.MessageDescriptor, key *yaml.Node, label str
 	return nil, mistake(key.Line, "%s has no field %s; %s", label, quote(key.Value), adviseOnField(message, key.Value))
 }
 
+// otherNames has the fields that programming languages call something else.
+var otherNames = map[string]string{"if": "condition", "else": "otherwise"}
+
 func adviseOnField(message protoreflect.MessageDescriptor, typed string) string {
 	names := fieldNames(message)
 	first, _, _ := strings.Cut(strings.NewReplacer(" ", ":", "=", ":").Replace(typed), ":")
@@ -63,6 +66,8 @@ func adviseOnField(message protoreflect.MessageDescriptor, typed string) string 
 		return "use plain spaces, not no-break ones"
 	case first != typed && fieldNamed(message, first) != nil:
 		return fmt.Sprintf("put a colon and a space after %s", first)
+	case fieldNamed(message, otherNames[typed]) != nil:
+		return fmt.Sprintf("did you mean %s?", otherNames[typed])
 	case isTask(message) && (typed == "world" || typed == "hello"):
 		return "give only the tasks, and name the world with --world"
 	}

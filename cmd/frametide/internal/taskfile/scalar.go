@@ -26,8 +26,8 @@ func wanted(field protoreflect.FieldDescriptor) string {
 			return "a duration, such as 50ms or 1m30s"
 		case isTask(message):
 			return "a kind, such as delay"
-		case message.Name() == "Value":
-			return "a number, text, true or false"
+		case message == valueType:
+			return "a number, text, true, false, an object or a list"
 		default:
 			return "its fields (" + strings.Join(fieldNames(message), ", ") + ")"
 		}

@@ -11,7 +11,8 @@ import (
 // mainFields names the field that a lone value or list stands for. A message is
 // left out if that could surprise, as "set: score" would by removing the variable.
 var mainFields = map[protoreflect.Name]protoreflect.Name{
-	"WhenAll": "tasks", "WhenAny": "tasks", "Sequence": "tasks", "Edit": "fills",
+	"WhenAll": "tasks", "WhenAny": "tasks", "Sequence": "tasks", "Transaction": "tasks", "Edit": "fills",
+	"Call": "method", "Serve": "method", "Emit": "topic", "Listen": "topic",
 	"Condition": "variable", "WaitChanged": "variable", "Watch": "prefix", "Inspect": "variable_prefix",
 	"LoadAsset": "path", "LoadScene": "path", "SetTimeScale": "scale", "Step": "frames", "Cancel": "id",
 }
@@ -41,7 +42,7 @@ func expand(message protoreflect.MessageDescriptor, n *yaml.Node, label string) 
 		return nil, mistake(n.Line, "%s needs a colon and then %s", kind.Name(), wanted(kind))
 	case isTask(message):
 		return nil, mistake(n.Line, "a list is not a task; put it under sequence, when_all or when_any")
-	case name == "Value" && n.Kind == yaml.ScalarNode:
+	case message == valueType:
 		add(valueField(n), n)
 	case name == "Int3" || name == "Vec3":
 		parts := n.Content

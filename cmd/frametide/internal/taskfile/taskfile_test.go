@@ -60,6 +60,30 @@ var spellings = map[string][]string{
 	`tasks {id: 1 name: "a" delay {seconds: 1}} tasks {id: 2 name: "b" delay {seconds: 1}} tasks {id: 3 name: "a" delay {seconds: 1}}`: {
 		"- &a {name: a, delay: 1s}\n- {<<: *a, name: b}\n- *a", "- &a {name: a, delay: &d 1s}\n- <<: [{name: b}, *a]\n- {name: a, delay: *d}",
 	},
+	`tasks {id: 1 call {method: "dig" value {json: '{"at":[1,-2.5,1000],"by":"<é>\u2028\\n","no":null,"ok":true}'}}}`: {
+		`call: {method: dig, value: {ok: True, by: "<é>\u2028\n", at: [0x1, -2.50, 1_000], no: ~}}`,
+		`{"call": {"method": "dig", "value": {"ok": true, "no": null, "by": "<\u00e9>\u2028\u000a", "at": [1.0, -25e-1, 1e3,]}}}`,
+		`call: {method: dig, value: {<<: [{ok: true}, {ok: false, no: 1}], no: null, by: "<é>\L\n", at: [1, -2.5, 1000]}}`,
+	},
+	// An object that looks like a value's own fields is those, unless it is under json.
+	`tasks {id: 1 done {text: "a"}} tasks {id: 2 done {json: '{"text":"a"}'}} tasks {id: 3 done {}} tasks {id: 4 done {json: "{}"}}`: {
+		"[done: {text: a}, done: {json: {text: a}}, done: {}, done: {json: {}}]",
+		`[done: {<<: {text: a}, number: null}, done: {json: '{"text":"a"}'}, done, done: {json: '{}'}]`,
+	},
+	`tasks {id: 1 done {json: '{"number":1,"text":"a"}'}} tasks {id: 2 done {json: '{"data":[]}'}} tasks {id: 3 done {json: "[]"}}`: {
+		"[done: {text: a, number: 1}, done: {data: []}, done: []]",
+	},
+	`tasks {id: 1 done {json: '[18446744073709551617,1e+21,1e-7,0.1,10,"yes","2001-01-01"]'}}`: {
+		"done: [18446744073709551617, 1e21, 0.0000001, .1, 010, yes, 2001-01-01]",
+	},
+	`tasks {id: 1 serve {method: "a"}} tasks {id: 2 listen {topic: "b/"}} tasks {id: 3 call {method: "c"}}
+	tasks {id: 4 transaction {tasks {check {variable: "d"}} tasks {emit {topic: "e"}}}}`: {
+		"[serve: a, listen: b/, call: c, transaction: [check: d, emit: e]]",
+	},
+	`tasks {id: 1 if_else {condition {variable: "a"} otherwise {repeat {every {seconds: 1} missed: MISSED_SKIP}}}}
+	tasks {id: 2 inject {kind: "call" delay_frames: 3 fail: "down"}}`: {
+		"[if_else: {condition: a, otherwise: {repeat: {every: 1s, missed: skip}}}, inject: {kind: call, delay_frames: 3, fail: down}]",
+	},
 	// The ids that are handed out are none that the text has or refers to.
 	`tasks {id: 4 ref: 1} tasks {id: 5 repeat {task {id: 2 cancel {id: 3}}}}`: {"[ref: 1, repeat: {task: {id: 2, cancel: 3}}]"},
 }
@@ -118,6 +142,16 @@ var mistakes = map[string]string{
 	"at_frame: 1\natFrame: 2":                "line 2: at_frame is already given on line 1",
 	"id: 1\nwhen_all:\n- {id: 1, next_turn}": "id 1 is already used",
 	"{[a]: b}":                               "a list where the name of a field belongs",
+	"done: {x:1}":                            `"x:1" needs a colon, a space and a value`,
+	"done:\n- 1\n-":                          "line 3: an item of a list is missing",
+	"done:\n  a: 1\n  a: 2":                  `line 3: the key "a" is given twice`,
+	"done: [.inf]":                           "is not a finite number",
+	"done: [!!binary aGk=]":                  "cannot hold bytes",
+	"done: {[a]: b}":                         "a list where a key belongs",
+	"done: {“a”: 1}":                         "curly quote",
+	"done: &a [*a]":                          "an alias contains itself",
+	"done: &a {<<: *a}":                      "an alias contains itself",
+	"if_else: {condition: a, else: done}":    "did you mean otherwise?",
 	"<<: 1":                                  "<< takes fields",
 
 	"sequence:\n  - delay: 1s\n  - delay: 2s\n  - delay: 3s\n - delay: 4s\nid: 1": "line 5: did not find expected key; check the indentation",
