@@ -40,6 +40,23 @@ call KernelService/Session '{"tasks":[{"id":1,"delay":"-1s"},{"id":2,"nextFrame"
 expect 1 '"id":"1","outcome":"OUTCOME_FAILED","reason":"REASON_INVALID"'
 expect 1 '"id":"2","outcome":"OUTCOME_SUCCEEDED"'
 
+echo "Signals: a listener hears each, in order, even two that are equal."
+call KernelService/Session '{"tasks":[{"whenAny":{"tasks":[{"id":1,"listen":{"topic":"chat/"}},{"sequence":{"tasks":[
+	{"emit":{"topic":"chat/team","value":{"text":"hi"}}},{"emit":{"topic":"chat/team","value":{"text":"hi"}}},{"delayFrames":2}]}}]}}]}'
+expect 2 '"topic":"chat/team","value":{"text":"hi"}'
+
+echo "Serve a method: with -d @, grpcurl sends each request as it reads it."
+coproc referee { grpcurl -plaintext -max-time 30 -d @ "$addr" frametide.v1.KernelService/Session; }
+echo '{"tasks":[{"id":1,"serve":{"method":"greet"}},{"hold":{"variable":"greeter","value":{"flag":true}}}]}' >&"${referee[1]}"
+exec {caller}< <(grpcurl -plaintext -max-time 30 -d '{"task":{"sequence":{"tasks":[
+	{"waitUntil":{"variable":"greeter"}},{"call":{"method":"greet"}}]}}}' "$addr" frametide.v1.KernelService/Run)
+until [[ ${line:-} =~ \"call\":\ \"([0-9]+)\" ]]; do
+	read -r line <&"${referee[0]}"
+done
+echo '{"tasks":[{"reply":{"call":'"${BASH_REMATCH[1]}"',"value":{"text":"welcome"}}}],"leave":true}' >&"${referee[1]}"
+answer=$(tr -d ' \n' <&"$caller")
+expect 1 '"value":{"text":"welcome"}'
+
 echo "List the worlds."
 call WorldService/ListWorlds '{}'
 expect 1 '"world":"default"'
