@@ -70,3 +70,16 @@ func firstTask(o *Owner, i index) index {
 	}
 	return i
 }
+
+// Serves yields, in no order, the Serve that takes the calls of each method. It costs only what it
+// yields, and one step for each method that a driver takes instead. The world must not be changed meanwhile.
+func (w *World) Serves() iter.Seq[TaskInfo] {
+	return func(yield func(TaskInfo) bool) {
+		for method := range w.methods.serves {
+			s := w.methods.newest(method)
+			if w.drivers.methods[method] == nil && !yield(s.owner.task(s.task.Index()).info()) {
+				return
+			}
+		}
+	}
+}

@@ -45,6 +45,7 @@ async function join(address, hello, token) {
   const client = {
     ended,
     close: () => socket.close(),
+    send: (request) => socket.send(JSON.stringify(request)),
     completion: (id) => new Promise((resolve) => awaited.set(String(id), resolve)),
     run(task) {
       socket.send(JSON.stringify({ tasks: [{ ...task, id: ++lastID }] }));

@@ -81,6 +81,43 @@ test("shows task trees, variables and failures, and steps and scales time", asyn
   await shows(page, ".notice", "max-step-frames");
 });
 
+test("shows who serves what, whom a call waits for, and JSON values", async (t) => {
+  const [referee, player] = [await manual("calls", "referee"), await manual("calls", "player")];
+  await referee.start([{ id: 1, serve: { method: "dig" } }, { id: 2, serve: { method: "build" } }]);
+  const bag = JSON.stringify({ items: Array(20).fill("pick"), ore: 3 });
+  await player.start([{ id: 1, call: { method: "dig" } }, { set: { variable: "bag", value: { json: bag } } }]);
+  const page = await open(t, pageOf("calls"));
+  await shows(page, "#variables .json", bag);
+  assert.deepEqual(await page.locator("#methods dl div").allTextContents(), ["buildreferee", "digreferee"]);
+  assert.deepEqual(await taskRows(page), [
+    '0|serve|#1|calls of "dig"; it has 1 to answer|0.0s',
+    '0|serve|#2|calls of "build"|0.0s',
+    '0|call|#1|referee|a reply to "dig" from owner 1|0.0s',
+  ]);
+  assert.ok(await page.locator("#turns").isHidden());
+  await page.locator("tr.task").getByRole("button", { name: "referee" }).click();
+  await page.locator("tr.owner", { hasText: "player" }).waitFor({ state: "detached" });
+  await shows(page, "tr.owner", "referee");
+  referee.close();
+  await page.locator("#methods-panel").waitFor({ state: "hidden" });
+});
+
+test("says whose turn a step waits for, and who acted out of turn", async (t) => {
+  const ada = await server.join({ world: "turns", clientName: "ada", takesTurns: true, create: { manual: true, lockstep: { seed: "18446744073709551615" } } });
+  const page = await open(t, pageOf("turns"));
+  await shows(page, "#title", "lockstep");
+  await shows(page, "#worlds [aria-current]", "lockstep");
+  await shows(page, "#turns", "No step is waiting.Turns are shuffled by seed 18446744073709551615.");
+  const stepper = await server.join({ world: "turns" });
+  stepper.send({ tasks: [{ step: { maxWait: "100s" } }] });
+  await shows(page, "#turns", 'A step waits for "ada" to end a turn.');
+  await shows(page, "tr.owner", "waits for its client to end its turn");
+  ada.send({ tasks: [{ id: 1, promise: {} }], outOfTurn: true, turn: { after: 1 } });
+  await showsFigure(page, "Frame", "1");
+  await shows(page, "#turns", /No step is waiting.*Out of turn:ada/);
+  await shows(page, "tr.owner", "1 out of turn");
+});
+
 test("disconnects an owner once that is confirmed, and says when the world has gone", async (t) => {
   const [first, second] = [await manual("kick", "first"), await manual("kick", "second")];
   const page = await open(t, pageOf("kick"));
@@ -104,8 +141,12 @@ test("shows clients' markup as text", async (t) => {
     { name: text, scope: text, hold: { variable: text, value: { text } } },
     { name: text, fail: text },
     { id: 1, view: { radius: 1 } },
+    { id: 2, serve: { method: text } },
+    { call: { method: text } },
+    { set: { variable: "object", value: { json: JSON.stringify({ text }) } } },
   ]);
   const page = await open(t, pageOf(text));
+  for (const place of ["#methods dt", "#methods dd", "tr.task .owner-link", "#variables .json"]) await shows(page, place, text);
   const places = ["#worlds .name", "#title h1", "tr.owner", "tr.task .name", "tr.task .badge", "tr.task td:nth-child(2)", "#variables dt", "#variables dd"];
   for (const place of [...places, "#failures .name", "#failures p", "#map text", ".views button"]) await shows(page, place, text);
   await click(page, `Disconnect ${text}`);

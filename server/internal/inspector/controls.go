@@ -2,8 +2,10 @@ package inspector
 
 import (
 	"context"
+	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/rpc"
@@ -28,7 +30,17 @@ type stepRequest struct {
 }
 
 func (s service) step(ctx context.Context, r stepRequest) (nothing, error) {
-	return s.run(ctx, r.World, &pb.TaskSpec{Kind: &pb.TaskSpec_Step{Step: &pb.Step{Length: &pb.Step_Frames{Frames: r.Frames}}}})
+	// maxWait is under the page's own timeout, so that the page can say which participant kept the step waiting.
+	const maxWait = 10 * time.Second
+	w, err := s.find(r.World)
+	if err != nil {
+		return nothing{}, err
+	}
+	step := &pb.Step{Length: &pb.Step_Frames{Frames: r.Frames}}
+	if w.Config().Lockstep.On {
+		step.MaxWait = durationpb.New(maxWait)
+	}
+	return s.run(ctx, r.World, &pb.TaskSpec{Kind: &pb.TaskSpec_Step{Step: step}})
 }
 
 func (s service) run(ctx context.Context, world string, task *pb.TaskSpec) (nothing, error) {

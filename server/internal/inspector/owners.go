@@ -40,6 +40,7 @@ type owner struct {
 	Name       string `json:"name"`
 	LiveTasks  int    `json:"liveTasks"`
 	WaitingFor string `json:"waitingFor"`
+	OutOfTurn  uint64 `json:"outOfTurn"`
 	usage
 	Tasks []task `json:"tasks"`
 	// Rows is the room that Tasks had, and AtLimit says that asking for more would bring none.
@@ -57,6 +58,9 @@ type task struct {
 	StartedFrame uint64 `json:"startedFrame"`
 	WaitingFor   string `json:"waitingFor"`
 	MoreSiblings bool   `json:"moreSiblings"`
+	// Callee is the owner that a call has gone to, or 0.
+	Callee     uint64 `json:"callee"`
+	CalleeName string `json:"calleeName"`
 }
 
 func (q *ownerQuery) list(sight world.Sight) ownerList {
@@ -73,11 +77,12 @@ func (q *ownerQuery) list(sight world.Sight) ownerList {
 		extra = min(extra, most-len(tasks))
 		used := sight.UsageOf(o.ID())
 		list.Owners[i] = owner{
-			ID: o.ID(), Name: clip(o.Name()), LiveTasks: o.LiveTasks(), WaitingFor: used.WaitingFor,
+			ID: o.ID(), Name: clip(o.Name()), LiveTasks: o.LiveTasks(), WaitingFor: used.WaitingFor, OutOfTurn: used.OutOfTurn,
 			usage: usage{uint64(used.HeldBytes), used.WorkerTime.Seconds()},
 			Tasks: tasks, Rows: rows, AtLimit: rows == most,
 		}
 	}
+	nameCallees(list.Owners, sight.Kernel)
 	return list
 }
 
@@ -123,7 +128,7 @@ func (q *ownerQuery) tasks(o *kernel.Owner, rows int) []task {
 	for t := range o.Running(sample) {
 		tasks = append(tasks, task{
 			Serial: t.Serial, Depth: t.Depth, ID: t.ID, Name: clip(t.Name), Scope: clip(t.Scope), Kind: t.Kind,
-			StartedFrame: t.StartedFrame, WaitingFor: t.WaitingFor, MoreSiblings: t.MoreSiblings,
+			StartedFrame: t.StartedFrame, WaitingFor: t.WaitingFor, MoreSiblings: t.MoreSiblings, Callee: t.Callee,
 		})
 		if len(tasks) == rows {
 			break

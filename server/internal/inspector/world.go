@@ -28,6 +28,8 @@ type worldState struct {
 	Manual     bool `json:"manual"`
 	Persistent bool `json:"persistent"`
 	FrameRate  int  `json:"frameRate"`
+	// Lockstep is nil in any other world.
+	Lockstep *lockstepState `json:"lockstep"`
 
 	Frame           uint64  `json:"frame"`
 	ScaledSeconds   float64 `json:"scaledSeconds"`
@@ -44,9 +46,16 @@ type worldState struct {
 
 	FrameTimes frameTimes `json:"frameTimes"`
 	ownerList
+	methodList
 	Failures      []failure  `json:"failures"`
 	Variables     []variable `json:"variables"`
 	MoreVariables bool       `json:"moreVariables"`
+}
+
+type lockstepState struct {
+	Seed         uint64   `json:"seed,string"`
+	StepWaitsFor string   `json:"stepWaitsFor"`
+	OutOfTurn    []string `json:"outOfTurn"`
 }
 
 type frameTimes struct {
@@ -92,16 +101,19 @@ func (s service) world(ctx context.Context, r worldRequest) (state worldState, e
 
 // stateOf runs on the world's loop. Its cost grows with the number of owners, and nothing else.
 func stateOf(sight world.Sight, r *worldRequest) worldState {
-	summary := sight.Kernel.Summary()
+	summary, report := sight.Kernel.Summary(), sight.Summary()
 	state := worldState{
 		Manual: sight.Config.Manual, Persistent: sight.Config.Persistent, FrameRate: sight.Config.FrameRate,
 		Frame: summary.Now.Frame, ScaledSeconds: seconds(summary.Now.Scaled), UnscaledSeconds: seconds(summary.Now.Unscaled), TimeScale: summary.Now.TimeScale,
 		OwnerCount: summary.OwnerCount, LiveTasks: summary.LiveTasks, PooledTasks: summary.PooledTasks,
 		ResidentChunks: summary.Gauges[chunks.ResidentChunks], PinnedChunks: summary.Gauges[chunks.PinnedChunks],
-		CacheBytes: summary.Gauges[chunks.CacheBytes], usage: usageOfWorld(sight.Summary()),
+		CacheBytes: summary.Gauges[chunks.CacheBytes], usage: usageOfWorld(report),
 		FrameTimes: frameTimes{IntervalSeconds: recent.Interval.Seconds(), Capacity: recent.Intervals},
-		ownerList:  r.list(sight),
-		Failures:   []failure{}, Variables: []variable{},
+		ownerList:  r.list(sight), methodList: methodsOf(sight.Kernel),
+		Failures: []failure{}, Variables: []variable{},
+	}
+	if config := sight.Config.Lockstep; config.On {
+		state.Lockstep = &lockstepState{Seed: config.Seed, StepWaitsFor: sight.StepWaitsFor, OutOfTurn: append([]string{}, report.GetOutOfTurn()...)}
 	}
 	for _, t := range sight.Frames.List() {
 		state.FrameTimes.Intervals = append(state.FrameTimes.Intervals, interval{t.Count, t.Total.Seconds(), t.Longest.Seconds()})
@@ -129,7 +141,7 @@ var valueKinds = map[kernel.ValueKind]string{
 
 func variableOf(v kernel.Variable) variable {
 	shown := variable{Name: clip(v.Name), Kind: valueKinds[v.Value.Kind()]}
-	if v.Value.Kind() == kernel.TextValue {
+	if kind := v.Value.Kind(); kind == kernel.TextValue || kind == kernel.JSONValue {
 		shown.Value = clip(v.Value.Text())
 	} else {
 		shown.Value = v.Value.String()

@@ -80,6 +80,27 @@ func TestAnOwnerWithFewTasksIsFoundByWhatItUses(t *testing.T) {
 	}
 }
 
+func TestMethodsAreBoundedAndNameTheNewestServe(t *testing.T) {
+	sight := sightOf(t, 3, func(int) int { return 0 })
+	owners := sight.Kernel.Owners()
+	owners[0].Submit(kernel.Serve("dig").WithID(1))
+	owners[2].Submit(kernel.Call("dig", kernel.Value{}))
+	owners[1].Submit(kernel.Serve("dig").WithID(1))
+	state := stateOf(sight, &worldRequest{ownerQuery: ownerQuery{OwnerFilter: "#3"}})
+	if call := state.Owners[0].Tasks[0]; call.Callee != 1 || call.CalleeName != "Player-1" {
+		t.Errorf("the call is %+v", call)
+	}
+	if len(state.Methods) != 1 || state.Methods[0] != (method{"dig", 2, "Player-2"}) || state.MoreMethods {
+		t.Errorf("the methods are %+v", state.methodList)
+	}
+	for i := range mostMethods {
+		owners[2].Submit(kernel.Serve(fmt.Sprint(i)).WithID(uint64(i + 1)))
+	}
+	if list := methodsOf(sight.Kernel); len(list.Methods) != mostMethods || !list.MoreMethods {
+		t.Errorf("got %d methods, and more: %t", len(list.Methods), list.MoreMethods)
+	}
+}
+
 // BenchmarkLook is how long the page's refresh holds the loop of a world with a million tasks and
 // 50 owners. The baseline is the same world with a thousand.
 func BenchmarkLook(b *testing.B) {

@@ -20,6 +20,7 @@ type listedWorld struct {
 	Address     string `json:"address"`
 	HTTPAddress string `json:"httpAddress"`
 	Manual      bool   `json:"manual"`
+	Lockstep    bool   `json:"lockstep"`
 	FrameRate   uint32 `json:"frameRate"`
 	Owners      uint32 `json:"owners"`
 	Tasks       uint64 `json:"tasks"`
@@ -44,7 +45,7 @@ func (s service) worlds(ctx context.Context, _ nothing) (worldList, error) {
 		list.Worlds = append(list.Worlds, listedWorld{
 			Name: w.GetWorld(), Here: here, Answered: w.GetNow() != nil, Address: w.GetAddress(), HTTPAddress: w.GetHttpAddress(),
 			Manual: w.GetConfig().GetManual(), FrameRate: w.GetConfig().GetFrameRate(), Owners: w.GetOwnerCount(), Tasks: w.GetLiveTasks(),
-			usage: usageOfWorld(w),
+			Lockstep: w.GetConfig().GetLockstep() != nil, usage: usageOfWorld(w),
 		})
 	}
 	for _, server := range listed.GetServers() {

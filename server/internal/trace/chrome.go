@@ -20,7 +20,15 @@ const (
 	firstWorker  = 2
 )
 
-func processOf(owner uint64) uint64 { return worldProcess + owner }
+// processOf returns the process of an owner, which is the nth in the order of ids. Viewers take only
+// 32 bits, and a lockstep participant's id is larger.
+func processOf(owner uint64, nth int) uint64 {
+	const firstLarge = 1 << 30
+	if owner >= firstLarge-worldProcess {
+		return firstLarge + uint64(nth)
+	}
+	return worldProcess + owner
+}
 
 // entry is an element of traceEvents. Its times are in microseconds.
 type entry struct {
@@ -61,23 +69,24 @@ type writer struct {
 	summary Summary
 	open    map[uint64]openTask // by serial
 	tracks  map[trackKey]*track
+	// These are by the owner's id.
+	ownerNames map[uint64]string
+	processes  map[uint64]uint64
 }
 
 // Write stops the recording, and writes it.
 func (r *Recorder) Write(to io.Writer) (Summary, error) {
 	r.Stop()
 	w := writer{out: bufio.NewWriterSize(to, 64<<10), summary: Summary{Length: r.length}, open: map[uint64]openTask{}, tracks: map[trackKey]*track{}}
+	w.ownerNames, w.processes = r.owners, map[uint64]uint64{}
 	w.encoder = json.NewEncoder(w.out)
 	w.encoder.SetEscapeHTML(false)
 	w.text(`{"displayTimeUnit":"ms","traceEvents":[` + "\n")
 	w.nameProcess(worldProcess, "world "+r.world)
 	w.nameThread(loopThread, "loop")
-	for _, id := range slices.Sorted(maps.Keys(r.owners)) {
-		name := fmt.Sprint("owner ", id)
-		if r.owners[id] != "" {
-			name += ": " + r.owners[id]
-		}
-		w.nameProcess(processOf(id), name)
+	for nth, id := range slices.Sorted(maps.Keys(r.owners)) {
+		w.processes[id] = processOf(id, nth)
+		w.nameProcess(w.processes[id], w.ownerLabel(id))
 	}
 	var jobs []*event
 	for _, page := range r.pages {
@@ -90,11 +99,23 @@ func (r *Recorder) Write(to io.Writer) (Summary, error) {
 		}
 	}
 	for _, serial := range slices.Backward(slices.Sorted(maps.Keys(w.open))) {
-		w.endTask(serial, r.length, endArgs{Outcome: "still running"})
+		w.endTask(serial, r.length, endArgs{Outcome: "still running", Callee: w.ownerLabel(w.open[serial].start.count)})
 	}
 	w.jobs(jobs)
 	w.text("]}\n")
 	return w.summary, cmp.Or(w.err, w.out.Flush())
+}
+
+// ownerLabel is empty for 0, which is no owner.
+func (w *writer) ownerLabel(id uint64) string {
+	switch name := w.ownerNames[id]; {
+	case id == 0:
+		return ""
+	case name == "":
+		return fmt.Sprint("owner ", id)
+	default:
+		return fmt.Sprint("owner ", id, ": ", name)
+	}
 }
 
 func (w *writer) text(text string) {
@@ -140,14 +161,14 @@ func (w *writer) event(e *event) {
 		w.slice(loopThread, "requests", "requests", e.began, e.ended, args{"owner": e.owner})
 	case taskFailed:
 		w.add(entry{
-			Phase: "i", Scope: "p", Category: "failure", Name: e.reason.String(), Process: processOf(e.owner), Time: microseconds(e.began),
+			Phase: "i", Scope: "p", Category: "failure", Name: e.reason.String(), Process: w.processes[e.owner], Time: microseconds(e.began),
 			Args: args{"id": strconv.FormatUint(e.id, 10), "name": e.name, "message": e.what},
 		})
 	case taskEnded:
 		if _, begun := w.open[e.serial]; !begun {
 			w.beginTask(e)
 		}
-		end := endArgs{Outcome: e.outcome.String()}
+		end := endArgs{Outcome: e.outcome.String(), Callee: w.ownerLabel(e.count)}
 		if e.reason != 0 {
 			end.Reason = e.reason.String()
 		}

@@ -31,11 +31,13 @@ type event struct {
 	// The times are since the recording began. Only a job is loaded.
 	began, loaded, ended time.Duration
 
-	// count is a frame's tasks, or a job's chunks.
+	// count is a frame's tasks, a job's chunks, or the id of the owner that a call went to.
 	frame, count              uint64
 	owner, serial, parent, id uint64
 	// what is the kind of a task or job, a part, or a failure's message.
 	what, name, scope string
+	// subject is a task's method or topic.
+	subject string
 }
 
 const (
@@ -88,7 +90,7 @@ func (r *Recorder) add(e event, owner *kernel.Owner) {
 		return
 	}
 	// The texts are shared with the world, but may outlive their tasks.
-	r.roomBytes -= int(unsafe.Sizeof(e)) + len(e.what) + len(e.name) + len(e.scope)
+	r.roomBytes -= int(unsafe.Sizeof(e)) + len(e.what) + len(e.name) + len(e.scope) + len(e.subject)
 	if owner != nil {
 		e.owner = owner.ID()
 		if _, known := r.owners[e.owner]; !known {
@@ -130,6 +132,7 @@ func (r *Recorder) Hooks(world *kernel.World, withTasks bool) kernel.Trace {
 func (r *Recorder) addTask(e event, t *kernel.TaskInfo) {
 	e.serial, e.parent, e.id, e.frame = t.Serial, t.Parent, t.ID, t.StartedFrame
 	e.what, e.name, e.scope = t.Kind, t.Name, t.Scope
+	e.subject, e.count = t.Subject, t.Callee
 	r.add(e, t.Owner)
 }
 

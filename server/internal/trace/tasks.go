@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -37,6 +38,8 @@ type openTask struct {
 type taskArgs struct {
 	Kind         string `json:"kind"`
 	Name         string `json:"name,omitempty"`
+	Method       string `json:"method,omitempty"`
+	Topic        string `json:"topic,omitempty"`
 	ID           uint64 `json:"id,omitempty,string"`
 	Scope        string `json:"scope,omitempty"`
 	Serial       uint64 `json:"serial"`
@@ -48,11 +51,13 @@ type taskArgs struct {
 type endArgs struct {
 	Outcome string `json:"outcome"`
 	Reason  string `json:"reason,omitempty"`
+	// Callee is the name of the process of the owner that a call went to.
+	Callee string `json:"callee,omitempty"`
 }
 
 // trackOf goes by a task's kind alone once there are too many tracks.
 func (w *writer) trackOf(e *event, under string) *track {
-	key := trackKey{e.owner, under, cmp.Or(e.name, e.what)}
+	key := trackKey{e.owner, under, cmp.Or(e.name, strings.TrimSuffix(e.what+" "+e.subject, " "))}
 	if w.tracks[key] == nil && len(w.tracks) >= mostNamedTracks {
 		key = trackKey{owner: e.owner, name: e.what}
 	}
@@ -82,16 +87,24 @@ func (w *writer) beginTask(e *event) {
 		*overlapping++
 		t.track = track
 		w.summary.Tasks++
-		w.add(t.entry("b", e.began, taskArgs{
-			Kind: e.what, Name: e.name, ID: e.id, Scope: e.scope, Serial: e.serial, Parent: e.parent, StartedFrame: e.frame, Earlier: earlier,
-		}))
+		w.add(w.taskEntry(t, "b", e.began, argsOfTask(e, earlier)))
 	}
 	w.open[e.serial] = t
 }
 
+func argsOfTask(e *event, earlier bool) taskArgs {
+	args := taskArgs{Kind: e.what, Name: e.name, ID: e.id, Scope: e.scope, Serial: e.serial, Parent: e.parent, StartedFrame: e.frame, Earlier: earlier}
+	if e.what == "listen" {
+		args.Topic = e.subject
+	} else {
+		args.Method = e.subject
+	}
+	return args
+}
+
 func (w *writer) endTask(serial uint64, at time.Duration, end endArgs) {
 	if t := w.open[serial]; t.track != nil {
-		w.add(t.entry("e", at, end))
+		w.add(w.taskEntry(t, "e", at, end))
 		if t.start.kind == taskStarted {
 			t.track.running--
 		}
@@ -99,9 +112,9 @@ func (w *writer) endTask(serial uint64, at time.Duration, end endArgs) {
 	delete(w.open, serial)
 }
 
-func (t openTask) entry(phase string, at time.Duration, args any) entry {
+func (w *writer) taskEntry(t openTask, phase string, at time.Duration, args any) entry {
 	return entry{
-		Phase: phase, Category: "task", Name: t.track.name, Process: processOf(t.start.owner), Time: microseconds(at),
+		Phase: phase, Category: "task", Name: t.track.name, Process: w.processes[t.start.owner], Time: microseconds(at),
 		ID: spanID{"0x" + strconv.FormatUint(t.start.serial, 16)}, Args: args,
 	}
 }

@@ -3,8 +3,10 @@ package trace
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +38,47 @@ func TestJobsThatOverlapGetThreadsOfTheirOwn(t *testing.T) {
 	want := "mesh on 2 at 1 for 8, read or generate on 2 at 1 for 2, load on 3 at 2 for 2, plan on 3 at 5 for 1"
 	if strings.Join(got, ", ") != want {
 		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
+func TestACallNamesItsMethodAndTheOwnerThatItWentTo(t *testing.T) {
+	world, err := kernel.New(kernel.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A lockstep participant has such an id.
+	referee, player := world.Join(kernel.OwnerConfig{Name: "referee", ID: 1 << 32}), world.Join(kernel.OwnerConfig{})
+	referee.Submit(kernel.Serve("dig").WithID(1))
+	player.Submit(kernel.Call("dig", kernel.Value{}).WithName("earlier"))
+	r := NewRecorder("w", 1<<20)
+	r.ListRunning(world)
+	world.SetTrace(r.Hooks(world, true))
+	player.Submit(kernel.Call("dig", kernel.Value{}))
+	player.Submit(kernel.Listen("chat/").WithID(1))
+	referee.Submit(kernel.Reply(2, kernel.Value{}))
+	var out bytes.Buffer
+	_, err = r.Write(&out)
+	var file struct {
+		TraceEvents []struct {
+			Ph, Name string
+			Pid      int32
+			Args     struct{ Method, Topic, Outcome, Callee string }
+		}
+	}
+	if err = errors.Join(err, json.Unmarshal(out.Bytes(), &file)); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, e := range file.TraceEvents {
+		got = append(got, fmt.Sprintf("%s %s %q", e.Ph, e.Name, e.Args))
+	}
+	for _, want := range []string{
+		`b serve dig {"dig" "" "" ""}`, `b listen chat/ {"" "chat/" "" ""}`,
+		`e call dig {"" "" "succeeded" "owner 4294967296: referee"}`, `e earlier {"" "" "still running" "owner 4294967296: referee"}`,
+	} {
+		if !slices.Contains(got, want) {
+			t.Errorf("%s is not in\n%s", want, strings.Join(got, "\n"))
+		}
 	}
 }
 

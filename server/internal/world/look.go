@@ -28,6 +28,8 @@ type Sight struct {
 	UsageOf func(ownerID uint64) wire.OwnerUsage
 	// Summary reports on the world without its owners.
 	Summary func() *pb.Report
+	// StepWaitsFor says whose turn, or whose joining, holds up a step of a lockstep world, or is empty.
+	StepWaitsFor string
 }
 
 // Look runs f on the loop. It must change nothing, and take well under a millisecond.
@@ -36,7 +38,10 @@ func (w *World) Look(ctx context.Context, f func(Sight)) error {
 		o := w.observer
 		o.startTiming()
 		summary := func() *pb.Report { return w.encoder.Report(w.kernel.Summary(), w.usage(nil)) }
-		f(Sight{Config: w.Config(), Kernel: w.kernel, Frames: o.frames, Failures: &o.failures, UsageOf: w.ownerUsage, Summary: summary})
+		f(Sight{
+			Config: w.Config(), Kernel: w.kernel, Frames: o.frames, Failures: &o.failures,
+			UsageOf: w.ownerUsage, Summary: summary, StepWaitsFor: w.rounds.awaited(),
+		})
 	})
 }
 

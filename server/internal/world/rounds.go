@@ -19,6 +19,9 @@ type rounds struct {
 	table *lockstep.Table[*Member, *Batch]
 	// leavers counts the participants whose clients have gone, and that have yet to leave.
 	leavers int
+	// waiting says that a step is in awaitTurns, and required has the names that it wants to have joined.
+	waiting  bool
+	required []string
 }
 
 // play is the kernel's Config.Rounds. It applies rounds until one is empty.
@@ -56,6 +59,8 @@ func (r *rounds) awaitTurns(required []string, maxWait time.Duration, stopped fu
 	}
 	w, deadline := r.world, time.Now().Add(maxWait)
 	defer time.AfterFunc(maxWait, w.mailbox.wake).Stop()
+	r.waiting, r.required = true, required
+	defer func() { r.waiting, r.required = false, nil }()
 	for {
 		w.flush()
 		if r.table.Ready(required) {
@@ -69,4 +74,12 @@ func (r *rounds) awaitTurns(required []string, maxWait time.Duration, stopped fu
 		}
 		w.stepper.waitBetweenFrames()
 	}
+}
+
+// awaited says who a step is waiting for. It is empty if none waits, or if r is nil.
+func (r *rounds) awaited() string {
+	if r == nil || !r.waiting {
+		return ""
+	}
+	return r.table.Awaited(r.required)
 }

@@ -4,24 +4,26 @@
  * @typedef {{heldBytes: number, workerSeconds: number}} Usage
  *
  * @typedef {{name: string, here: boolean, answered: boolean, address: string, httpAddress: string,
- *   manual: boolean, frameRate: number, owners: number, tasks: number} & Usage} ListedWorld
+ *   manual: boolean, lockstep: boolean, frameRate: number, owners: number, tasks: number} & Usage} ListedWorld
  * @typedef {{address: string, httpAddress: string, worlds: number, sessions: number}} Server
  * @typedef {{worlds: ListedWorld[], servers: Server[], warnings: string[]}} WorldList
  *
  * @typedef {{frames: number, totalSeconds: number, longestSeconds: number}} Interval
  * @typedef {{serial: number, depth: number, id: string, name: string, scope: string, kind: string,
- *   startedFrame: number, waitingFor: string, moreSiblings: boolean}} Task
- * @typedef {{id: number, name: string, liveTasks: number, waitingFor: string, tasks: Task[],
+ *   startedFrame: number, waitingFor: string, moreSiblings: boolean, callee: number, calleeName: string}} Task
+ * @typedef {{id: number, name: string, liveTasks: number, waitingFor: string, outOfTurn: number, tasks: Task[],
  *   rows: number, atLimit: boolean} & Usage} Owner
  * @typedef {{owner: number, ownerName: string, id: string, name: string, reason: string, message: string,
  *   frame: number, agoSeconds: number, count: number}} Failure
  * @typedef {{name: string, kind: string, value: string}} Variable
+ * @typedef {{name: string, owner: number, ownerName: string}} Method
+ * @typedef {{seed: string, stepWaitsFor: string, outOfTurn: string[]}} Lockstep
  * @typedef {{ownerFilter: string, rankBy: string, newestFirst: boolean, rows: Record<number, number>}} OwnerQuery
- * @typedef {{manual: boolean, persistent: boolean, frameRate: number,
+ * @typedef {{manual: boolean, persistent: boolean, frameRate: number, lockstep: Lockstep | null,
  *   frame: number, scaledSeconds: number, unscaledSeconds: number, timeScale: number,
  *   ownerCount: number, liveTasks: number, pooledTasks: number, resident: number, pinned: number, cacheBytes: number,
  *   frameTimes: {intervalSeconds: number, capacity: number, intervals: Interval[]},
- *   owners: Owner[], matchingOwners: number, failures: Failure[],
+ *   owners: Owner[], matchingOwners: number, failures: Failure[], methods: Method[], moreMethods: boolean,
  *   variables: Variable[], moreVariables: boolean} & Usage} World
  *
  * @typedef {{x: number, z: number, side: number}} Square

@@ -51,6 +51,9 @@ export function size(bytes) {
   return `${roughly(bytes / 1024 ** unit)} ${units[unit]}`;
 }
 
+/** @param {{lockstep: unknown}} world a manual one */
+export const steppedClock = (world) => (world.lockstep ? "lockstep" : "manual");
+
 /**
  * @param {number} id
  * @param {string} name

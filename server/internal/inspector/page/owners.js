@@ -1,9 +1,10 @@
-// Each owner's task trees. The server sends a few rows of each, and more of those that are asked for.
+// Each owner's task trees, and the methods that owners serve. The server sends a few rows of each, and more of those that are asked for.
 
 import { byID, find, h, render } from "./dom.js";
 import { count, longTime, ownerHue, ownerLabel, plural, size, totalTime } from "./format.js";
 
 /** @import {Owner, OwnerQuery, Task, World} from "./api.js" */
+/** @import {Child} from "./dom.js" */
 
 const moreRows = 100;
 
@@ -48,6 +49,30 @@ export class Owners {
       matchingOwners > owners.length &&
         h("p.hint", {}, `These are the ${owners.length} busiest of ${plural(matchingOwners, "owner")}. Find others by name or id.`),
     );
+    this.#showMethods(world);
+  }
+
+  /** @param {World} world */
+  #showMethods({ methods, moreMethods }) {
+    const rows = methods.map(({ name, owner, ownerName }) =>
+      h("div", { key: name }, h("dt", {}, h("bdi", {}, name)), h("dd", {}, this.#link(owner, ownerName))),
+    );
+    byID("methods-panel").hidden = rows.length === 0;
+    render(byID("methods"), h("dl", {}, ...rows), moreMethods && h("p.hint", {}, `There are more than these ${rows.length}.`));
+  }
+
+  /**
+   * Returns a button that finds an owner.
+   *
+   * @param {number} id
+   * @param {string} name
+   */
+  #link(id, name) {
+    const onClick = () => {
+      this.#filter.value = `#${id}`;
+      this.#actions.refresh();
+    };
+    return h("button.owner-link", { title: `Show owner ${id}`, vars: { hue: ownerHue(id) }, onClick }, h("bdi", {}, ownerLabel(id, name)));
   }
 
   /**
@@ -68,6 +93,7 @@ export class Owners {
     const folded = this.#rows[owner.id] === 0;
     const label = ownerLabel(owner.id, owner.name);
     const left = owner.liveTasks - owner.tasks.length;
+    const delay = world.lockstep ? `waits for ${owner.waitingFor}` : `Its work is put off: ${owner.waitingFor}`;
     const heading = h(
       "div",
       {},
@@ -77,7 +103,8 @@ export class Owners {
         h("bdi.name", {}, label),
       ),
       h("span.dim", {}, `#${owner.id} · ${plural(owner.liveTasks, "task")}`),
-      owner.waitingFor !== "" && h("span.badge.warn", { title: `Its work is put off: ${owner.waitingFor}` }, owner.waitingFor),
+      owner.waitingFor !== "" && h("span.badge.warn", { title: delay }, world.lockstep ? delay : owner.waitingFor),
+      owner.outOfTurn > 0 && h("span.badge.bad", { title: "Requests that came when nothing had woken it" }, `${count(owner.outOfTurn)} out of turn`),
       h("span.usage.held", { title: "The memory charged to it" }, h("b", {}, size(owner.heldBytes)), " held"),
       h("span.usage.work", { title: "The time that workers have spent for it" }, h("b", {}, totalTime(owner.workerSeconds)), " work"),
       h("button.quiet", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
@@ -92,7 +119,7 @@ export class Owners {
       "tbody",
       { key: owner.id, vars: { hue: ownerHue(owner.id) } },
       h("tr.owner", {}, h("th", { colspan: 3, scope: "rowgroup" }, heading)),
-      ...owner.tasks.map((task) => taskRow(task, world)),
+      ...owner.tasks.map((task) => taskRow(task, world, task.callee !== 0 && this.#link(task.callee, task.calleeName))),
       !folded && left > 0 && h("tr.rest", { key: "rest" }, rest),
     );
   }
@@ -108,8 +135,9 @@ const roundTimes = (wait) => (wait.includes('"') ? wait : wait.replace(/\d+\.\d{
 /**
  * @param {Task} task
  * @param {World} world
+ * @param {Child} callee
  */
-function taskRow(task, world) {
+function taskRow(task, world, callee) {
   const frames = world.frame - task.startedFrame;
   return h(
     "tr.task",
@@ -121,6 +149,7 @@ function taskRow(task, world) {
       h("code", {}, task.kind),
       task.id !== "0" && h("span.dim", {}, `#${task.id}`),
       task.depth === 0 && task.scope !== "" && h("bdi.badge", { title: "Its scope" }, task.scope),
+      callee,
       task.moreSiblings && h("span.dim", {}, "and more beside it"),
     ),
     h("td", { title: task.waitingFor }, roundTimes(task.waitingFor)),

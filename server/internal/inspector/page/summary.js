@@ -1,9 +1,9 @@
 // A world's title and main figures, its failures and its variables.
 
 import { byID, h, render } from "./dom.js";
-import { count, longTime, ownerLabel, plural, roughly, size, totalTime } from "./format.js";
+import { count, longTime, ownerLabel, plural, roughly, size, steppedClock, totalTime } from "./format.js";
 
-/** @import {Failure, World} from "./api.js" */
+/** @import {Failure, Lockstep, World} from "./api.js" */
 /** @import {Child} from "./dom.js" */
 
 /**
@@ -14,10 +14,11 @@ export function showSummary(name, world) {
   render(
     byID("title"),
     h("h1", {}, h("bdi", {}, name)),
-    h("span.badge", {}, `${world.manual ? "manual" : "real time"} · ${world.frameRate} Hz`),
+    h("span.badge", {}, `${world.manual ? steppedClock(world) : "real time"} · ${world.frameRate} Hz`),
     world.persistent && h("span.badge", {}, "persistent"),
     world.timeScale === 0 && h("span.badge.warn", {}, "paused"),
   );
+  showTurns(world.lockstep);
   const promises = world.liveTasks + world.pooledTasks;
   const share = promises && world.liveTasks / promises;
   render(
@@ -29,6 +30,20 @@ export function showSummary(name, world) {
     figure("Resident chunks", count(world.resident), `${count(world.pinned)} pinned`),
     figure("Memory held", size(world.heldBytes), `+ ${size(world.cacheBytes)} cached`),
     figure("Worker time", totalTime(world.workerSeconds), "since it opened"),
+  );
+}
+
+/** @param {Lockstep | null} lockstep */
+function showTurns(lockstep) {
+  const turns = byID("turns");
+  turns.hidden = lockstep === null;
+  if (lockstep === null) return;
+  const { seed, stepWaitsFor, outOfTurn } = lockstep;
+  render(
+    turns,
+    stepWaitsFor === "" ? h("span.dim", {}, "No step is waiting.") : h("b.waiting", {}, `A step waits for ${stepWaitsFor}.`),
+    h("span.dim", {}, seed === "0" ? "Turns go by name." : `Turns are shuffled by seed ${seed}.`),
+    outOfTurn.length > 0 && h("span.late", {}, "Out of turn:", ...outOfTurn.map((name) => h("bdi.badge.bad", {}, name))),
   );
 }
 

@@ -1,7 +1,7 @@
 // The list of worlds and, in a cluster, of servers.
 
 import { byID, find, h, render } from "./dom.js";
-import { briefPlural, count, plural, size, totalTime } from "./format.js";
+import { briefPlural, count, plural, size, steppedClock, totalTime } from "./format.js";
 
 /** @import {ListedWorld, Server, WorldList} from "./api.js" */
 
@@ -57,7 +57,7 @@ function worldItem(world, selected) {
       "a",
       { href: elsewhere || fragmentOf(world.name), "aria-current": world.name === selected && "page", title: world.name },
       h("bdi.name", {}, world.name),
-      world.answered && h("span.rate", {}, world.manual ? "manual" : `${world.frameRate} Hz`),
+      world.answered && h("span.rate", {}, world.manual ? steppedClock(world) : `${world.frameRate} Hz`),
       h("span.load", {}, load),
       world.answered && h("span.load", {}, `${size(world.heldBytes)} held · ${totalTime(world.workerSeconds)} work`),
       world.address !== "" && h("span.address", {}, world.here ? `here, ${world.address}` : `on ${world.address}${elsewhere ? " ↗" : ""}`),
