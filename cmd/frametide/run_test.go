@@ -97,6 +97,7 @@ when_any:
   - delay_frames: 2`)
 	term.fails(2, "line 3: task #1 failed (invalid): transaction.tasks[1]", "run", "transaction:\n- check: a\n- delay: 1s")
 	term.fails(2, `failed (unavailable): call.method: nobody serves "dig"`, "run", "call: dig")
+	term.fails(2, "failed (unavailable) index=1: down", "run", "--manual", "when_any: [inject: {kind: call, delay_frames: 30, fail: down}, call: dig]")
 }
 
 func TestRunExitsWith0OnlyIfEveryTaskSucceeded(t *testing.T) {
