@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the TypeScript client, and runs its example from the packed package, outside the checkout.
-# It leaves the co-op test's player at .tools/coop/typescript.
+# It leaves the co-op test's player at .tools/coop/typescript, and the lockstep test's bot at .tools/lockstep/typescript.
 set -euo pipefail
 source .ci/server.sh
 source .ci/languages.sh
@@ -54,3 +54,13 @@ cp -R node_modules "$player"
 esbuild "$root/examples/coop/typescript/player.ts" --target=node20 --log-level=warning --outfile="$player/player.mjs"
 printf '#!/usr/bin/env bash\nexec node %q "$@"\n' "$player/player.mjs" >"$root/.tools/coop/typescript"
 chmod +x "$root/.tools/coop/typescript"
+
+echo "-- the lockstep bot"
+# One file starts faster than a tree of modules. The bundle's CommonJS parts need a require.
+bot=$root/.tools/typescript/bot.mjs
+mkdir -p "$root/.tools/lockstep"
+esbuild --bundle --loader=ts --platform=node --format=esm --target=node20 --log-level=warning --outfile="$bot" \
+	--banner:js='import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' \
+	<"$root/examples/lockstep/typescript/bot.ts"
+printf '#!/usr/bin/env bash\nexec node %q "$@"\n' "$bot" >"$root/.tools/lockstep/typescript"
+chmod +x "$root/.tools/lockstep/typescript"

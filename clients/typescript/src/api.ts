@@ -24,6 +24,7 @@ export type { Session } from "./session/session.js";
 export type { SignalStream } from "./session/signal-stream.js";
 export * from "./tasks/actions.js";
 export * from "./tasks/content.js";
+export * from "./tasks/faults.js";
 export * from "./tasks/groups.js";
 export * from "./tasks/messages.js";
 export type { Task } from "./tasks/task.js";
@@ -32,4 +33,12 @@ export * from "./tasks/waits.js";
 export type { Clock, Duration, Elapsed, Time, Timing } from "./time.js";
 export type { SecurityOptions, TlsOptions, WebSocketFactory, WebSocketLike } from "./transport/options.js";
 export { jsonOf, type Value, type ValueInput } from "./value.js";
-export type { FullWorldConfig, OwnerReport, Report, TaskReport, Terrain, WorldConfig } from "./world.js";
+export type {
+  FullWorldConfig,
+  LockstepConfig,
+  OwnerReport,
+  Report,
+  TaskReport,
+  Terrain,
+  WorldConfig,
+} from "./world.js";

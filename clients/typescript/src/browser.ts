@@ -1,3 +1,4 @@
+import { browserMonitor } from "./lockstep/monitor.js";
 import { openSession } from "./session/connect.js";
 import type { SessionOptions } from "./session/options.js";
 import type { Session } from "./session/session.js";
@@ -12,5 +13,6 @@ export * from "./api.js";
  */
 export async function connect(address: string, options: SessionOptions = {}): Promise<Session> {
   const endpoint = parseEndpoint(address, options);
-  return openSession(dialWebSocket, { ...endpoint, path: endpoint.path ?? SESSION_PATH }, options);
+  const platform = { dial: dialWebSocket, monitor: browserMonitor };
+  return openSession(platform, { ...endpoint, path: endpoint.path ?? SESSION_PATH }, options);
 }

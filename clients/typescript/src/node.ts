@@ -1,3 +1,4 @@
+import { nodeMonitor } from "./lockstep/node-monitor.js";
 import { openSession } from "./session/connect.js";
 import type { SessionOptions } from "./session/options.js";
 import type { Session } from "./session/session.js";
@@ -14,5 +15,6 @@ export { Admin, type CallOptions, type ImportOptions } from "./admin.js";
  */
 export async function connect(address: string, options: SessionOptions = {}): Promise<Session> {
   const endpoint = parseEndpoint(address, options);
-  return openSession(endpoint.path === undefined ? dialGrpc : dialWebSocket, endpoint, options);
+  const dial = endpoint.path === undefined ? dialGrpc : dialWebSocket;
+  return openSession({ dial, monitor: nodeMonitor }, endpoint, options);
 }

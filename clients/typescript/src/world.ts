@@ -10,6 +10,14 @@ const TERRAINS = ["hills", "flat", "empty"] as const;
 /** What a chunk holds until it is edited. */
 export type Terrain = (typeof TERRAINS)[number];
 
+/** Makes the frames of a manual world wait for its clients to finish reacting. */
+export interface LockstepConfig {
+  /** 0 takes clients in the order of their names. Any other seed shuffles them. */
+  readonly seed?: Count;
+  /** How long a client waits, in wall time, for code that it woke to await the kernel again; 250 ms. */
+  readonly patience?: Duration;
+}
+
 /** Describes a world to create. Every field has a default. */
 export interface WorldConfig {
   /** Frames run only when a `step` asks for them. */
@@ -26,13 +34,17 @@ export interface WorldConfig {
   readonly persistent?: boolean;
   /** How long a world made by `connect` outlives its last session; 30 seconds, or none if it is manual. */
   readonly linger?: Duration;
+  /** Manual worlds only. */
+  readonly lockstep?: LockstepConfig | undefined;
 }
 
 /** A {@link WorldConfig} with every default filled in. */
-export interface FullWorldConfig extends Required<WorldConfig> {
+export interface FullWorldConfig extends Required<Omit<WorldConfig, "lockstep">> {
   readonly maxDelta: Elapsed;
   readonly seed: bigint;
   readonly linger: Elapsed;
+  /** Only a lockstep world has it. */
+  readonly lockstep?: { readonly seed: bigint; readonly patience: Elapsed };
 }
 
 /** The state of a world, and what is running in it. The client sets every field, the optional ones too. */
@@ -60,6 +72,8 @@ export interface Report {
   readonly workerTime?: Elapsed;
   /** The memory of its cached chunks, which the server can take back. */
   readonly cacheBytes?: bigint;
+  /** In a lockstep world: up to 32 participants, here or gone, that started a task when nothing had woken them. */
+  readonly outOfTurn?: readonly string[];
 }
 
 /** One session in a {@link Report}. */
@@ -75,6 +89,8 @@ export interface OwnerReport {
   readonly workerTime?: Elapsed;
   /** Why the server is putting off its work, or "". */
   readonly waitingFor?: string;
+  /** In a lockstep world: how many of its requests came when nothing had woken it. */
+  readonly outOfTurn?: bigint;
 }
 
 export interface TaskReport {
@@ -89,6 +105,13 @@ export interface TaskReport {
   readonly children: readonly TaskReport[];
 }
 
+function encodeLockstep({ seed = 0, patience }: LockstepConfig): wire.Lockstep {
+  return create(wire.LockstepSchema, {
+    seed: uint64("the lockstep seed", seed),
+    patience: patience === undefined ? undefined : encodeDuration("patience", patience),
+  });
+}
+
 export function encodeConfig(config: WorldConfig): wire.WorldConfig {
   const { manual, frameRate = 0, fixedRate = 0, maxDelta, terrain = "hills", seed = 0, persistent, linger } = config;
   return create(wire.WorldConfigSchema, {
@@ -100,11 +123,12 @@ export function encodeConfig(config: WorldConfig): wire.WorldConfig {
     seed: uint64("seed", seed),
     persistent,
     linger: linger === undefined ? undefined : encodeDuration("linger", linger),
+    lockstep: config.lockstep && encodeLockstep(config.lockstep),
   });
 }
 
 export function decodeConfig(config = create(wire.WorldConfigSchema)): FullWorldConfig {
-  const { manual, frameRate, fixedRate, seed, persistent } = config;
+  const { manual, frameRate, fixedRate, seed, persistent, lockstep } = config;
   return {
     manual,
     frameRate,
@@ -114,6 +138,7 @@ export function decodeConfig(config = create(wire.WorldConfigSchema)): FullWorld
     seed,
     persistent,
     linger: decodeDuration(config.linger),
+    ...(lockstep && { lockstep: { seed: lockstep.seed, patience: decodeDuration(lockstep.patience) } }),
   };
 }
 
@@ -124,9 +149,10 @@ function decodeTask(task: wire.TaskReport): TaskReport {
 }
 
 function decodeOwner(owner: wire.OwnerReport): OwnerReport {
-  const { ownerId, clientName, liveTasks, heldBytes, waitingFor } = owner;
+  const { ownerId, clientName, liveTasks, heldBytes, waitingFor, outOfTurn } = owner;
   const workerTime = decodeDuration(owner.workerTime);
-  return { ownerId, clientName, liveTasks, tasks: owner.tasks.map(decodeTask), heldBytes, workerTime, waitingFor };
+  const tasks = owner.tasks.map(decodeTask);
+  return { ownerId, clientName, liveTasks, tasks, heldBytes, workerTime, waitingFor, outOfTurn };
 }
 
 export function decodeReport(report = create(wire.ReportSchema)): Report {
@@ -148,5 +174,6 @@ export function decodeReport(report = create(wire.ReportSchema)): Report {
     heldBytes: report.heldBytes,
     workerTime: decodeDuration(report.workerTime),
     cacheBytes: report.cacheBytes,
+    outOfTurn: report.outOfTurn,
   };
 }

@@ -1,4 +1,5 @@
 import { uint32 } from "../arguments.js";
+import { kernelWait, type Flows } from "../lockstep/kernel-wait.js";
 import { isTaskError, TaskError } from "../result.js";
 import type { Progress } from "../session/deliveries.js";
 import { Wakeup } from "../session/wakeup.js";
@@ -17,6 +18,7 @@ export interface ViewRoot {
   readonly id: bigint;
   /** The session, which runs the view's moves. */
   readonly owner: {
+    readonly turns: Flows | undefined;
     start(task: Task, options: { signal?: AbortSignal }, kept: false): { readonly result: Promise<unknown> };
     forget(task: Task): void;
   };
@@ -104,7 +106,9 @@ export class View {
   /** Resolves once the view is current, through any later moves. The signal ends only the wait. */
   async wait({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     // A view below its root may not have started, and until then cannot be named.
-    while (this.id !== this.#root.id && !this.#progress && !this.#end) await this.#changed.wait(signal);
+    while (this.id !== this.#root.id && !this.#progress && !this.#end) {
+      await kernelWait(this.#root.owner.turns, this.#changed.wait(signal));
+    }
     while (!this.#end) {
       try {
         await this.#root.owner.start(this.ready(), { signal }, false).result;

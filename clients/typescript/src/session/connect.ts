@@ -2,6 +2,7 @@ import { create, toBinary } from "@bufbuild/protobuf";
 import { integer, text } from "../arguments.js";
 import { isSessionError } from "../errors.js";
 import { SessionRequestSchema } from "../gen/frametide/v1/kernel_pb.js";
+import type { MonitorFactory } from "../lockstep/monitor.js";
 import { redirect, tokenFor, type Endpoint } from "../transport/endpoint.js";
 import { CONNECT_MS, noAnswer, type Dial } from "../transport/link.js";
 import { encodeConfig } from "../world.js";
@@ -11,12 +12,20 @@ import { Session } from "./session.js";
 
 const MOST_REDIRECTS = 4;
 
+/** What differs between Node and browsers. */
+export interface Platform {
+  readonly dial: Dial;
+  readonly monitor: MonitorFactory;
+}
+
 function encodeHello(options: SessionOptions): Uint8Array {
-  const { world = "", clientName = "", windowBytes = 1 << 20, backlogBytes } = options;
+  const { world = "", from = "", clientName = "", takesTurns = true, windowBytes = 1 << 20, backlogBytes } = options;
   if (backlogBytes !== undefined) integer("backlogBytes", backlogBytes, 0, Number.MAX_SAFE_INTEGER);
   const hello = {
     world: text("the world", world),
     create: options.create && encodeConfig(options.create),
+    from: text("the world to copy", from),
+    takesTurns,
     clientName: text("the client's name", clientName),
     windowBytes: integer("windowBytes", windowBytes, 1, 2 ** 32 - 1),
   };
@@ -24,7 +33,7 @@ function encodeHello(options: SessionOptions): Uint8Array {
 }
 
 /** Joins a world on one server. */
-function join(dial: Dial, endpoint: Endpoint, options: SessionOptions): Promise<Owner> {
+function join({ dial, monitor }: Platform, endpoint: Endpoint, options: SessionOptions): Promise<Owner> {
   const { signal } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -35,7 +44,9 @@ function join(dial: Dial, endpoint: Endpoint, options: SessionOptions): Promise<
         if (!owner) {
           if (!response.welcome) return;
           stopWaiting();
-          resolve((owner = new Owner(link, response.welcome, options)));
+          owner = new Owner(link, response.welcome, options, monitor);
+          if (owner.turns) owner.turns.begin(resolve.bind(undefined, owner));
+          else resolve(owner);
         }
         owner.receive(response);
       },
@@ -66,12 +77,13 @@ function join(dial: Dial, endpoint: Endpoint, options: SessionOptions): Promise<
 }
 
 /** Joins a world, on whichever server runs it. */
-export async function openSession(dial: Dial, endpoint: Endpoint, options: SessionOptions): Promise<Session> {
+export async function openSession(platform: Platform, endpoint: Endpoint, options: SessionOptions): Promise<Session> {
   for (let redirects = 0; ; redirects++) {
     try {
-      const owner = await join(dial, endpoint, options);
+      const owner = await join(platform, endpoint, options);
       const { world } = owner.info;
-      return new Session(owner, (signal) => join(dial, endpoint, { ...options, world, create: undefined, signal }));
+      const again = { ...options, world, create: undefined, from: undefined };
+      return new Session(owner, (signal) => join(platform, endpoint, { ...again, signal }));
     } catch (error) {
       if (!isSessionError(error, "WORLD_ELSEWHERE") || redirects === MOST_REDIRECTS) throw error;
       const { metadata } = error;

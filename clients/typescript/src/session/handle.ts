@@ -1,6 +1,7 @@
 import type { Chunk } from "../chunks/chunk.js";
 import type { View } from "../chunks/view.js";
 import { OverflowError } from "../errors.js";
+import { kernelWait } from "../lockstep/kernel-wait.js";
 import type { Result, ResultOf } from "../result.js";
 import type { AssetPiece, Changes, Progress, Signal } from "./deliveries.js";
 import type { Feed } from "./feed.js";
@@ -106,7 +107,7 @@ export class Handle<R = unknown> {
           await run.result;
           return;
         } else {
-          await feed.changed.wait();
+          await kernelWait(run.owner.turns, feed.changed.wait());
         }
       }
     } finally {

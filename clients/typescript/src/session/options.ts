@@ -7,6 +7,10 @@ export interface SessionOptions extends SecurityOptions {
   readonly world?: string | undefined;
   /** Creates the world if it is missing. Without {@link world}, it gets a generated name. */
   readonly create?: WorldConfig | undefined;
+  /** With {@link create}: the new world starts as a copy of this one's clocks, variables and cubes. Admins only. */
+  readonly from?: string | undefined;
+  /** Whether the frames of a lockstep world wait for this session; true. Only one that takes no turns can step. */
+  readonly takesTurns?: boolean;
   /** Names the session in reports and in the server's log. */
   readonly clientName?: string;
   /** Bounds only the connecting; the session lasts until it is closed. */

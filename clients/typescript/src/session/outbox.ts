@@ -4,7 +4,7 @@ const ACK_TAG = 3 << 3;
 const ID_TAG = 1 << 3;
 const FORGET_TAG = 9 << 3;
 
-/** Covers what a request adds to a lone task: its tag, length and id, and an ack. */
+/** Covers what a request adds to a lone task: its tag, length and id, and an ack or the end of a turn. */
 export const ENVELOPE_BYTES = 32;
 
 /**
@@ -20,6 +20,10 @@ export class Outbox {
   constructor(batchBytes: number, send: (request: Uint8Array) => void) {
     this.#batchBytes = batchBytes;
     this.#send = send;
+  }
+
+  get isEmpty(): boolean {
+    return this.#length === 0;
   }
 
   /** Adds a root. With id 0 it is forgotten. */
@@ -49,6 +53,14 @@ export class Outbox {
     const request = this.#buffer.slice(0, this.#length);
     this.#length = 0;
     if (request.length > 0) this.#send(request);
+  }
+
+  /** Sends what has been added, with other encoded fields of the request. */
+  flushWith(fields: Uint8Array): void {
+    if (this.#length > this.#batchBytes) this.flush(); // One large task may have all the messages that a request can.
+    this.#buffer.set(fields, this.#length);
+    this.#length += fields.length;
+    this.flush();
   }
 
   #field(tag: number, value: number): void {

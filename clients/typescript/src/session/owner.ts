@@ -6,6 +6,9 @@ import type { TaskEvent } from "../gen/frametide/v1/event_pb.js";
 import type { SessionResponse, Welcome } from "../gen/frametide/v1/kernel_pb.js";
 import { TaskSpecSchema } from "../gen/frametide/v1/task_pb.js";
 import type { Now } from "../gen/frametide/v1/world_pb.js";
+import type { MonitorFactory } from "../lockstep/monitor.js";
+import { Participant } from "../lockstep/participant.js";
+import type { Turns } from "../lockstep/turns.js";
 import { decodeResult, TaskError } from "../result.js";
 import { checkTask, FOREIGN_HANDLE, taskOf, type Kind, type Task } from "../tasks/task.js";
 import type { Link } from "../transport/link.js";
@@ -23,6 +26,9 @@ type CancelTarget = Extract<Kind, { case: "cancel" }>["value"];
 /** Where starting a task begins to fail, since JavaScript cannot block. */
 const MOST_UNSENT_BYTES = 64 << 20;
 
+const PARTICIPANT_STEPS =
+  "a participant of a lockstep world cannot step; step with the test kit, or from a session with takesTurns: false";
+
 function logUnobserved(error: TaskError): void {
   console.error("frametide: a forgotten task failed:", error);
 }
@@ -34,6 +40,8 @@ export class Owner implements RunOwner {
   readonly window = new Window();
   readonly closed: Promise<SessionError>;
   readonly replies: Replies;
+  /** Set if it is a participant of a lockstep world. */
+  readonly turns: Turns | undefined;
   /** How many roots it has sent, so that the test kit can tell when nothing more is happening. */
   sentTasks = 0;
   /** How many of its serves are running. */
@@ -44,6 +52,7 @@ export class Owner implements RunOwner {
   readonly #link: Link;
   readonly #encoder: Encoder;
   readonly #outbox: Outbox;
+  readonly #participant: Participant | undefined;
   readonly #onUnobservedError: (error: TaskError) => void;
   readonly #routes = new Map<bigint, { run: Run; part: Part }>();
   readonly #aborts = new Aborts<Run>((run, reason) => {
@@ -52,8 +61,10 @@ export class Owner implements RunOwner {
   });
   #announceEnd: ((error: SessionError) => void) | undefined;
   #flushIsQueued = false;
+  /** Resolves when a participant that has left has closed its link. */
+  #left: Promise<void> | undefined;
 
-  constructor(link: Link, welcome: Welcome, options: SessionOptions) {
+  constructor(link: Link, welcome: Welcome, options: SessionOptions, monitor: MonitorFactory) {
     this.info = decodeInfo(welcome);
     this.backlogBytes = options.backlogBytes ?? 64 << 20;
     this.closed = new Promise((resolve) => (this.#announceEnd = resolve));
@@ -62,6 +73,11 @@ export class Owner implements RunOwner {
     this.#outbox = new Outbox(this.#encoder.batchBytes, (request) => {
       link.send(request);
     });
+    const { lockstep } = this.info.config;
+    if (lockstep && options.takesTurns !== false) {
+      this.#participant = new Participant(this.#outbox, monitor, lockstep.patience.ms, () => this.window.received);
+    }
+    this.turns = this.#participant?.turns;
     this.#onUnobservedError = options.onUnobservedError ?? logUnobserved;
     const outlet = {
       send: (task: Task) => this.#submit(0, task, []),
@@ -69,6 +85,11 @@ export class Owner implements RunOwner {
       report: this.#report.bind(this),
     };
     this.replies = new Replies(outlet, this.#encoder.errorBytes);
+  }
+
+  /** The running tasks whose results have been asked for. */
+  get awaited(): Run[] {
+    return [...new Set([...this.#routes.values()].map(({ run }) => run))].filter((run) => run.isAwaited);
   }
 
   /** Starts a task; or, with a refusal, makes a run that has failed with it. */
@@ -118,24 +139,42 @@ export class Owner implements RunOwner {
   receive({ now, sequence, events }: SessionResponse): void {
     this.now = now ?? this.now;
     if (sequence !== 0n) this.window.received = sequence; // A WebSocket's heartbeat has none.
-    for (const event of events) this.#dispatch(event, sequence);
+    for (const event of events) {
+      if (this.turns) this.turns.add(this.#dispatch.bind(this, event, sequence));
+      else this.#dispatch(event, sequence);
+    }
     this.offerAck();
   }
 
   /** Fails all that is pending, unless the session has ended already. */
   end(error: SessionError): void {
+    this.#participant?.end();
     if (this.error) return;
-    this.error = error;
     this.#link.close();
+    this.#failAll(error);
+  }
+
+  /** Resolves once the link is closed, which for a participant is after the server has its last requests. */
+  async close(): Promise<void> {
+    const error = new SessionError("CLOSED", "", { code: 1 });
+    if (this.#participant && !this.error) {
+      this.#left = this.#participant.leave().then(() => {
+        this.#link.close();
+      });
+      this.#failAll(error);
+    } else if (!this.error) {
+      this.end(error);
+    }
+    await this.#left;
+  }
+
+  #failAll(error: SessionError): void {
+    this.error = error;
     for (const { run } of this.#routes.values()) {
       run.fail(error);
       this.#finish(run);
     }
     this.#announceEnd?.(error);
-  }
-
-  close(): void {
-    this.end(new SessionError("CLOSED", "", { code: 1 }));
   }
 
   #check(task: Task): void {
@@ -144,6 +183,9 @@ export class Owner implements RunOwner {
   }
 
   #submit(id: number, task: Task, parts: Part[]): TaskError | undefined {
+    if (this.turns && task.spec.kind.case === "step") {
+      return new TaskError("WRONG_STATE", PARTICIPANT_STEPS, { taskName: task.spec.name });
+    }
     if (this.#link.unsentBytes > MOST_UNSENT_BYTES) {
       const detail = "64 MiB of tasks are waiting for the server to read them; await session.sync() between batches";
       return new TaskError("LIMIT", detail, { taskName: task.spec.name });
@@ -171,7 +213,10 @@ export class Owner implements RunOwner {
     this.#flushIsQueued = true;
     queueMicrotask(() => {
       this.#flushIsQueued = false;
-      if (!this.error) this.#outbox.flush(this.window.takeAck());
+      if (this.error) return;
+      // A lockstep world is manual, and so needs no acks.
+      if (this.#participant) this.#participant.flush();
+      else this.#outbox.flush(this.window.takeAck());
     });
   }
 

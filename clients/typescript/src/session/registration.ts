@@ -19,7 +19,7 @@ export async function startServing<V>(
 ): Promise<Handle> {
   if (typeof handler !== "function") refuse("the handler", handler, "a function");
   const handle = start(taskOf({ case: "serve", value: { method: text("the method", method) } }));
-  handle.run.responder = new Responder(handler as Handler, owner.replies);
+  handle.run.responder = new Responder(handler as Handler, owner.replies, owner.turns);
   await untilRegistered(owner, handle);
   return handle;
 }

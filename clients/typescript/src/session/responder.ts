@@ -1,4 +1,5 @@
 import type { IncomingCall } from "../gen/frametide/v1/event_pb.js";
+import type { Flows } from "../lockstep/kernel-wait.js";
 import { TaskError } from "../result.js";
 import { decodeValue, type ValueInput } from "../value.js";
 import type { Replies } from "./replies.js";
@@ -25,12 +26,14 @@ export type Handler<V = unknown> = (
 export class Responder {
   readonly #handler: Handler;
   readonly #replies: Replies;
+  readonly #flows: Flows | undefined;
   /** The calls whose callers still wait, by number. The server's limit on waiting calls bounds them. */
   readonly #waiting = new Map<bigint, AbortController>();
 
-  constructor(handler: Handler, replies: Replies) {
+  constructor(handler: Handler, replies: Replies, flows: Flows | undefined) {
     this.#handler = handler;
     this.#replies = replies;
+    this.#flows = flows;
   }
 
   receive(incoming: IncomingCall): void {
@@ -64,6 +67,7 @@ export class Responder {
         return controller.signal;
       },
     };
+    this.#flows?.resumed();
     try {
       const result = await handler(decodeValue(value), context);
       const isAwaited = this.#waiting.delete(call);
@@ -72,5 +76,6 @@ export class Responder {
       const isAwaited = this.#waiting.delete(call);
       if (isAwaited) this.#replies.fail(call, error);
     }
+    this.#flows?.suspended();
   }
 }

@@ -1,6 +1,7 @@
 import { Chunk } from "../chunks/chunk.js";
 import type { View, ViewRoot } from "../chunks/view.js";
 import type { Completion, Signal, TaskEvent } from "../gen/frametide/v1/event_pb.js";
+import { kernelWait, type Flows } from "../lockstep/kernel-wait.js";
 import { decodeResult, TaskError, type Result } from "../result.js";
 import type { Task } from "../tasks/task.js";
 import { decodeValue, decodeVariables, sizeOf } from "../value.js";
@@ -24,6 +25,7 @@ export interface RunOwner {
   readonly info: SessionInfo;
   readonly backlogBytes: number;
   readonly window: Window;
+  readonly turns: Flows | undefined;
   start(task: Task, options: RunOptions | undefined, kept: boolean): Run;
   forget(task: Task): void;
   cancel(run: Run): void;
@@ -74,18 +76,28 @@ export class Run implements ViewRoot {
 
   /** Made on first use, so that a task that nobody awaits causes no unhandled rejection. */
   get result(): Promise<Result> {
-    return (this.#result ??= new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-      this.#settleResult();
-    }));
+    return (this.#result ??= kernelWait(
+      this.owner.turns,
+      new Promise((resolve, reject) => {
+        this.#resolve = resolve;
+        this.#reject = reject;
+        this.#settleResult();
+      }),
+    ));
   }
 
   get settled(): Promise<Result> {
-    return (this.#settled ??= new Promise<void>((resolve) => {
-      if (this.ended) resolve();
-      else this.#onEnd = resolve;
-    }).then(() => this.outcome ?? this.result));
+    return (this.#settled ??= kernelWait(
+      this.owner.turns,
+      new Promise<void>((resolve) => {
+        if (this.ended) resolve();
+        else this.#onEnd = resolve;
+      }).then(() => this.outcome ?? this.result),
+    ));
+  }
+
+  get isAwaited(): boolean {
+    return !this.failure && (this.#result ?? this.#settled) !== undefined;
   }
 
   /** What the kernel said. It is decoded on first use, since an error's stack is costly. */

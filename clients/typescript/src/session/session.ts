@@ -1,5 +1,6 @@
 import { concat } from "../bytes.js";
 import type { SessionError } from "../errors.js";
+import { kernelWait } from "../lockstep/kernel-wait.js";
 import type { ResultOf } from "../result.js";
 import { done } from "../tasks/actions.js";
 import { loadAsset } from "../tasks/content.js";
@@ -60,7 +61,7 @@ export class Session {
 
   /** Resolves with {@link error} when the session ends. It never rejects. */
   get closed(): Promise<SessionError> {
-    return this.#owner.closed;
+    return kernelWait(this.#owner.turns, this.#owner.closed);
   }
 
   /** Starts a task and returns its result. What the task delivers on the way is discarded. */
@@ -81,6 +82,15 @@ export class Session {
   /** Resolves once the kernel has all that was started and cancelled so far, and has sent all that it had by then. */
   async sync({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     await this.run(done(), { signal });
+  }
+
+  /**
+   * Runs outside work, such as a query. In a lockstep world no frame passes until it has ended, however long it takes,
+   * so it must not await this session's tasks.
+   */
+  async busy<T>(work: () => T | PromiseLike<T>): Promise<T> {
+    const { turns } = this.#owner;
+    return turns ? turns.busy(work) : work();
   }
 
   /** Returns a new scope, which cancels its tasks when it is disposed. The label shows in reports. */
@@ -142,7 +152,7 @@ export class Session {
     reader.window.addReader(handle.run.deliveries.assets);
     const leave = (): void => {
       this.#readers.delete(reader);
-      reader.close();
+      void reader.close();
     };
     handle.settled.then(leave, leave);
     return AssetReader.open(handle);
@@ -150,11 +160,12 @@ export class Session {
 
   /**
    * Disconnects, so the kernel cancels the session's tasks, and all that is pending rejects with `CLOSED`. Tasks that
-   * were only just started may never reach the kernel: await {@link sync} first if they must.
+   * were only just started may never reach the kernel: await {@link sync} first if they must. A participant of a
+   * lockstep world leaves in the next round, after those tasks.
    */
   async close(): Promise<void> {
-    this.#owner.close();
-    await this.closed;
+    await this.#owner.close();
+    await this.#owner.closed;
   }
 
   [Symbol.asyncDispose](): Promise<void> {

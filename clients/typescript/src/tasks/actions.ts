@@ -94,23 +94,51 @@ export function holdTimeScale(scale: number, scope?: string): Task {
   return timeScale(scale, scope, true);
 }
 
+/** How a step of a lockstep world waits for its participants. */
+export interface StepOptions {
+  /** The client names that must have joined before it begins. */
+  readonly participants?: readonly string[];
+  /** How long one round may wait, in wall time, before the step fails with `TIMEOUT`; 30 seconds. */
+  readonly maxWait?: Duration | undefined;
+}
+
+type StepFields = Extract<Kind, { case: "step" }>["value"];
+
+function stepKind(
+  fields: Pick<StepFields, "length" | "maxFrames">,
+  { participants = [], maxWait }: StepOptions = {},
+): Kind {
+  const value = {
+    length: fields.length,
+    maxFrames: fields.maxFrames,
+    participants: participants.map((name) => text("a participant's name", name)),
+    maxWait: maxWait === undefined ? undefined : encodeDuration("maxWait", maxWait),
+  };
+  return { case: "step", value };
+}
+
 /** Runs frames of a manual world, and ends after all that they caused. It must be a root. */
-export function step(frames: Count = 1): Task {
-  return taskOf({ case: "step", value: { length: { case: "frames", value: uint64("the number of frames", frames) } } });
+export function step(frames: Count = 1, options?: StepOptions): Task {
+  return taskOf(stepKind({ length: { case: "frames", value: uint64("the number of frames", frames) } }, options));
 }
 
 /** Like {@link step}, for as many frames as an unscaled delay of this length takes. */
-export function stepFor(duration: Duration): Task {
+export function stepFor(duration: Duration, options?: StepOptions): Task {
   const value = encodeDuration("the duration", duration);
-  return taskOf({ case: "step", value: { length: { case: "duration", value } } });
+  return taskOf(stepKind({ length: { case: "duration", value } }, options));
 }
 
 /** Like {@link step}, until the task of a handle has ended. It fails with `LIMIT` after `maxFrames`: 216,000. */
-export function stepUntil(handle: Handle, maxFrames: Count = 0): Task {
-  return naming(handle, (id) => ({
-    case: "step",
-    value: { length: { case: "until", value: id }, maxFrames: uint64("maxFrames", maxFrames) },
-  }));
+export function stepUntil(handle: Handle, maxFrames: Count = 0, options?: StepOptions): Task {
+  return naming(handle, (id) =>
+    stepKind({ length: { case: "until", value: id }, maxFrames: uint64("maxFrames", maxFrames) }, options),
+  );
+}
+
+/** Like {@link stepUntil}, until the participant of a lockstep world with this client name has joined and left. */
+export function stepUntilDone(participant: string, maxFrames: Count = 0, options?: StepOptions): Task {
+  const length = { case: "untilDone", value: text("the participant's name", participant) } as const;
+  return taskOf(stepKind({ length, maxFrames: uint64("maxFrames", maxFrames) }, options));
 }
 
 /** Like {@link step}, for a single frame that lasts this long instead of one period. */
