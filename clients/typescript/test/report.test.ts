@@ -10,6 +10,8 @@ test("a report has what is used, and a leak says why its session is put off", ()
   const world = { heldBytes: 1n << 40n, workerTime: { seconds: 2n }, cacheBytes: 3n, owners: [ann] };
   const report = decodeReport(create(ReportSchema, world));
   assert.deepEqual([report.heldBytes, report.workerTime?.ms, report.cacheBytes], [1n << 40n, 2000, 3n]);
-  assert.deepEqual(report.owners, [{ ...ann, ownerId: 0n, tasks: [], workerTime: { ms: 5, nanos: 5_000_000n } }]);
+  assert.deepEqual(report.owners, [
+    { ...ann, ownerId: 0n, outOfTurn: 0n, tasks: [], workerTime: { ms: 5, nanos: 5_000_000n } },
+  ]);
   assert.equal(describeRunning(report), 'still running after frame 0:\n  session "ann" (put off: paused)');
 });
