@@ -37,7 +37,7 @@ func TestACopyStartsAsItsSourceWasAndSharesNothingAfterwards(t *testing.T) {
 				source.value(`set {variable: "overwritten" value {number: 2}}`)
 				source.value(`set_time_scale {scale: 0.5}`)
 				source.value(`edit {fills {min {y: 100} max {x: 40 y: 100} cube: 3}}`)
-				time.Sleep(time.Minute) // A persistent world's chunks are only on disk by now.
+				time.Sleep(time.Minute) // A persistent world has saved by now.
 				source.value(`edit {fills {min {x: 40 y: 100} cube: 4}}`)
 				before := f.inspect("source").GetNow()
 
@@ -72,6 +72,18 @@ func TestACopyStartsAsItsSourceWasAndSharesNothingAfterwards(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACopyHasTheChunksThatAreOnlyOnDisk(t *testing.T) {
+	config := server.Config{DataDir: t.TempDir()}
+	withServer(t, config, func(f *fixture) { f.join(nil).value(`edit {fills {min {y: 100} max {x: 40 y: 100} cube: 3}}`) })
+	withServer(t, config, func(f *fixture) {
+		f.join(nil).value(`edit {fills {min {y: 100} cube: 4}}`)
+		p := f.join(&pb.Hello{From: "default", Create: &pb.WorldConfig{Manual: true}})
+		if got := fmt.Sprint(p.value(`get_cube {y: 100}`), p.value(`get_cube {x: 40 y: 100}`)); got != "4 3" {
+			f.Errorf("the copy has %s", got)
+		}
+	})
 }
 
 // Each transaction moves a cube's value and a variable together, so a copy shows whether it is of one instant.

@@ -57,6 +57,20 @@ func entry(indices []byte, i int) int {
 	}
 }
 
+// largestIndex takes indices of 1 to 8 bits. It unpacks each different byte only once.
+func largestIndex(indices []byte, bits int) (largest int) {
+	var seen [256]bool
+	for _, b := range indices {
+		seen[b] = true
+	}
+	for b, present := range seen {
+		for rest := b; present && rest > 0; rest >>= bits {
+			largest = max(largest, rest&(1<<bits-1))
+		}
+	}
+	return largest
+}
+
 // Validate reports why palette and indices are not a chunk's cubes. Call it on
 // anything read from a network or a disk.
 func Validate(palette []uint32, indices []byte) error {
@@ -74,8 +88,9 @@ func Validate(palette []uint32, indices []byte) error {
 	if want := IndicesLen(len(palette)); len(indices) != want {
 		return fmt.Errorf("indices has %d bytes, and a palette of %d needs %d", len(indices), len(palette), want)
 	}
-	if len(palette) == 1<<IndexBits(len(palette)) {
-		return nil // Every index that can be written is in range.
+	// With a full palette, every index that can be written is in range.
+	if bits := IndexBits(len(palette)); len(palette) == 1<<bits || bits <= 8 && largestIndex(indices, bits) < len(palette) {
+		return nil
 	}
 	for i := range Volume {
 		if e := entry(indices, i); e >= len(palette) {

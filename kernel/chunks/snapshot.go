@@ -22,23 +22,19 @@ type Snapshot struct {
 	materials Materials
 	// records never change, so worlds share them.
 	records    []*store.Record
-	sizeBytes  int
 	limitBytes int
 
-	// scan is nil unless some chunks are only in the store. The world's commits wait until resume is called.
+	// scan is nil unless the world is persistent. The world's commits wait until resume is called.
 	scan   store.Scan
 	resume func()
 }
 
 // Snapshot returns the world as it is now. Call it on the world's goroutine, between frames, where it
-// costs a step for each chunk that is not on disk. Then call [Snapshot.Load] at once, on any goroutine: a
+// costs a step for each cached chunk. Then call [Snapshot.Load] at once, on any goroutine: a
 // persistent world saves nothing until that has begun.
 func (d *Driver) Snapshot() *Snapshot {
 	ed := d.editor
-	s := &Snapshot{
-		revision: ed.revision, materials: ed.materials, limitBytes: ed.limits.UnsavedBytes,
-		records: d.cache.UnsavedRecords(), sizeBytes: d.cache.Usage().UnsavedBytes,
-	}
+	s := &Snapshot{revision: ed.revision, materials: ed.materials, limitBytes: ed.limits.UnsavedBytes, records: d.cache.Records()}
 	if ed.saver != nil {
 		resumed := make(chan struct{})
 		s.scan, s.resume = ed.saver.Hold(resumed), sync.OnceFunc(func() { close(resumed) })
@@ -52,29 +48,31 @@ func (s *Snapshot) Load(ctx context.Context, account kernel.Account) error {
 	if s.resume != nil {
 		defer s.resume()
 	}
-	reserve := func(sizeBytes int) error {
+	totalBytes := 0
+	reserve := func(records ...*store.Record) error {
+		sizeBytes := 0
+		for _, record := range records {
+			sizeBytes += cache.EditedBytes((*voxel.Chunk)(record.Cubes))
+		}
+		totalBytes += sizeBytes
+		if totalBytes > s.limitBytes {
+			return fmt.Errorf("%w: %s", ErrTooLargeToCopy, overLimit("", "its edited chunks have too many bytes", s.limitBytes, "max-unsaved-bytes").Message)
+		}
 		if problem := account.Reserve(sizeBytes); problem != nil {
 			return fmt.Errorf("%w: %s", ErrTooLargeToCopy, problem.Message)
 		}
 		return nil
 	}
-	if err := reserve(s.sizeBytes); err != nil || s.scan == nil {
+	if err := reserve(s.records...); err != nil || s.scan == nil {
 		return err
 	}
-	newer := make(map[store.Pos]bool, len(s.records))
+	inMemory := make(map[store.Pos]bool, len(s.records))
 	for _, record := range s.records {
-		newer[record.Pos] = true
+		inMemory[record.Pos] = true
 	}
-	return s.scan(ctx, s.resume, func(record *store.Record) error {
-		if newer[record.Pos] {
-			return nil
-		}
-		size := cache.EditedBytes((*voxel.Chunk)(record.Cubes))
-		s.records, s.sizeBytes = append(s.records, record), s.sizeBytes+size
-		if s.sizeBytes > s.limitBytes {
-			return fmt.Errorf("%w: %s", ErrTooLargeToCopy, overLimit("", "its edited chunks have too many bytes", s.limitBytes, "max-unsaved-bytes").Message)
-		}
-		return reserve(size)
+	return s.scan(ctx, inMemory, s.resume, func(record *store.Record) error {
+		s.records = append(s.records, record)
+		return reserve(record)
 	})
 }
 

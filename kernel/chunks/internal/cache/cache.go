@@ -223,12 +223,12 @@ func (c *Cache) Insert(record *store.Record) *Cell {
 	return cell
 }
 
-// UnsavedRecords returns the edited chunks that are not on disk.
-func (c *Cache) UnsavedRecords() []*store.Record {
+// Records returns the edited chunks that are in memory, which include all that are not on disk.
+func (c *Cache) Records() []*store.Record {
 	records := make([]*store.Record, 0, c.usage.PinnedChunks)
 	for _, r := range c.regions {
 		for _, cell := range &r.cells {
-			if cell != nil && cell.unsaved {
+			if cell != nil && cell.resident && cell.record != nil {
 				records = append(records, cell.record)
 			}
 		}
