@@ -39,11 +39,13 @@ func eachBroker(b *testing.B, run func(*testing.B, broker)) {
 // BenchmarkCallRoundTrip makes one call at a time.
 func BenchmarkCallRoundTrip(b *testing.B) {
 	eachBroker(b, func(b *testing.B, s broker) { benchmarkCalls(b, s, 1) })
+	b.Run("relay", func(b *testing.B) { benchmarkCalls(b, tideBroker{start(b, "relay")}, 1) })
 }
 
 // BenchmarkFiftyCallers has each of 50 clients make one call at a time, all to one referee.
 func BenchmarkFiftyCallers(b *testing.B) {
 	eachBroker(b, func(b *testing.B, s broker) { benchmarkCalls(b, s, 50) })
+	b.Run("relay", func(b *testing.B) { benchmarkCalls(b, tideBroker{start(b, "relay")}, 50) })
 }
 
 func benchmarkCalls(b *testing.B, s broker, callers int) {
