@@ -19,7 +19,7 @@ func (h *handoffs) run(w *World) {
 		return
 	}
 	h.running = true
-	for i := 0; i < len(h.tasks); i++ {
+	for i := 0; i < len(h.tasks); i++ { //nolint:intrange // Firing one can add more.
 		if n := w.nodes.Find(h.tasks[i]); n != nil {
 			w.fireOrPostpone(h.tasks[i], n)
 		}

@@ -50,9 +50,10 @@ func (m *model) transact(t *modelTask) kernel.Completion {
 		results = append(results, result)
 	}
 	for _, s := range t.tasks {
-		if s.kind == "set" || s.kind == "add" {
+		switch s.kind {
+		case "set", "add":
 			m.write(s.text, trial.variables[s.text])
-		} else if s.kind == "emit" {
+		case "emit":
 			m.publish(t.owner, s)
 		}
 	}

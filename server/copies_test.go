@@ -21,9 +21,9 @@ func (p *peer) value(task string) float64 {
 	return p.wantSuccess(1).GetCompletion().GetValue().GetNumber()
 }
 
-func (f *fixture) copyOf(from, name string, config *pb.WorldConfig) (*pb.Report, error) {
-	response, err := f.worlds.CreateWorld(f.Context(), &pb.CreateWorldRequest{World: name, From: from, Config: config})
-	return response.GetReport(), err
+func (f *fixture) copyOf(from, name string, config *pb.WorldConfig) error {
+	_, err := f.worlds.CreateWorld(f.Context(), &pb.CreateWorldRequest{World: name, From: from, Config: config})
+	return err
 }
 
 func TestACopyStartsAsItsSourceWasAndSharesNothingAfterwards(t *testing.T) {
@@ -124,18 +124,18 @@ func TestCopiesThatAreRefused(t *testing.T) {
 	config := limited("max-unsaved-bytes", 8<<10)
 	config.DataDir = t.TempDir()
 	withServer(t, config, func(f *fixture) {
-		_, err := f.copyOf("nowhere", "a", nil)
+		err := f.copyOf("nowhere", "a", nil)
 		f.wantEnding(err, codes.NotFound, "UNKNOWN_WORLD", `"nowhere" to copy`)
-		_, err = f.copyOf("default", "a", &pb.WorldConfig{Seed: 9})
+		err = f.copyOf("default", "a", &pb.WorldConfig{Seed: 9})
 		f.wantEnding(err, codes.InvalidArgument, "BAD_REQUEST", "terrain and seed")
-		_, err = f.copyOf("default", "default", nil)
+		err = f.copyOf("default", "default", nil)
 		f.wantEnding(err, codes.AlreadyExists, "WORLD_EXISTS", "")
 
 		source := f.join(nil)
 		for chunk := range 20 {
 			source.value(fmt.Sprintf(`edit {fills {min {x: %d y: 200} cube: 1}}`, 16*chunk))
 		}
-		_, err = f.copyOf("default", "a", &pb.WorldConfig{Persistent: true})
+		err = f.copyOf("default", "a", &pb.WorldConfig{Persistent: true})
 		f.wantEnding(err, codes.ResourceExhausted, "LIMIT", "max-unsaved-bytes")
 		f.wantEnding(f.refusal(&pb.Hello{World: "a"}), codes.NotFound, "UNKNOWN_WORLD", "")
 		source.value(`edit {fills {cube: 1}}`) // Its commits go on.

@@ -53,11 +53,12 @@ func (s *sim) useMessages(p *player) {
 
 func (s *sim) checkCall(referee *player, call *kernel.IncomingCall) {
 	known := slices.IndexFunc(s.calls, func(c deliveredCall) bool { return c.Call == call.Call })
-	if known >= 0 != call.Cancelled {
+	switch {
+	case known >= 0 != call.Cancelled:
 		s.breachf(referee, "%v is neither a new call nor the first cancel of one", call)
-	} else if call.Cancelled {
+	case call.Cancelled:
 		s.calls = slices.Delete(s.calls, known, known+1)
-	} else {
+	default:
 		s.calls = append(s.calls, deliveredCall{referee, *call})
 		s.noteDelivery(referee, call)
 	}

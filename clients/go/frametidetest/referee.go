@@ -49,7 +49,7 @@ func (w *World) stepSingly(s *frametide.Session, frames int, done func() bool) i
 // framesOf returns how many frames the kernel's step for d runs.
 func (w *World) framesOf(d time.Duration) int {
 	const tolerance = time.Microsecond // by which a delay may end early
-	rate := time.Duration(w.Session.Info().Config.FrameRate)
-	d = max(d-tolerance, 0)
-	return max(int(d/time.Second*rate+(d%time.Second*rate+time.Second-1)/time.Second), 1)
+	const second = int64(time.Second)
+	rate, nanos := int64(w.Session.Info().Config.FrameRate), int64(max(d-tolerance, 0))
+	return max(int(nanos/second*rate+(nanos%second*rate+second-1)/second), 1)
 }

@@ -19,7 +19,8 @@ func (d *Decoder) commonMessage(task *kernel.Task, build func(string, kernel.Val
 		name  []byte
 		value kernel.Value
 	)
-	for ok := true; len(b) > 0; {
+	for len(b) > 0 {
+		var ok bool
 		switch b, ok = f.read(b); {
 		case ok && f.isBytes(nameField):
 			name, ok = f.bytes, utf8.Valid(f.bytes)
@@ -43,7 +44,8 @@ func (d *Decoder) commonReply(task *kernel.Task, b []byte) bool {
 		f    field
 		call uint64
 	)
-	for ok := true; len(b) > 0; {
+	for len(b) > 0 {
+		var ok bool
 		switch b, ok = f.read(b); {
 		case ok && f.isVarint(callField):
 			call = f.varint

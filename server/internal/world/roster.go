@@ -99,8 +99,7 @@ func (r *roster) flushOutputs() {
 }
 
 func (r *roster) endFinished() {
-	// By index, since the last events of one member can add another entry.
-	for i := 0; i < len(r.finishing); i++ {
+	for i := 0; i < len(r.finishing); i++ { //nolint:intrange // The last events of one member can add another.
 		if m := r.finishing[i]; m.fault != nil || m.owner.LiveTasks() == 0 && m.owner.Ready() {
 			m.dismiss(m.fault)
 		}

@@ -63,12 +63,13 @@ func (r *rounds) awaitTurns(required []string, maxWait time.Duration, stopped fu
 	defer func() { r.waiting, r.required = false, nil }()
 	for {
 		w.flush()
-		if r.table.Ready(required) {
+		switch {
+		case r.table.Ready(required):
 			return nil
-		} else if stopped() {
+		case stopped():
 			w.stepper.closeIfStopped()
 			return nil
-		} else if !time.Now().Before(deadline) {
+		case !time.Now().Before(deadline):
 			return &kernel.Problem{Reason: kernel.ReasonTimeout, Field: "step.max_wait", Message: fmt.Sprintf(
 				"the step has waited %v in frame %d for %s", maxWait, w.kernel.Now().Frame, r.table.Awaited(required))}
 		}
