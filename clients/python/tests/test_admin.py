@@ -6,7 +6,7 @@ import frametide as ft
 from frametide._world import decode_report
 from frametide._world_service import _save_backup
 from frametide.testing import Server
-from frametide.testing._world import _describe_owner
+from frametide.testing._reports import _describe_owner
 from frametide.v1.world_pb2 import BackupWorldResponse, Report
 from support import REPOSITORY, ends_with
 

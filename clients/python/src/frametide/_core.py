@@ -13,7 +13,7 @@ import grpc
 from ._actions import done
 from ._errors import EndReason, Reason, SessionError, WrongStateError
 from ._feed import Feed
-from ._flows import RECEIVER
+from ._flows import ServiceThread
 from ._handling import Activity
 from ._outbox import FULL_BYTES, MOST_BYTES, Limits, Outbox, over_limit
 from ._replies import refusal, unanswered_call, unsendable
@@ -67,7 +67,7 @@ class Core:
         self._outbox = Outbox()
         self._router = Router(backlog_bytes)
         self._call = link.session(self._requests())
-        threading.Thread(target=self._receive, name=RECEIVER, daemon=True).start()
+        ServiceThread(target=self._receive, name="frametide-session", daemon=True).start()
 
     def open(self) -> Operation[None]:
         try:
@@ -117,6 +117,11 @@ class Core:
     @property
     def is_full(self) -> bool:
         return self._outbox.size >= FULL_BYTES
+
+    @property
+    def is_stepping(self) -> bool:
+        with self.lock:
+            return self._router.has_step()
 
     def room(self) -> Operation[None]:
         while self.is_full:
@@ -190,7 +195,11 @@ class Core:
                 self._post(spec.SerializeToString())
 
     def _post(self, spec: bytes) -> None:
-        self._outbox.add(spec, self._limits.batch_bytes, None if self.turns is None else self.turns.is_open)
+        if self.turns is None:
+            self._outbox.add(spec, self._limits.batch_bytes)
+        else:
+            self._outbox.add(spec, self._limits.batch_bytes, self.turns.is_open)
+            self.turns.has_strayed |= not self.turns.is_open
 
     def _prepare(self, task: Task, parts: list[Part]) -> bytes:
         check_owner(checked(task)._node.owner, self)

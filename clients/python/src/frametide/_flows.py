@@ -16,12 +16,14 @@ from typing import Any
 
 from ._waiting import Flow, waits
 
-RECEIVER = "frametide-session"  # the name of a session's own thread
-
 _CALLBACK_HOPS = 8  # from the end of a task to the waking of the one that awaits it, through nested gathers
 _TASK_PRIMITIVES = frozenset({"asyncio.locks", "asyncio.queues", "asyncio.taskgroups"})
 
 _is_grpc: weakref.WeakKeyDictionary[threading.Thread, bool] = weakref.WeakKeyDictionary()
+
+
+class ServiceThread(threading.Thread):
+    """A thread of this package that runs none of the application's code, and so is no flow."""
 
 
 def survey(loops: Iterable[asyncio.AbstractEventLoop], patience: float) -> dict[Flow, object]:
@@ -35,7 +37,7 @@ def survey(loops: Iterable[asyncio.AbstractEventLoop], patience: float) -> dict[
     found: dict[Flow, object] = {}
     for thread in threading.enumerate():
         frame = frames.get(thread.ident or 0)
-        if thread.name != RECEIVER and not _belongs_to_grpc(thread, frame):
+        if not isinstance(thread, ServiceThread) and not _belongs_to_grpc(thread, frame):
             found[thread] = _thread_rest(thread, frame, patience)
     for loop in loops:
         for task in asyncio.all_tasks(loop):
@@ -132,7 +134,8 @@ def _are_tasks(futures: Iterable[Any]) -> bool:
 
 
 def _innermost_frame(task: asyncio.Task[Any]) -> FrameType | None:
-    frame, coroutine = None, task.get_coro()
+    frame = None
+    coroutine: object = task.get_coro()
     while inner := getattr(coroutine, "cr_frame", None):
         frame, coroutine = inner, getattr(coroutine, "cr_await", None)
     return frame

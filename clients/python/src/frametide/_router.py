@@ -37,6 +37,9 @@ class Router:
             for part in root.parts:
                 self._parts[part.id] = root, part
 
+    def has_step(self) -> bool:
+        return any(root.task._node.kind == "step" for root in self._roots.values())
+
     def fail_all(self, error: SessionError) -> None:
         roots, self._roots, self._parts = self._roots, {}, {}
         for root in roots.values():

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ._handling import Handling
 from ._result import Sender
 from ._serve import Serve, arguments, check_handler
-from ._waiting import Latch, Operation, block, current_handler, interruption
+from ._waiting import block, current_handler, interruption, opened
 from ._wire import Sendable
 
 Handler: TypeAlias = Callable[[Any, Sender], Sendable]
@@ -56,7 +56,7 @@ class _HandlerThread(threading.Thread):
         while not self._handling.gave_way.is_open:
             entered = self._entered  # The head start counts only from then.
             with contextlib.suppress(TimeoutError):
-                block(_opened(self._handling.gave_way), _HEAD_START_SECONDS)
+                block(opened(self._handling.gave_way), _HEAD_START_SECONDS)
             if entered:
                 return
 
@@ -71,7 +71,3 @@ class _HandlerThread(threading.Thread):
             self._serve.fail(self._handling, error)
         else:
             self._serve.succeed(self._handling, result)
-
-
-def _opened(latch: Latch) -> Operation[None]:
-    yield latch

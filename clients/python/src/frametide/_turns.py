@@ -24,6 +24,7 @@ class Turns:
     def __init__(self, patience_seconds: float) -> None:
         self.is_open = False
         self.stopped = False
+        self.has_strayed = False  # The session has started a task out of turn.
         self._patience = patience_seconds
         self._loops: weakref.WeakSet[asyncio.AbstractEventLoop] = weakref.WeakSet()
         self._outsiders: set[Flow] = set()  # running on their own, so the turn does not wait for them
@@ -50,6 +51,7 @@ class Turns:
 
     def stop(self) -> None:
         self.stopped = True
+        self._outsiders = set()  # last_wakers would keep them alive.
         self.poke()
 
     def wake(self, flow: Flow) -> None:

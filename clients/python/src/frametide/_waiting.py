@@ -248,6 +248,23 @@ class _Bell:
 _bells: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, _Bell] = weakref.WeakKeyDictionary()
 
 
+def opened(latch: Latch, seconds: float | None = None) -> Operation[None]:
+    """Waits until a latch is open, or for at most this long."""
+    if seconds is None or latch.is_open:
+        yield latch
+        return
+    woken = Latch(on_kernel=latch.on_kernel)
+    timer = threading.Timer(seconds, woken.open)
+    timer.daemon = True
+    timer.start()
+    latch.add(woken.open)
+    try:
+        yield woken
+    finally:
+        timer.cancel()
+        latch.remove(woken.open)
+
+
 def in_thread(work: Callable[[], T]) -> Operation[T]:
     """Waits for a blocking call. If the wait is given up, it is for the caller to make that call return."""
     outcome: Future[T] = Future()

@@ -146,7 +146,15 @@ def encode_config(config: WorldConfig) -> world_pb2.WorldConfig:
 
 
 def set_source(request: kernel_pb2.Hello | world_pb2.CreateWorldRequest, world: str) -> None:
-    setattr(request, "from", text("from_world", world))  # The field's name is a keyword.
+    """Asks for a copy of a world, if one is named. What the config leaves at its default is then the source's."""
+    if not text("from_world", world):
+        return
+    setattr(request, "from", world)  # The field's name is a keyword.
+    config = request.create if isinstance(request, kernel_pb2.Hello) else request.config
+    defaults = encode_config(WorldConfig())
+    for field in "frame_rate", "fixed_rate", "terrain":
+        if getattr(config, field) == getattr(defaults, field):
+            config.ClearField(field)
 
 
 def _encode_lockstep(lockstep: Lockstep) -> world_pb2.Lockstep:

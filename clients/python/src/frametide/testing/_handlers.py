@@ -1,10 +1,9 @@
 """Waiting for the handlers of a test world's sessions, so that frames do not run past them."""
 
-import threading
 from collections.abc import Sequence
 
 from .._core import Core
-from .._waiting import Latch, Operation
+from .._waiting import Operation, opened
 
 
 def count_changes(cores: Sequence[Core]) -> int:
@@ -25,16 +24,7 @@ def await_progress(core: Core, patience_seconds: float) -> Operation[None]:
         if not core.activity.running():
             return
         changed = core.activity.changed.next()
-    woken = Latch()
-    timer = threading.Timer(patience_seconds, woken.open)
-    timer.daemon = True
-    timer.start()
-    changed.add(woken.open)
-    try:
-        yield woken
-    finally:
-        timer.cancel()
-        changed.remove(woken.open)
+    yield from opened(changed, patience_seconds)
     with core.lock:
         if not changed.is_open:
             for handling in core.activity.running():

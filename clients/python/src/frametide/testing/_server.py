@@ -17,7 +17,8 @@ _PATIENCE_SECONDS = 30
 class Server(Closing):
     """Runs `frametide serve` with these flags on a free loopback port, saving nothing, until it is closed.
 
-    The program is `binary`, or the one that FRAMETIDE_BIN names, or `frametide` on the PATH.
+    It also ends when this process does, even by SIGKILL. The program is `binary`, or the one that FRAMETIDE_BIN
+    names, or `frametide` on the PATH.
     """
 
     def __init__(self, *flags: str | os.PathLike[str], binary: str | os.PathLike[str] | None = None) -> None:
@@ -28,15 +29,17 @@ class Server(Closing):
             )
         # Each flag is also a variable, and those of the user's own server must not apply.
         environment = {key: value for key, value in os.environ.items() if not key.startswith("FRAMETIDE_")}
+        environment["FRAMETIDE_EXIT_WITH_STDIN"] = "true"  # An older server would refuse the flag.
         self._scratch = tempfile.TemporaryDirectory(prefix="frametide-")
         self._log = Path(self._scratch.name, "server.log")
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
                 [program, "serve", "--listen=127.0.0.1:0", "--http=", "--data=", *flags],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 env=environment,
+                start_new_session=True,  # Ctrl-C must not end it before the tests have cleaned up.
             )
         try:
             self.address = self._await_address()
@@ -57,6 +60,8 @@ class Server(Closing):
         except subprocess.TimeoutExpired:
             self.process.kill()
             self.process.wait()
+        if self.process.stdin is not None:
+            self.process.stdin.close()
         self._scratch.cleanup()
 
     def _await_address(self) -> str:

@@ -1,7 +1,9 @@
 """The pytest plugin, which installing the package enables."""
 
 import contextlib
+import dataclasses
 import os
+import sys
 from collections.abc import Generator, Iterator
 from typing import Any, TypeVar
 
@@ -9,11 +11,12 @@ import pytest
 
 from .._errors import Error
 from .._transport import ChannelOptions
-from .._world import WorldConfig
-from . import AsyncWorld, LeakError, Server, World
+from .._world import Lockstep, WorldConfig
+from . import AsyncWorld, Server, World, seeds
 
 _W = TypeVar("_W", World, AsyncWorld)
-_CUT_SHORT = pytest.StashKey[bool]()
+_PASSED = pytest.StashKey[bool]()
+_WORLDS = pytest.StashKey[list[World | AsyncWorld]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,13 +30,28 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "frametide(**config): the WorldConfig of the test's world, such as its terrain")
+    for name, module in sys.modules.copy().items():
+        if name.startswith("frametide."):
+            vars(module)["__tracebackhide__"] = True  # --full-trace shows these frames.
+    config.addinivalue_line(
+        "markers",
+        "frametide(**config): the WorldConfig of the test's world, such as terrain or lockstep=True; "
+        "also seeds=N, from_world=NAME and allow_out_of_turn=True",
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    count = _settings(metafunc.definition).get("seeds")
+    if count is not None and "frametide_seed" in metafunc.fixturenames:
+        metafunc.parametrize("frametide_seed", seeds(count), ids="seed{}".format)
 
 
 @pytest.hookimpl(hookwrapper=True)  # The newer form would break every run of a pytest before 7.4.
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
-    outcome = yield
-    item.stash[_CUT_SHORT] = not outcome.get_result().passed
+    report = (yield).get_result()
+    item.stash[_PASSED] = report.when == "call" and report.passed
+    if report.when == "call" and report.failed:
+        report.sections += [("frametide world", world._describe()) for world in item.stash.get(_WORLDS, [])]
 
 
 @pytest.fixture(scope="session")
@@ -60,32 +78,60 @@ def frametide_options() -> ChannelOptions:
 
 
 @pytest.fixture
+def frametide_seed() -> int | None:
+    """The lockstep seed of this run of a test that is marked with `seeds`, and otherwise None."""
+    return None
+
+
+@pytest.fixture
 def frametide_world(
-    request: pytest.FixtureRequest, frametide_address: str, frametide_options: ChannelOptions
+    request: pytest.FixtureRequest,
+    frametide_address: str,
+    frametide_options: ChannelOptions,
+    frametide_seed: int | None,
 ) -> Iterator[World]:
     """A manual world of the test's own. A task that is still running at the end is an error."""
-    yield from _lend(World, request.node, frametide_address, frametide_options)
+    yield from _lend(World, request.node, frametide_address, frametide_options, frametide_seed)
 
 
 @pytest.fixture
 def frametide_async_world(
-    request: pytest.FixtureRequest, frametide_address: str, frametide_options: ChannelOptions
+    request: pytest.FixtureRequest,
+    frametide_address: str,
+    frametide_options: ChannelOptions,
+    frametide_seed: int | None,
 ) -> Iterator[AsyncWorld]:
     """`frametide_world` for asyncio, on whatever event loop the test runs."""
-    yield from _lend(AsyncWorld, request.node, frametide_address, frametide_options)
+    yield from _lend(AsyncWorld, request.node, frametide_address, frametide_options, frametide_seed)
 
 
-def _lend(kind: type[_W], test: pytest.Item, address: str, options: ChannelOptions) -> Iterator[_W]:
+def _settings(test: pytest.Item) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for marker in reversed(list(test.iter_markers("frametide"))):  # so that the nearest wins
-        if marker.args:
-            pytest.fail("the marker frametide takes only keywords, such as terrain=Terrain.FLAT", pytrace=False)
         settings.update(marker.kwargs)
+    return settings
+
+
+def _lend(kind: type[_W], test: pytest.Item, address: str, options: ChannelOptions, seed: int | None) -> Iterator[_W]:
+    if any(marker.args for marker in test.iter_markers("frametide")):
+        pytest.fail("the marker frametide takes only keywords, such as terrain=Terrain.FLAT", pytrace=False)
+    settings = _settings(test)
+    settings.pop("seeds", None)
+    source, allow_out_of_turn = settings.pop("from_world", ""), settings.pop("allow_out_of_turn", False)
+    config = WorldConfig(lockstep=_lockstep(settings.pop("lockstep", None), seed), **settings)
     name = test.name.encode(errors="replace")[:128].decode(errors="ignore")  # to fit the server's limit
-    with contextlib.closing(kind(address, WorldConfig(**settings), client_name=name, **options)) as world:
+    with contextlib.closing(kind(address, config, client_name=name, from_world=source, **options)) as world:
+        world.allow_out_of_turn = allow_out_of_turn
+        test.stash[_WORLDS] = [*test.stash.get(_WORLDS, []), world]
         yield world
-        if not test.stash.get(_CUT_SHORT, False):  # What such a test leaves running is no news.
+        test.stash[_WORLDS].remove(world)
+        if test.stash.get(_PASSED, False):  # What a failed or interrupted test leaves running is no news.
             try:
-                world.check_leaks()
-            except LeakError as leak:
-                raise pytest.fail.Exception(str(leak), pytrace=False) from None
+                world._check_end()
+            except AssertionError as problem:
+                raise pytest.fail.Exception(str(problem), pytrace=False) from None
+
+
+def _lockstep(asked: Lockstep | bool | None, seed: int | None) -> Lockstep | None:
+    lockstep = Lockstep() if asked is True else asked or None
+    return lockstep if seed is None else dataclasses.replace(lockstep or Lockstep(), seed=seed)

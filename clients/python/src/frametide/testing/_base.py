@@ -1,0 +1,171 @@
+"""What the blocking test world and the asyncio one share: their life, their checks and their bots."""
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, ClassVar, Self, Unpack
+
+from .._admin import Admin
+from .._connect import join
+from .._core import Core
+from .._errors import Error
+from .._result import Result
+from .._shared import BaseHandle
+from .._task import Task
+from .._time import Seconds, to_seconds
+from .._transport import ChannelOptions
+from .._waiting import Flow, Operation, block, opened
+from .._world import Report, WorldConfig
+from ._players import Join, Player, ProcessPlayer
+from ._reports import describe_running, describe_world
+from ._stepper import Stepper
+from ._watchdog import Watchdog
+
+_INSPECT_SECONDS = 5
+
+
+class LeakError(AssertionError):
+    """Tasks were still running when a test ended."""
+
+
+class BaseWorld:
+    _on_loop: ClassVar[bool]
+
+    def __init__(
+        self,
+        address: str,
+        config: WorldConfig | None = None,
+        *,
+        client_name: str = "test",
+        from_world: str = "",
+        **options: Unpack[ChannelOptions],
+    ) -> None:
+        manual = dataclasses.replace(config or WorldConfig(), manual=True)
+        self._connect = partial(join, address, **options)
+        self._first = block(
+            self._connect("", manual, None, client_name=client_name, from_world=from_world, takes_turns=False)
+        )
+        self._admin = Admin(address, **options)
+        self._stepper = Stepper(self._first, self._admin, self)
+        self.address = address
+        self.name = self._first.info.world
+        self.patience: Seconds = 1
+        """How long a step waits for a handler that neither ends nor waits on the kernel, before frames go on."""
+        self.max_wait: Seconds = 30
+        """How long a step of a lockstep world waits for a participant to join or to end a turn, before it fails."""
+        self.max_idle: Seconds = 5
+        """How long the test may be blocked on a task while nobody steps, before that wait raises `AssertionError`."""
+        self.allow_out_of_turn = False
+        """Lets the test pass although a participant sent a request when nothing had woken it."""
+        self._watchdog = Watchdog(self.name, self._idle_frame, lambda: self.max_idle, on_loop=self._on_loop)
+
+    def check_leaks(self) -> None:
+        """Raises `LeakError` if any task is running, with what each waits for. A bot's tasks are no leaks."""
+        self._refuse_leaks(block(self._settled_report()))
+
+    def close(self) -> None:
+        """Removes the world and ends its bots, without a check. The end of a `with` block checks first."""
+        self._watchdog.stop()
+        self._stepper.roster.stop()
+        for core in self._stepper.cores:
+            core.close()
+        self._admin.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, raised: BaseException | None, __: object) -> None:
+        with contextlib.closing(self):
+            if raised is None:
+                self._check_end()
+            elif isinstance(raised, Exception):
+                raised.add_note(self._describe())
+
+    def _check_end(self) -> None:
+        report = block(self._settled_report())
+        if report is None:
+            return
+        block(self._stepper.roster.await_leavers(report, to_seconds(self.max_wait)))
+        self._stepper.roster.check()
+        names = ", ".join(map(repr, self._stepper.roster.out_of_turn(report)))
+        if names and not self.allow_out_of_turn:
+            raise AssertionError(
+                f"{names} sent requests out of turn, so their frames were a matter of timing; "
+                f"put slow work in `with session.busy():`, or set allow_out_of_turn\n{describe_world(report)}"
+            )
+        self._refuse_leaks(report)
+
+    def _refuse_leaks(self, report: Report | None) -> None:
+        if report is None:
+            return
+        owners = [owner for owner in report.owners if not self._stepper.roster.owns(owner.owner_id)]
+        if running := describe_running(report, owners):
+            raise LeakError(f"the test leaked tasks; await or cancel them\n{running}")
+
+    def _settled_report(self) -> Operation[Report | None]:
+        """Returns None if the world has ended with its last session."""
+        yield from self._stepper.settle()
+        return (yield from self._stepper.inspect()) if self._stepper.cores else None
+
+    def _describe(self) -> str:
+        """Says how the world stands, for a test that has failed. It changes nothing, and never raises."""
+        try:
+            return describe_world(block(self._stepper.inspect(), _INSPECT_SECONDS))
+        except (Error, TimeoutError, ValueError) as error:  # gRPC raises the last if the world was closed.
+            return f"the world cannot be inspected: {error}"
+
+    def _idle_frame(self) -> int | None:
+        with contextlib.suppress(Error, TimeoutError, ValueError):
+            if not any(core.is_stepping for core in self._stepper.cores.copy()):
+                time = block(self._stepper.inspect(), _INSPECT_SECONDS).time
+                return time.frame if time else None
+        return None
+
+    def _join(self, client_name: str) -> Operation[Core]:
+        core = yield from self._connect(self.name, None, None, client_name=client_name, takes_turns=False)
+        self._stepper.cores.append(core)
+        return core
+
+    def _run(self, task: Task) -> Operation[Result]:
+        yield from self._stepper.settle()
+        return (yield from self._stepper.step_until(BaseHandle(self._first, self._first.start(task, kept=False)), None))
+
+    def _require_lockstep(self) -> None:
+        if not self._first.info.config.lockstep:
+            raise Error(
+                "bots need a lockstep world: mark the test frametide(lockstep=True), or set WorldConfig.lockstep"
+            )
+
+    def _joiner(self, name: str) -> Join:
+        def join_as(flow: Flow) -> Operation[Core]:
+            return self._connect(self.name, None, flow, client_name=name)
+
+        self._require_lockstep()
+        return join_as
+
+    def _spawn(self, name: str, command: Sequence[str | os.PathLike[str]]) -> Player:
+        self._require_lockstep()
+        if not command:
+            raise TypeError("spawn_bot needs a program to run")
+        variables = {"FRAMETIDE_ADDR": self.address, "FRAMETIDE_WORLD": self.name, "FRAMETIDE_CLIENT_NAME": name}
+        player = ProcessPlayer(name, command, variables)
+        self._stepper.roster.add(player)
+        return player
+
+    def _finish(self, player: Player, max_frames: int | None) -> Operation[Any]:
+        if not player.killed:
+            yield from self._stepper.step_until_left(player, max_frames)
+            yield from opened(player.finished, to_seconds(self.max_wait))
+        if player.killed:
+            raise Error(f"bot {player.name!r} was killed, and has no result")
+        if not player.finished.is_open:
+            raise AssertionError(f"bot {player.name!r} left the world, but did not finish (max_wait={self.max_wait})")
+        return player.outcome()
+
+    def _kill(self, player: Player) -> Operation[None]:
+        yield from self._stepper.roster.await_joins(to_seconds(self.max_wait))
+        player.killed = True
+        yield from self._stepper.disconnect(player.owner_id)  # First, so that the bot has no last word.
+        player.stop()
