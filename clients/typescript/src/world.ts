@@ -113,13 +113,13 @@ function encodeLockstep({ seed = 0, patience }: LockstepConfig): wire.Lockstep {
 }
 
 export function encodeConfig(config: WorldConfig): wire.WorldConfig {
-  const { manual, frameRate = 0, fixedRate = 0, maxDelta, terrain = "hills", seed = 0, persistent, linger } = config;
+  const { manual, frameRate = 0, fixedRate = 0, maxDelta, terrain, seed = 0, persistent, linger } = config;
   return create(wire.WorldConfigSchema, {
     manual,
     frameRate: uint32("frameRate", frameRate),
     fixedRate: uint32("fixedRate", fixedRate),
     maxDelta: maxDelta === undefined ? undefined : encodeDuration("maxDelta", maxDelta),
-    terrain: choice("terrain", terrain, TERRAINS),
+    terrain: terrain === undefined ? undefined : choice("terrain", terrain, TERRAINS),
     seed: uint64("seed", seed),
     persistent,
     linger: linger === undefined ? undefined : encodeDuration("linger", linger),

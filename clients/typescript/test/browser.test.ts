@@ -80,6 +80,31 @@ test("in Chromium", { skip }, async (t) => {
     assert.deepEqual(seen, ["bedrock", { ore: 1 }, { y: 2 }]);
   });
 
+  await t.test("a page takes turns, with two flows that think", async () => {
+    const create = { manual: true, lockstep: { patience: 1000 } };
+    const stepper = await open(t, server.address, { token, create, takesTurns: false });
+    const playing = page.evaluate(
+      async ([address, token, world]) => {
+        const { ft } = window;
+        const session = await ft.connect(address, { token, world, clientName: "page" });
+        const flows = [30, 1].map(async (ms) => {
+          await new Promise((resolve) => setTimeout(resolve, ms));
+          await session.run(ft.delay(ms > 1 ? 100 : 200));
+          await new Promise((resolve) => setTimeout(resolve, ms));
+          const { frame, value } = await session.run(ft.add("n", 1));
+          return [frame, value];
+        });
+        const seen = await Promise.all(flows);
+        await session.close();
+        return seen.flat();
+      },
+      [address, token, stepper.info.world],
+    );
+    await stepper.run(node.stepUntilDone("page"));
+    assert.deepEqual(await playing, [6n, 1, 12n, 2]);
+    assert.deepEqual((await stepper.run(node.inspect())).report.outOfTurn, []);
+  });
+
   await t.test("refusals say what is wrong", async () => {
     const refusal = (to: string) => page.evaluate((to) => window.ft.connect(to).then(String, String), to);
     assert.match(await refusal(address), /SessionError.*unauthenticated/);

@@ -9,7 +9,7 @@ export class Turns implements Flows {
   readonly #monitor: Monitor;
   readonly #patienceMs: number;
   readonly #endTurn: (gaveUp: boolean) => void;
-  /** Each hands out one event. The server sends no more than one round's events before the turn ends. */
+  /** Each hands out one event. No frame runs while the turn is open, which bounds them. */
   #wakings: (() => void)[] = [];
   #handedOut = 0;
   /** The flows that the latest waking resumed, less those that have begun to wait since. */

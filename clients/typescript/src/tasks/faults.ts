@@ -14,7 +14,10 @@ export interface Fault {
 }
 
 /** Delays or fails the world's tasks of one kind while it runs. The kind is as the contract and reports name it. */
-export function inject(kind: "load_asset" | "load_scene" | "load_chunks" | "edit" | "call", fault: Fault): Task {
+export function inject(
+  kind: "load_asset" | "load_scene" | "load_chunks" | "view" | "edit" | "call",
+  fault: Fault,
+): Task {
   const { prefix = "", delayFrames = 0, fail = "", count = 0 } = fault;
   const value = {
     kind: text("the kind", kind),

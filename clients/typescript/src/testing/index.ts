@@ -1,3 +1,5 @@
+export type { Bot } from "./bot.js";
 export { LeakError } from "./leaks.js";
+export { openWorld, withSeeds, withWorld, type TestWorldOptions } from "./open.js";
 export { startServer, type ServerOptions, type TestServer } from "./server.js";
-export { openWorld, withWorld, type TestWorld, type TestWorldOptions } from "./world.js";
+export type { TestWorld } from "./world.js";

@@ -33,8 +33,10 @@ export async function startServer({ binary, args = [] }: ServerOptions = {}): Pr
   const program = binary ?? (process.env.FRAMETIDE_BIN || "frametide");
   // Each flag is also a variable, and those of a developer's shell are not meant for a test.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("FRAMETIDE_")));
+  // The server ends with its standard input, which closes however this process dies. An older one ignores the variable.
+  env.FRAMETIDE_EXIT_WITH_STDIN = "true";
   const flags = ["serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--data=", ...args];
-  const child = spawn(program, flags, { env, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(program, flags, { env, stdio: ["pipe", "ignore", "pipe"] });
   const kill = (): void => void child.kill("SIGKILL");
   if (running.size === 0) process.on("exit", killAll);
   running.add(kill);

@@ -1,78 +1,121 @@
-import { setImmediate } from "node:timers/promises";
-import { Admin } from "../admin.js";
-import type { Count } from "../arguments.js";
-import { isSessionError } from "../errors.js";
-import { connect } from "../node.js";
+import { refuse, text, type Count } from "../arguments.js";
 import { isTaskError, type ResultOf } from "../result.js";
 import type { Handle } from "../session/handle.js";
 import type { SessionOptions } from "../session/options.js";
 import type { Handler } from "../session/responder.js";
 import type { Session } from "../session/session.js";
-import { step, stepFor, stepUntil } from "../tasks/actions.js";
+import { step, stepFor, stepUntil, stepUntilDone, type StepOptions } from "../tasks/actions.js";
 import type { Task } from "../tasks/task.js";
 import { delay, delayFrames } from "../tasks/waits.js";
 import type { Duration } from "../time.js";
-import type { Report, WorldConfig } from "../world.js";
+import type { Report } from "../world.js";
+import { Bot, type Program } from "./bot.js";
+import { Bots } from "./bots.js";
+import { annotate, describeWorld } from "./failure.js";
 import { describeRunning, LeakError } from "./leaks.js";
-import { startServer, type TestServer } from "./server.js";
+import { runCode, runProcess } from "./programs.js";
+import type { TestServer } from "./server.js";
+import { Sessions } from "./sessions.js";
+import { StallWatch } from "./stall.js";
 
 /** Where `until` gives up, as the kernel's own step does. */
 const MOST_FRAMES = 216_000;
 /** While a session serves, a step's first frames run one at a time, and the rest in strides, to keep an hour quick. */
 const SINGLE_FRAMES = 600;
 const STRIDE_FRAMES = 600;
-/** Bounds the round trips that handlers and callers may make between two frames. */
-const MOST_ROUND_TRIPS = 10_000;
 
-export interface TestWorldOptions {
-  /** The gRPC address of a running server. The default is FRAMETIDE_TEST_ADDR, or else a server of the world's own. */
-  readonly address?: string;
-  /** The world's rates and terrain. It is manual whatever this says. */
-  readonly config?: WorldConfig;
-  /** An asset folder. The world then has its own server, since a running one has its own folder. */
-  readonly assets?: string;
-  /** For every session, such as an admin's token. */
-  readonly session?: Omit<SessionOptions, "world" | "create">;
+interface Setup {
+  readonly address: string;
+  readonly httpAddress: string | undefined;
+  /** Set if the server is the world's own. */
+  readonly server: TestServer | undefined;
+  readonly session: SessionOptions;
+  readonly allowOutOfTurn: boolean;
+  readonly maxWait: number;
 }
 
 /** A manual world that belongs to one test. */
 export class TestWorld {
-  /** The world's first session, to hand to the code under test. */
+  /** The world's first session, to hand to the code under test. In a lockstep world it takes no turns. */
   readonly session: Session;
-  readonly #address: string;
-  readonly #options: SessionOptions;
-  readonly #admin: Admin;
-  readonly #server: TestServer | undefined;
-  /** Those not yet known to have left, oldest first. */
-  readonly #sessions: Set<Session>;
-  /** Runs the serves of {@link serve}. */
+  /** The HOST:PORT of its server's gRPC. */
+  readonly address: string;
+  /** And of its WebSockets, if the kit started that server. */
+  readonly httpAddress: string | undefined;
+  readonly #setup: Setup;
+  readonly #sessions: Sessions;
+  readonly #bots: Bots;
+  readonly #stall: StallWatch;
+  /** Runs the serves of {@link serve}, unless the world is lockstep. */
   #standIn: Promise<Session> | undefined;
+  #standInBots = 0;
   #closed = false;
 
   /** @internal */
-  constructor(session: Session, address: string, options: SessionOptions, server: TestServer | undefined) {
+  constructor(session: Session, setup: Setup) {
     this.session = session;
-    this.#address = address;
-    this.#options = { ...options, world: session.info.world };
-    this.#admin = new Admin(address, options);
-    this.#server = server;
-    this.#sessions = new Set([session]);
+    this.address = setup.address;
+    this.httpAddress = setup.httpAddress;
+    this.#setup = setup;
+    this.#sessions = new Sessions(session, setup.address, setup.session);
+    this.#bots = new Bots(this.#sessions, setup.maxWait);
+    this.#stall = new StallWatch(this.#sessions, setup.maxWait);
   }
 
-  /** Connects another player. Close its session to test a disconnect. */
-  async join(clientName: string): Promise<Session> {
-    const session = await connect(this.#address, { ...this.#options, clientName });
-    this.#sessions.add(session);
-    return session;
+  /** Connects another player, which takes no turns. Close its session to test a disconnect. */
+  join(clientName: string): Promise<Session> {
+    return this.#sessions.join(clientName);
   }
 
   /**
    * Stands in for a referee, from a session of its own, until the handle is cancelled or the world is closed. It is
-   * not a leak. Being the newest serve of its method, it takes over from any that is running.
+   * not a leak. Being the newest serve of its method, it takes over from any that is running. In a lockstep world that
+   * session is a bot, and this runs a step of 0 frames.
    */
   async serve<V = unknown>(method: string, handler: Handler<V>): Promise<Handle> {
-    this.#standIn ??= this.join("stand-in");
-    return (await this.#standIn).serve(method, handler);
+    if (!this.session.info.config.lockstep) {
+      this.#standIn ??= this.join("stand-in");
+      return (await this.#standIn).serve(method, handler);
+    }
+    let handle: Handle | undefined;
+    const standIn = this.startBot(`stand-in ${++this.#standInBots}`, async (session) => {
+      handle = await session.serve(method, handler);
+      await handle.settled;
+      return handle;
+    });
+    await this.step(0);
+    return handle ?? this.#bots.result(standIn);
+  }
+
+  /** Runs code as a participant of a lockstep world, steps until it has ended, and returns its result. */
+  async play<T>(name: string, code: (session: Session) => T | PromiseLike<T>): Promise<T> {
+    return this.until(this.startBot(name, code));
+  }
+
+  /** Like {@link play}, without stepping. The bot's session is closed when its code ends. */
+  startBot<T>(name: string, code: (session: Session) => T | PromiseLike<T>): Bot<T> {
+    if (typeof code !== "function") refuse("the bot's code", code, "a function");
+    return this.#addBot(name, () => runCode(this.#sessions.joinInTurns(name), code));
+  }
+
+  /**
+   * Starts a child process, with FRAMETIDE_ADDR, FRAMETIDE_WORLD, FRAMETIDE_CLIENT_NAME and, if there is one,
+   * FRAMETIDE_HTTP in its environment. Steps wait for it to join under that name. Its result is its standard output.
+   */
+  spawnBot(name: string, program: string, ...args: string[]): Bot<string> {
+    const variables = {
+      FRAMETIDE_ADDR: this.address,
+      FRAMETIDE_HTTP: this.httpAddress,
+      FRAMETIDE_WORLD: this.#sessions.world,
+      FRAMETIDE_CLIENT_NAME: name,
+    };
+    return this.#addBot(name, () => runProcess(name, [program, ...args], variables));
+  }
+
+  /** Stops a bot between two frames, as a crash would. Its tasks are cancelled when this resolves. */
+  async kill(bot: Bot): Promise<void> {
+    await this.#sessions.settle();
+    await this.#bots.kill([bot]);
   }
 
   /**
@@ -81,20 +124,30 @@ export class TestWorld {
    * world's sessions run until they have answered, or wait for a frame or for something outside the kernel.
    */
   async step(frames: Count = 1): Promise<void> {
-    await this.#step(step(frames), frames > 0 ? delayFrames(frames) : undefined);
+    await this.#step((options) => step(frames, options), frames > 0 ? delayFrames(frames) : undefined);
   }
 
   /** Like {@link step}, for as many frames as this much unscaled time takes. */
   async stepFor(duration: Duration): Promise<void> {
-    await this.#step(stepFor(duration), delay(duration).on("unscaled"));
+    await this.#step((options) => stepFor(duration, options), delay(duration).on("unscaled"));
   }
 
+  /** Steps until a bot has ended, and returns its result or throws its error. It gives up after 216,000 frames. */
+  until<T>(bot: Bot<T>): Promise<T>;
   /** Steps until a task of any session has ended, and returns its result. It gives up after 216,000 frames. */
-  async until<R>(handle: Handle<R>): Promise<ResultOf<R>> {
-    await this.#settle();
-    if (handle.ended) return handle.result;
-    await this.#explain(this.#isServing ? this.#stepInStrides(handle, MOST_FRAMES) : stepOwnerUntil(handle));
-    return handle.result;
+  until<R>(handle: Handle<R>): Promise<ResultOf<R>>;
+  async until(awaited: Bot | Handle): Promise<unknown> {
+    if (awaited instanceof Bot) {
+      if (awaited.killed) throw new Error(`frametide: the bot ${JSON.stringify(awaited.name)} has been killed`);
+      await this.#step((options) => stepUntilDone(awaited.name, 0, options));
+      return this.#bots.result(awaited);
+    }
+    await this.#sessions.settle();
+    if (awaited.ended) return awaited.result;
+    await this.#runSteps((options) =>
+      this.#sessions.isServing ? this.#stepInStrides(awaited, MOST_FRAMES, options) : stepOwner(awaited, 0, options),
+    );
+    return awaited.result;
   }
 
   /** Starts a task on {@link session}, and steps until it has ended. An action takes no frame. */
@@ -102,18 +155,21 @@ export class TestWorld {
     return this.until(this.session.start(task));
   }
 
-  /** Removes the world. It throws a {@link LeakError} if a task was still running. */
+  /**
+   * Kills its bots and removes the world. It throws the error of a bot that failed unnoticed, an error if a participant
+   * acted out of turn, or a {@link LeakError} if a task of another session was still running.
+   */
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
+    this.#stall.stop();
     try {
+      await this.#bots.kill();
       await (await this.#standIn)?.close();
-      const report = await this.#inspect();
-      if (report && report.liveTasks > 0n) throw new LeakError(report);
+      this.#checkEnd(await this.#inspect());
     } finally {
-      await Promise.all([...this.#sessions].map((session) => session.close()));
-      this.#admin.close();
-      await this.#server?.stop();
+      await this.#sessions.close();
+      await this.#setup.server?.stop();
     }
   }
 
@@ -121,112 +177,86 @@ export class TestWorld {
     return this.close();
   }
 
-  get #isServing(): boolean {
-    return [...this.#sessions].some(({ owner }) => owner.serves > 0);
+  /** @internal Returns the world's name, once the kernel has all that its sessions have sent. */
+  async settledName(): Promise<string> {
+    await this.#sessions.settle();
+    return this.#sessions.world;
+  }
+
+  /** @internal Adds the state of the world to the error of a failed test. */
+  async explain(error: unknown): Promise<void> {
+    // A step that the test has left running would hold up the sessions' round trips.
+    const inspecting = this.#stall.steps > 0 ? this.#sessions.inspect() : this.#inspect();
+    const report = await inspecting.catch(() => undefined);
+    const bots = this.#bots.failed.map((bot) => `${JSON.stringify(bot.name)} failed: ${String(bot.failure?.error)}`);
+    if (report) annotate(error, [...bots, describeWorld(report, error)].join("\n"));
+  }
+
+  #addBot<T>(name: string, start: () => Program<T>): Bot<T> {
+    if (!this.session.info.config.lockstep) {
+      throw new TypeError("frametide: a bot needs a lockstep world; open it with { lockstep: true }");
+    }
+    if (this.#closed) throw new Error("frametide: the test's world has been closed");
+    if (text("the bot's name", name) === "") refuse("the bot's name", name, "a string that is not empty");
+    return this.#bots.add(name, start);
+  }
+
+  #checkEnd(report: Report | undefined): void {
+    const [{ name, failure } = {}] = this.#bots.failed;
+    if (failure) {
+      annotate(failure.error, `in the bot ${JSON.stringify(name)}, whose result the test did not ask for`);
+      throw failure.error;
+    }
+    if (report?.outOfTurn?.length && !this.#setup.allowOutOfTurn) {
+      const names = report.outOfTurn.map((each) => JSON.stringify(each)).join(", ");
+      const advice = "wait with delay, put outside work in session.busy, or pass allowOutOfTurn";
+      throw new Error(`frametide: ${names} started tasks out of turn, so their frames depend on timing; ${advice}`);
+    }
+    if (report && report.liveTasks > 0n) throw new LeakError(report);
   }
 
   /** Runs a step whole or, if handlers must run between its frames, steps through a wait that is as long. */
-  async #step(whole: Task, wait: Task | undefined): Promise<void> {
-    await this.#settle();
-    const [stepper = this.session] = this.#sessions;
-    if (wait && this.#isServing) await this.#stepInStrides(stepper.start(wait), Infinity);
-    else await this.#explain(stepper.run(whole));
+  async #step(whole: (options: StepOptions) => Task, wait?: Task): Promise<void> {
+    await this.#sessions.settle();
+    const { stepper, isServing } = this.#sessions;
+    await this.#runSteps((options) =>
+      wait && isServing ? this.#stepInStrides(stepper.start(wait), Infinity, options) : stepper.run(whole(options)),
+    );
   }
 
   /** Steps until a task has ended, and lets handlers run after each stride. */
-  async #stepInStrides(handle: Handle, mostFrames: number): Promise<void> {
+  async #stepInStrides(handle: Handle, mostFrames: number, options: StepOptions): Promise<void> {
     for (let frames = 0; !handle.ended;) {
       const length = frames < SINGLE_FRAMES ? 1 : STRIDE_FRAMES;
       frames += length;
-      await stepOwnerUntil(handle, length).catch((error: unknown) => {
+      await stepOwner(handle, length, options).catch((error: unknown) => {
         if (!isTaskError(error, "LIMIT") || frames >= mostFrames) throw error;
       });
-      await this.#settle();
+      await this.#sessions.settle();
     }
   }
 
-  /** Awaits a step, and says what is being waited for if it ran out of frames. */
-  async #explain(stepping: Promise<unknown>): Promise<void> {
+  /** Steps once every bot has joined, and says what is being waited for if the frames run out. */
+  async #runSteps(run: (options: StepOptions) => Promise<unknown>): Promise<void> {
+    this.#stall.steps++;
     try {
-      await stepping;
+      await run(this.session.info.config.lockstep ? await this.#bots.prepareStep() : {});
     } catch (cause) {
       const report = isTaskError(cause, "LIMIT") && (await this.#inspect());
       throw report ? new Error(`${(cause as Error).message}\n${describeRunning(report)}`, { cause }) : cause;
+    } finally {
+      this.#stall.steps--;
     }
-    await this.#settle();
+    await this.#sessions.settle();
   }
 
   async #inspect(): Promise<Report | undefined> {
-    await this.#settle();
-    return this.#sessions.size > 0 ? this.#admin.inspectWorld(this.session.info.world) : undefined;
-  }
-
-  /** Waits until nothing is in flight between the kernel and any session. */
-  async #settle(): Promise<void> {
-    if (this.#isServing) await this.#syncUntilQuiet();
-    else for (const session of this.#sessions) await this.#sync(session);
-  }
-
-  /** Makes round trips until no handler or caller sends any more. */
-  async #syncUntilQuiet(): Promise<void> {
-    // One quiet round trip brings all requests to the kernel, and the next brings back all that they caused.
-    for (let trips = 0, quietTrips = 0; quietTrips < 2; trips++) {
-      if (trips === MOST_ROUND_TRIPS) {
-        throw new Error(`frametide: sessions were still sending tasks after ${trips} round trips with no frame`);
-      }
-      const sent = [...this.#sessions].map(({ owner }) => ({ owner, before: owner.sentTasks }));
-      await Promise.all([...this.#sessions].map((session) => this.#sync(session)));
-      await setImmediate(); // Lets the code that was woken run on.
-      const onlySynced = sent.every(({ owner, before }) => !owner.error && owner.sentTasks === before + 1);
-      quietTrips = onlySynced ? quietTrips + 1 : 0;
-    }
-  }
-
-  /** Waits for a round trip of a session or, if it has ended, until the kernel knows that. */
-  async #sync(session: Session): Promise<void> {
-    await session.sync().catch((error: unknown) => {
-      // Losing a session cancels its tasks, and the evidence of a leak with them.
-      if (!isSessionError(error) || error.reason === "DISCONNECTED") throw error;
-    });
-    if (!session.error) return;
-    // The server notices a disconnect in its own time; this waits for it.
-    await this.#admin.disconnectOwner(session.info.world, session.info.ownerId).catch((error: unknown) => {
-      if (!isSessionError(error, "UNKNOWN_OWNER", "UNKNOWN_WORLD")) throw error;
-    });
-    this.#sessions.delete(session);
+    await this.#sessions.settle();
+    return this.#sessions.inspect();
   }
 }
 
-/** Steps from the session that started a task, since only that one can name it. */
-function stepOwnerUntil(handle: Handle, maxFrames?: number): Promise<unknown> {
-  return handle.run.owner.start(stepUntil(handle, maxFrames), undefined, false).result;
-}
-
-/** Makes a private manual world at frame 0. Close it, or use `await using` or {@link withWorld}. */
-export async function openWorld(options: TestWorldOptions = {}): Promise<TestWorld> {
-  const { assets, config, session = {} } = options;
-  const given = assets === undefined ? (options.address ?? process.env.FRAMETIDE_TEST_ADDR) : undefined;
-  const server = given ? undefined : await startServer({ args: assets === undefined ? [] : ["--assets", assets] });
-  const address = server?.address ?? given ?? "";
-  try {
-    const first = await connect(address, { clientName: "test", ...session, create: { ...config, manual: true } });
-    return new TestWorld(first, address, session, server);
-  } catch (error) {
-    await server?.stop();
-    throw error;
-  }
-}
-
-/** Runs a test in a new world, and then checks it for leaks. The test's own failure outranks a leak. */
-export async function withWorld<T>(test: (world: TestWorld) => Promise<T>, options?: TestWorldOptions): Promise<T> {
-  const world = await openWorld(options);
-  let result: T;
-  try {
-    result = await test(world);
-  } catch (error) {
-    await world.close().catch(() => undefined);
-    throw error;
-  }
-  await world.close();
-  return result;
+/** Steps until a task has ended, from the session that started it, since only that one can name it. */
+function stepOwner(handle: Handle, maxFrames: number, options: StepOptions): Promise<unknown> {
+  return handle.run.owner.start(stepUntil(handle, maxFrames, options), undefined, false).result;
 }
