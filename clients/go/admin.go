@@ -33,7 +33,14 @@ func (a *Admin) Close() error { return a.conn.Close() }
 
 // CreateWorld makes a world that stays when it has no sessions.
 func (a *Admin) CreateWorld(ctx context.Context, world string, config WorldConfig) (*Report, error) {
-	response, err := a.worlds.CreateWorld(ctx, &pb.CreateWorldRequest{World: world, Config: config.encode()})
+	return a.CopyWorld(ctx, world, "", config)
+}
+
+// CopyWorld is [Admin.CreateWorld] for a world that starts with the clocks, cubes
+// and variables of source, but not those that are held. It has the terrain of
+// source, and shares nothing with it afterwards.
+func (a *Admin) CopyWorld(ctx context.Context, world, source string, config WorldConfig) (*Report, error) {
+	response, err := a.worlds.CreateWorld(ctx, &pb.CreateWorldRequest{World: world, Config: config.encode(), From: source})
 	if err != nil {
 		return nil, adminError(ctx, err)
 	}

@@ -15,6 +15,7 @@ type Handle struct {
 	path    string // if it loads an asset
 	parts   []*part
 	keep    bool     // somebody holds the handle, and so may read its deliveries
+	steps   bool     // it is a step that has been sent
 	view    *View    // of its tree, if it has one and is kept
 	service *service // if it is a serve
 
@@ -38,12 +39,22 @@ var closed = func() chan struct{} {
 	return c
 }()
 
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
 // Session returns the session that started the task.
 func (h *Handle) Session() *Session { return h.session }
 
 // Done is closed when the task has ended, after which [Handle.Wait] does not
 // block.
 func (h *Handle) Done() <-chan struct{} {
+	h.session.activity.Follow()
 	h.session.mu.Lock()
 	defer h.session.mu.Unlock()
 	if h.ended {

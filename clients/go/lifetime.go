@@ -42,7 +42,10 @@ func (s *Session) newLifetime(ctx context.Context) *lifetime {
 	l.stop = context.AfterFunc(ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.expire(l)
+		// This goroutine runs at any moment, so an open turn does the same at points of its own.
+		if !s.turns.isOpen() {
+			s.expire(l)
+		}
 	})
 	s.contexts[ctx.Done()] = l
 	return l

@@ -37,6 +37,12 @@ func WithCreate(config WorldConfig) Option {
 	return func(o *options) { o.hello.Create = config.encode() }
 }
 
+// WithFrom makes a world that [WithCreate] creates start as a copy of another: see
+// [Admin.CopyWorld]. It needs an admin's token.
+func WithFrom(source string) Option {
+	return func(o *options) { o.hello.From = source }
+}
+
 // WithClientName names the session in reports and in the server's log.
 func WithClientName(name string) Option {
 	return func(o *options) { o.hello.ClientName = name }
@@ -75,7 +81,7 @@ func WithDialOptions(opts ...grpc.DialOption) Option {
 
 func dial(addr string, opts []Option) (*grpc.ClientConn, *options, error) {
 	o := &options{
-		hello:        &pb.Hello{WindowBytes: 1 << 20},
+		hello:        &pb.Hello{WindowBytes: 1 << 20, TakesTurns: true},
 		backlogBytes: 64 << 20,
 		dial: []grpc.DialOption{
 			grpc.WithTransportCredentials(insecure.NewCredentials()),

@@ -5,15 +5,29 @@ import (
 )
 
 // readLoop never waits for the application, so a result arrives whatever else
-// is left unread.
-func (s *Session) readLoop() {
+// is left unread. Only a participant's does, within its patience.
+func (s *Session) readLoop(welcome *pb.SessionResponse) {
+	defer s.loops.Done()
+	if s.turns != nil {
+		s.takeTurn(welcome)
+	}
 	for {
 		response, err := s.stream.Recv()
-		if err != nil {
+		switch {
+		case err != nil:
 			s.end(sessionError(err))
 			return
+		case s.turns != nil:
+			s.takeTurn(response)
+		default:
+			s.logUnobserved(s.receive(response)...)
 		}
-		for _, err := range s.receive(response) {
+	}
+}
+
+func (s *Session) logUnobserved(failures ...error) {
+	for _, err := range failures {
+		if err != nil {
 			s.logger.Error("forgotten task failed", "error", err)
 		}
 	}
@@ -24,45 +38,58 @@ func (s *Session) readLoop() {
 func (s *Session) receive(response *pb.SessionResponse) (unobserved []error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if response.Now != nil {
-		s.now = response.Now
-	}
-	s.window.received = response.Sequence
+	s.receiveHeader(response)
 	for _, event := range response.Events {
-		switch kind := event.Kind.(type) {
-		case *pb.TaskEvent_Completion:
-			if id := kind.Completion.GetId(); id != 0 {
-				s.complete(id, event)
-			} else if err := s.completeForgotten(kind.Completion); err != nil {
-				unobserved = append(unobserved, err)
-			}
-		case *pb.TaskEvent_Progress:
-			if h, name := s.route(kind.Progress.GetId()); h != nil {
-				h.openFeeds().progress.pushLatest(delivery{event: event, name: name})
-				if h.view.is(kind.Progress.GetId()) {
-					h.view.report(decodeProgress(event, name))
-				}
-			}
-		case *pb.TaskEvent_Changes:
-			if h, name := s.route(kind.Changes.GetId()); h != nil && h.openFeeds().join(kind.Changes) {
-				h.feeds.changes.push(delivery{event: event, name: name}, s.backlogBytes)
-			}
-		case *pb.TaskEvent_Signals:
-			s.receiveSignals(event, kind.Signals)
-		case *pb.TaskEvent_Call:
-			if h := s.roots[kind.Call.GetId()]; h != nil && h.service != nil {
-				h.service.receive(kind.Call)
-			}
-		case *pb.TaskEvent_Chunk:
-			s.window.lastBulk = response.Sequence
-			s.receiveChunk(event, kind, response.Sequence)
-		case *pb.TaskEvent_AssetData:
-			s.window.lastBulk = response.Sequence
-			s.receiveAsset(event, response.Sequence)
+		err := s.receiveEvent(event, response.Sequence)
+		if err != nil {
+			unobserved = append(unobserved, err)
 		}
 	}
 	s.offerAck()
 	return unobserved
+}
+
+func (s *Session) receiveHeader(response *pb.SessionResponse) {
+	if response.Now != nil {
+		s.now = response.Now
+	}
+	s.window.received = response.Sequence
+}
+
+// receiveEvent hands out an event of the response with this sequence. If that
+// is the failure of a forgotten task, it returns it.
+func (s *Session) receiveEvent(event *pb.TaskEvent, sequence uint64) (unobserved error) {
+	switch kind := event.Kind.(type) {
+	case *pb.TaskEvent_Completion:
+		if kind.Completion.GetId() == 0 {
+			return s.completeForgotten(kind.Completion)
+		}
+		s.complete(kind.Completion.GetId(), event)
+	case *pb.TaskEvent_Progress:
+		if h, name := s.route(kind.Progress.GetId()); h != nil {
+			h.openFeeds().progress.pushLatest(delivery{event: event, name: name})
+			if h.view.is(kind.Progress.GetId()) {
+				h.view.report(decodeProgress(event, name))
+			}
+		}
+	case *pb.TaskEvent_Changes:
+		if h, name := s.route(kind.Changes.GetId()); h != nil && h.openFeeds().join(kind.Changes) {
+			h.feeds.changes.push(delivery{event: event, name: name}, s.backlogBytes)
+		}
+	case *pb.TaskEvent_Signals:
+		s.receiveSignals(event, kind.Signals)
+	case *pb.TaskEvent_Call:
+		if h := s.roots[kind.Call.GetId()]; h != nil && h.service != nil {
+			h.service.receive(kind.Call)
+		}
+	case *pb.TaskEvent_Chunk:
+		s.window.lastBulk = sequence
+		s.receiveChunk(event, kind, sequence)
+	case *pb.TaskEvent_AssetData:
+		s.window.lastBulk = sequence
+		s.receiveAsset(event, sequence)
+	}
+	return nil
 }
 
 func (s *Session) receiveChunk(event *pb.TaskEvent, kind *pb.TaskEvent_Chunk, sequence uint64) {
@@ -152,6 +179,9 @@ func (s *Session) finish(h *Handle, completion *pb.TaskEvent, err error) {
 	}
 	if h.view != nil {
 		h.view.end(h.result().Err)
+	}
+	if h.steps {
+		s.activity.AddSteps(-1)
 	}
 	if h.service != nil {
 		h.service.end(h.result().Err)

@@ -33,7 +33,8 @@ type submission struct {
 // Tasks are encoded as they are queued. That spares copying a shared spec to
 // give it an id, and a task that cannot be encoded fails alone.
 type outbox struct {
-	batches [][]byte // each the tasks field of one SessionRequest
+	batches [][]byte // each the encoded fields of one SessionRequest
+	sealed  bool     // the last batch takes no more tasks
 	bytes   int
 	room    signal
 }
@@ -42,12 +43,7 @@ func (o *outbox) add(root submission, batchBytes int) error {
 	size := protowire.SizeTag(idField) + protowire.SizeVarint(root.id) + root.size
 	total := protowire.SizeTag(tasksField) + protowire.SizeBytes(size)
 
-	var batch []byte
-	kept := len(o.batches)
-	if kept > 0 && len(o.batches[kept-1])+total <= batchBytes {
-		kept--
-		batch = o.batches[kept]
-	}
+	batch, kept := o.batchFor(total, batchBytes)
 	batch = protowire.AppendTag(batch, tasksField, protowire.BytesType)
 	batch = protowire.AppendVarint(batch, uint64(size))
 	batch = protowire.AppendTag(batch, idField, protowire.VarintType)
@@ -56,9 +52,24 @@ func (o *outbox) add(root submission, batchBytes int) error {
 	if err != nil {
 		return err
 	}
-	o.batches = append(o.batches[:kept], batch)
+	o.batches, o.sealed = append(o.batches[:kept], batch), false
 	o.bytes += total
 	return nil
+}
+
+// seal ends a request with the fields of trailer, which has no text.
+func (o *outbox) seal(trailer *pb.SessionRequest, batchBytes int) {
+	batch, kept := o.batchFor(proto.Size(trailer), batchBytes)
+	batch, _ = proto.MarshalOptions{}.MarshalAppend(batch, trailer) // only text can fail to encode
+	o.batches, o.sealed = append(o.batches[:kept], batch), true
+}
+
+// batchFor returns the batch to append size bytes to, and its index.
+func (o *outbox) batchFor(size, batchBytes int) (batch []byte, index int) {
+	if last := len(o.batches) - 1; last >= 0 && !o.sealed && len(o.batches[last])+size <= batchBytes {
+		return o.batches[last], last
+	}
+	return nil, len(o.batches)
 }
 
 func (o *outbox) take() [][]byte {
@@ -70,10 +81,30 @@ func (o *outbox) take() [][]byte {
 
 // enqueue adds a root to the outbox. The caller holds s.mu.
 func (s *Session) enqueue(root submission) error {
+	if s.turns != nil {
+		return s.enqueueInTurn(root)
+	}
 	if len(s.outbox.batches) == 0 {
 		s.wakeWriter()
 	}
 	return s.outbox.add(root, s.limits.batchBytes())
+}
+
+// enqueueInTurn holds a participant's tasks back until its turn ends, so that
+// both go in one request. The server would apply none of them earlier.
+func (s *Session) enqueueInTurn(root submission) error {
+	if s.turns.isLeaving() {
+		return nil // Leaving cancels every task, and fails every call that has no reply.
+	}
+	err := s.outbox.add(root, s.limits.batchBytes())
+	switch {
+	case err != nil:
+	case !s.turns.open:
+		s.conclude(&pb.SessionRequest{OutOfTurn: true})
+	case len(s.outbox.batches) > 1 || s.outbox.bytes >= maxOutboxBytes:
+		s.wakeWriter()
+	}
+	return err
 }
 
 func (s *Session) wakeWriter() {
@@ -84,6 +115,7 @@ func (s *Session) wakeWriter() {
 }
 
 func (s *Session) writeLoop() {
+	defer s.loops.Done()
 	for {
 		select {
 		case <-s.pending:

@@ -85,12 +85,10 @@ func (v *service) receive(call *pb.IncomingCall) {
 	}
 	ctx, cancel := context.WithCancelCause(v.values)
 	v.running[call.GetCall()] = cancel
-	ctx, untrack := v.session.activity.Begin(ctx)
 	earlier, gate := v.latest, &startGate{started: make(chan struct{}), opened: make(chan struct{})}
 	v.latest = gate
 	deadline := time.Now().Add(maxHoldBack)
-	go func() {
-		defer untrack()
+	v.session.activity.Go(func() {
 		defer gate.open()
 		defer cancel(nil)
 		if earlier != nil {
@@ -98,7 +96,7 @@ func (v *service) receive(call *pb.IncomingCall) {
 		}
 		close(gate.started)
 		v.run(handlerContext{ctx, gate}, call)
-	}()
+	})
 }
 
 // run calls the handler, and answers however that ends.

@@ -28,7 +28,8 @@ type Session struct {
 	backlogBytes int
 	logger       *slog.Logger
 	outlived     <-chan struct{}   // see package outlive
-	activity     *activity.Tracker // nil outside the test kit
+	activity     *activity.Tracker // nil except in a participant or the test kit
+	turns        *turns            // nil except in a participant
 
 	lastID  atomic.Uint64
 	pending chan struct{} // tells the writer that there may be something to send
@@ -86,6 +87,7 @@ func join(ctx context.Context, conn *grpc.ClientConn, ownsConn bool, o *options)
 		logger:       o.logger,
 		outlived:     outlive.Marked(ctx),
 		activity:     activity.From(ctx),
+		turns:        newTurns(o.hello, first.GetWelcome()),
 		pending:      make(chan struct{}, 1),
 		done:         make(chan struct{}),
 		now:          first.GetNow(),
@@ -94,8 +96,13 @@ func join(ctx context.Context, conn *grpc.ClientConn, ownsConn bool, o *options)
 		contexts:     make(map[<-chan struct{}]*lifetime),
 		window:       window{reading: make(map[*feed]struct{})},
 	}
-	s.loops.Go(s.readLoop)
-	s.loops.Go(s.writeLoop)
+	if s.turns != nil {
+		s.activity = activity.ForParticipant()
+	}
+	// Not s.loops.Go: package activity knows the library's goroutines by who started them.
+	s.loops.Add(2)
+	go s.readLoop(first)
+	go s.writeLoop()
 	return s, nil
 }
 
@@ -157,17 +164,30 @@ func (s *Session) Err() error {
 // is pending fails with [ErrClosed]. Tasks that were only just started may
 // never reach the kernel: call [Session.Sync] first if they must. Close may be
 // called more than once, and always returns nil.
+//
+// A participant of a [Lockstep] world leaves in its turn, after all that it has
+// started.
 func (s *Session) Close() error {
-	s.end(&SessionError{Reason: ErrClosed, Code: codes.Canceled})
+	if s.turns != nil {
+		s.leaveInTurn()
+	}
+	s.end(closedError())
 	s.loops.Wait()
 	return nil
 }
+
+func closedError() error { return &SessionError{Reason: ErrClosed, Code: codes.Canceled} }
 
 // end fails all that is pending, unless the session has ended already.
 func (s *Session) end(err error) {
 	s.mu.Lock()
 	first := s.err == nil
 	if first {
+		if s.turns.isLeaving() {
+			err = closedError() // The stream has ended because Close asked for that.
+		} else if s.turns != nil {
+			s.turns.leave()
+		}
 		s.err = err
 		for _, h := range s.roots {
 			s.finish(h, nil, err)

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/frametide/frametide/clients/go/internal/activity"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -78,6 +79,10 @@ func (s *Session) start(ctx context.Context, task Task, keep bool) *Handle {
 		h.service = task.service
 		s.activity.AddServes(1)
 	}
+	if task.spec.GetStep() != nil {
+		h.steps = true
+		s.activity.AddSteps(1)
+	}
 	s.bind(ctx, h)
 	return h
 }
@@ -102,6 +107,10 @@ func (s *Session) prepare(task Task, h *Handle) (submission, []*part, error) {
 	}
 	if problem != "" {
 		return submission{}, nil, &TaskError{Name: task.spec.Name, Reason: ErrInvalid, Message: problem}
+	}
+	if s.turns != nil && task.spec.GetStep() != nil {
+		const message = "a participant of a lockstep world cannot step; step from a session that connects WithoutTurns"
+		return submission{}, nil, &TaskError{Name: task.spec.Name, Reason: ErrWrongState, Message: message}
 	}
 	// First, since cloning and measuring take time in proportion to the tree.
 	if err := s.limits.checkShape(task); err != nil {
@@ -147,9 +156,12 @@ func (s *Session) submit(ctx context.Context, root submission, settle bool) erro
 		if s.outbox.bytes < maxOutboxBytes {
 			break
 		}
-		s.await(ctx, &s.outbox.room)
+		s.awaitTracked(ctx, &s.outbox.room, nil) // Code that waits for the writer is still at work.
 	}
-	if settle {
+	if s.turns.isLeaving() {
+		return closedError()
+	}
+	if settle || s.turns != nil {
 		s.expireEnded()
 	}
 	if err := s.enqueue(root); err != nil {
@@ -179,14 +191,11 @@ func (g *signal) broadcast() {
 }
 
 // await releases s.mu until g is broadcast or ctx ends.
-func (s *Session) await(ctx context.Context, g *signal) {
+func (s *Session) await(ctx context.Context, g *signal) { s.awaitTracked(ctx, g, s.activity) }
+
+func (s *Session) awaitTracked(ctx context.Context, g *signal, tracker *activity.Tracker) {
 	woken := g.wait()
-	untrack := s.activity.Wait(ctx, woken)
 	s.mu.Unlock()
 	defer s.mu.Lock()
-	defer untrack()
-	select {
-	case <-woken:
-	case <-ctx.Done():
-	}
+	tracker.Wait(ctx, woken, nil)
 }

@@ -92,20 +92,14 @@ func (v *View) Progress() Progress {
 // the moves and edits that came before the call. If it is moved meanwhile, Wait
 // waits for the new place. When ctx ends, only the wait does.
 func (v *View) Wait(ctx context.Context) error {
-	select {
-	case <-v.started:
-	case <-v.ended:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	s := v.root.session
+	s.activity.Wait(ctx, v.started, v.ended)
 	for v.Err() == nil {
-		ready := v.root.session.Start(ctx, v.Ready())
-		select {
-		case <-v.ended:
+		ready := s.Start(ctx, v.Ready())
+		s.activity.Wait(ctx, ready.Done(), v.ended)
+		if isClosed(v.ended) {
 			ready.Cancel()
-			return v.Err()
-		case <-ready.Done():
-		case <-ctx.Done():
+			break
 		}
 		// With ErrNotFound the view has ended, and the event that says why is near.
 		if _, err := ready.Wait(ctx); !errors.Is(err, ErrReplaced) && !errors.Is(err, ErrNotFound) {
@@ -195,9 +189,7 @@ func (v *View) is(id uint64) bool { return v != nil && v.id == id }
 // report, receive and end need Session.mu.
 func (v *View) report(p Progress) {
 	v.progress = p
-	select {
-	case <-v.started:
-	default:
+	if !isClosed(v.started) {
 		close(v.started)
 	}
 }

@@ -30,6 +30,8 @@ type WorldConfig struct {
 	// The default is 30 seconds, or none in a manual world. A negative value
 	// means none.
 	Linger time.Duration
+	// Lockstep, in a manual world, makes frames wait for clients to finish reacting.
+	Lockstep *Lockstep
 }
 
 // Terrain is a kind of generated landscape.
@@ -53,6 +55,7 @@ func (c WorldConfig) encode() *pb.WorldConfig {
 		Terrain:    pb.TerrainKind(c.Terrain),
 		Seed:       c.Seed,
 		Persistent: c.Persistent,
+		Lockstep:   c.Lockstep.encode(),
 	}
 	if c.MaxDelta != 0 {
 		config.MaxDelta = durationpb.New(c.MaxDelta)
@@ -73,6 +76,7 @@ func decodeConfig(c *pb.WorldConfig) WorldConfig {
 		Seed:       c.GetSeed(),
 		Persistent: c.GetPersistent(),
 		Linger:     c.GetLinger().AsDuration(),
+		Lockstep:   decodeLockstep(c.GetLockstep()),
 	}
 	// So that passing the config back describes the same world.
 	if c.GetLinger() != nil && config.Linger == 0 && !config.Manual {
@@ -98,6 +102,10 @@ type Report struct {
 	HeldBytes  uint64        // memory charged to its owners, and that of edits that are only in memory
 	WorkerTime time.Duration // that workers have spent for it since it opened
 	CacheBytes uint64        // memory of its cached chunks, which the server can take back
+
+	// OutOfTurn names up to 32 participants of a lockstep world, here or gone, that
+	// have sent a request when nothing had woken them.
+	OutOfTurn []string
 }
 
 // An OwnerReport describes one session.
@@ -110,6 +118,7 @@ type OwnerReport struct {
 	HeldBytes  uint64        // memory charged to it: its tasks, their reservations and its unsent events
 	WorkerTime time.Duration // that workers have spent for it
 	WaitingFor string        // why the server is putting off its work, or ""
+	OutOfTurn  uint64        // in a lockstep world: its requests that came when nothing had woken it
 }
 
 // A TaskReport describes a running task.
@@ -139,6 +148,7 @@ func decodeReport(r *pb.Report) *Report {
 		HeldBytes:      r.GetHeldBytes(),
 		WorkerTime:     r.GetWorkerTime().AsDuration(),
 		CacheBytes:     r.GetCacheBytes(),
+		OutOfTurn:      r.GetOutOfTurn(),
 	}
 }
 
@@ -151,6 +161,7 @@ func decodeOwnerReport(r *pb.OwnerReport) OwnerReport {
 		HeldBytes:  r.GetHeldBytes(),
 		WorkerTime: r.GetWorkerTime().AsDuration(),
 		WaitingFor: r.GetWaitingFor(),
+		OutOfTurn:  r.GetOutOfTurn(),
 	}
 }
 

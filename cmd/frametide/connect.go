@@ -118,5 +118,6 @@ func (c *connection) connect(ctx context.Context, options ...frametide.Option) (
 	if c.plaintextToken {
 		options = append(options, frametide.WithPlaintextToken())
 	}
-	return frametide.Connect(ctx, c.address, append(options, frametide.WithDialOptions(transport), frametide.WithToken(token))...)
+	options = append(options, frametide.WithDialOptions(transport), frametide.WithToken(token), frametide.WithoutTurns())
+	return frametide.Connect(ctx, c.address, options...)
 }

@@ -20,7 +20,7 @@ func (w *World) checkLeaks() {
 			return
 		}
 	}
-	switch running, err := w.running(); {
+	switch running, err := w.running(w.helpers()...); {
 	case err != nil:
 		w.t.Errorf("frametidetest: cannot check for leaked tasks: %v", err)
 	case running != "":
@@ -28,8 +28,20 @@ func (w *World) checkLeaks() {
 	}
 }
 
-// running describes the world's running tasks, or returns "" if it has none.
-func (w *World) running() (string, error) {
+// helpers returns the owners whose tasks are not leaks: the referee, and bots, which the kit stops.
+func (w *World) helpers() (ownerIDs []uint64) {
+	if w.referee != nil {
+		ownerIDs = append(ownerIDs, w.referee.Info().OwnerID)
+	}
+	for _, b := range w.bots {
+		ownerIDs = append(ownerIDs, b.ownerID)
+	}
+	return ownerIDs
+}
+
+// running describes the world's running tasks but for those of some owners, or
+// returns "" if it has none.
+func (w *World) running(omitted ...uint64) (string, error) {
 	open, err := w.settle()
 	if err != nil || len(open) == 0 {
 		return "", err
@@ -38,8 +50,8 @@ func (w *World) running() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if w.referee != nil {
-		omitOwner(report, w.referee.Info().OwnerID)
+	for _, ownerID := range omitted {
+		omitOwner(report, ownerID)
 	}
 	if report.LiveTasks == 0 {
 		return "", nil

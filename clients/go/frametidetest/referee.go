@@ -1,6 +1,8 @@
 package frametidetest
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	frametide "github.com/frametide/frametide/clients/go"
@@ -20,11 +22,17 @@ const (
 // ends. It runs in a session of its own, whose tasks are not leaks.
 //
 // While any of the world's sessions serves a method, frames run one at a time,
-// and each waits until every handler has returned or is waiting for a task with
-// its own context. So a call takes the same frames in every run. A handler that
-// blocks on something else is left behind after 2 seconds.
+// and each waits until every handler has returned or is waiting for a task. So a
+// call takes the same frames in every run. A handler that blocks on something
+// else is left behind after 2 seconds.
+//
+// In a lockstep world the session is a participant instead, so cancelling the
+// handle from the test is out of turn.
 func (w *World) Serve(method string, handler frametide.Handler) *frametide.Handle {
 	w.t.Helper()
+	if w.isLockstep() {
+		return w.serveInTurn(method, handler)
+	}
 	w.mustSettle()
 	if w.referee == nil || w.referee.Err() != nil {
 		w.referee = w.Join("frametidetest referee")
@@ -34,6 +42,29 @@ func (w *World) Serve(method string, handler frametide.Handler) *frametide.Handl
 		w.t.Fatalf("frametidetest: serving %q: %v", method, err)
 	}
 	return h
+}
+
+func (w *World) serveInTurn(method string, handler frametide.Handler) *frametide.Handle {
+	w.t.Helper()
+	w.standIns++
+	served := make(chan *frametide.Handle, 1)
+	referee := w.StartBot(fmt.Sprint("frametidetest referee ", w.standIns), func(ctx context.Context, s *frametide.Session) error {
+		h, err := s.Serve(ctx, method, handler)
+		if err != nil {
+			return err
+		}
+		served <- h
+		_, _ = h.Wait(ctx) // How the serve ends is for the test to check.
+		return nil
+	})
+	w.Step(0)
+	select {
+	case h := <-served:
+		return h
+	case <-referee.ended:
+		w.t.Fatalf("frametidetest: serving %q: %v", method, referee.Wait())
+		return nil
+	}
 }
 
 // stepSingly runs up to this many frames one at a time, for as long as a handler

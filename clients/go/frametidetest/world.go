@@ -17,10 +17,13 @@
 // test, with a report of what it waits for. The end of the test's own context
 // does not cancel tasks, since that would hide every leak. For tasks that are
 // meant to run to the end, derive a context and defer its cancel function.
+//
+// In a world made [WithLockstep], [World.Play], [World.StartBot] and
+// [World.SpawnBot] run a game's own code, unchanged, with the same frames in
+// every run. [Seeds] tries it in many orders.
 package frametidetest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -35,48 +38,7 @@ import (
 	frametide "github.com/frametide/frametide/clients/go"
 	"github.com/frametide/frametide/clients/go/internal/activity"
 	"github.com/frametide/frametide/clients/go/internal/outlive"
-	"github.com/frametide/frametide/server"
 )
-
-// An Option configures [New].
-type Option func(*options)
-
-type options struct {
-	addr   string
-	assets string
-	server *server.Config
-	config frametide.WorldConfig
-	client []frametide.Option
-}
-
-// WithAddr puts the world on the server at addr, or in process if addr is
-// empty, whatever FRAMETIDE_TEST_ADDR says.
-func WithAddr(addr string) Option {
-	return func(o *options) { o.addr = addr }
-}
-
-// WithConfig sets the world's rates and terrain. The world is manual whatever
-// the config says.
-func WithConfig(config frametide.WorldConfig) Option {
-	return func(o *options) { o.config = config }
-}
-
-// WithAssets gives the world's server an asset folder, such as "testdata". It
-// puts the world in process, since a running server has a folder of its own.
-func WithAssets(folder string) Option {
-	return func(o *options) { o.assets = folder }
-}
-
-// WithServer puts the world in process on a server with this config, such as one
-// with [server.Config.Functions] to test.
-func WithServer(config server.Config) Option {
-	return func(o *options) { o.server = &config }
-}
-
-// WithClientOptions passes options, such as credentials, to every connection.
-func WithClientOptions(opts ...frametide.Option) Option {
-	return func(o *options) { o.client = append(o.client, opts...) }
-}
 
 // A World is a manual world that belongs to one test. Its methods stop the
 // test if the world cannot be reached, so call them from the test's goroutine.
@@ -84,12 +46,15 @@ type World struct {
 	// Session is the world's first session, to hand to the code under test.
 	Session *frametide.Session
 
-	t      testing.TB
-	ctx    context.Context // outlasts the test's own, for the clean-up
-	addr   string
-	name   string
-	client []frametide.Option
-	admin  *frametide.Admin
+	t     testing.TB
+	ctx   context.Context // outlasts the test's own, for the clean-up
+	host  *host
+	name  string
+	admin *frametide.Admin
+
+	allowOutOfTurn bool
+	bots           []*Bot
+	standIns       int // the participants that Serve has started
 
 	activity *activity.Tracker
 	referee  *frametide.Session // of Serve, once that has been called
@@ -106,37 +71,46 @@ func New(t testing.TB, opts ...Option) *World {
 	for _, opt := range opts {
 		opt(&o)
 	}
-	o.config.Manual = true
 
 	w := &World{
-		t:      t,
-		ctx:    outlive.Mark(context.WithoutCancel(t.Context()), t.Context().Done()),
-		addr:   o.addr,
-		client: o.client,
+		t:              t,
+		ctx:            outlive.Mark(context.WithoutCancel(t.Context()), t.Context().Done()),
+		host:           o.host,
+		allowOutOfTurn: o.allowOutOfTurn,
 	}
 	w.ctx, w.activity = activity.Track(w.ctx)
-	if w.addr == "" || o.assets != "" || o.server != nil {
-		config := *cmp.Or(o.server, &server.Config{})
-		config.AssetDir = cmp.Or(o.assets, config.AssetDir)
-		var dialer frametide.Option
-		w.addr, dialer = serve(t, config)
-		w.client = append(w.client, dialer)
+	w.activity.OnStall(maxStall, w.stalled)
+	if w.host == nil {
+		w.host = newHost(t, o)
 	}
 	var err error
-	if w.admin, err = frametide.NewAdmin(w.addr, w.client...); err != nil {
+	if w.admin, err = frametide.NewAdmin(w.host.addr, w.host.client...); err != nil {
 		t.Fatalf("frametidetest: %v", err)
 	}
 	t.Cleanup(w.close)
-	w.Session = w.connect(t.Name(), frametide.WithCreate(o.config))
+	w.Session = w.connect(t.Name(), frametide.WithCreate(o.worldConfig()), frametide.WithFrom(o.from))
 	w.name = w.Session.Info().World
 	return w
+}
+
+// Copy returns a new world for the test t, on the same server, that starts with
+// this one's clocks, cubes and variables. Prepare a level once, and copy it for
+// each subtest. Options that choose a server have no effect.
+func (w *World) Copy(t testing.TB, opts ...Option) *World {
+	t.Helper()
+	_, err := w.settle()
+	if err != nil {
+		t.Fatalf("frametidetest: %v", err)
+	}
+	return New(t, append(slices.Clip(opts), WithFrom(w.name), func(o *options) { o.host = w.host })...)
 }
 
 // Join connects another session to the world: a second player. Close it to
 // test a disconnect.
 //
 // Sessions send independently. Where it matters whose task starts first, call
-// Step(0) between the two.
+// Step(0) between the two. Like [World.Session], it takes no turns in a lockstep
+// world: see [World.Play].
 func (w *World) Join(clientName string) *frametide.Session {
 	w.t.Helper()
 	return w.connect(clientName, frametide.WithWorld(w.name))
@@ -196,21 +170,22 @@ func (w *World) StepFor(d time.Duration) {
 }
 
 // Ended reports whether a task has ended, as of the latest step.
-func Ended(h *frametide.Handle) bool {
+func Ended(h *frametide.Handle) bool { return isClosed(h.Done()) }
+
+func isClosed(c <-chan struct{}) bool {
 	select {
-	case <-h.Done():
+	case <-c:
 		return true
 	default:
 		return false
 	}
 }
 
-func (w *World) connect(clientName string, world frametide.Option) *frametide.Session {
+func (w *World) connect(clientName string, opts ...frametide.Option) *frametide.Session {
 	w.t.Helper()
-	opts := slices.Concat(w.client, []frametide.Option{world, frametide.WithClientName(shorten(clientName))})
-	s, err := frametide.Connect(w.ctx, w.addr, opts...)
+	s, err := w.host.connect(w.ctx, shorten(clientName), append(opts, frametide.WithoutTurns())...)
 	if err != nil {
-		w.t.Fatalf("frametidetest: connecting to %s: %v", w.addr, err)
+		w.t.Fatalf("frametidetest: connecting to %s: %v", w.host.addr, err)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -230,7 +205,9 @@ func (w *World) stepper() *frametide.Session {
 
 func (w *World) step(s *frametide.Session, step frametide.Task) {
 	w.t.Helper()
-	if _, err := s.Run(w.ctx, step); err != nil {
+	w.awaitJoins(s)
+	_, err := s.Run(w.ctx, step)
+	if err != nil {
 		running, _ := w.running() // the step's error says more than a second one would
 		w.t.Fatalf("frametidetest: stepping: %v\n%s", err, running)
 	}
@@ -251,14 +228,16 @@ func (w *World) mustSettle() []*frametide.Session {
 func (w *World) settle() ([]*frametide.Session, error) {
 	// One pass gets all that was sent to the kernel, and a second gets all that this
 	// caused to the sessions. Whatever a handler does meanwhile needs both again.
-	changes, quiet := w.activity.Settle(patience), 0
+	w.activity.Settle(patience, nil)
+	changes, quiet := w.activity.Changes(), 0
 	for range maxExchanges {
 		open, err := w.syncAll()
 		if err != nil {
 			return nil, err
 		}
 		quiet++
-		if latest := w.activity.Settle(patience); latest != changes {
+		w.activity.Settle(patience, nil)
+		if latest := w.activity.Changes(); latest != changes {
 			changes, quiet = latest, 0
 		}
 		if quiet == 2 || quiet == 1 && len(open) < 2 && !w.activity.Active() {
@@ -290,6 +269,10 @@ func (w *World) syncAll() ([]*frametide.Session, error) {
 
 func (w *World) close() {
 	w.t.Helper()
+	w.checkBots()
+	w.checkTurns()
+	w.logIfFailed()
+	w.stopBots()
 	w.checkLeaks()
 	for _, s := range w.sessions {
 		s.Close()

@@ -19,7 +19,10 @@ import (
 	"github.com/frametide/frametide/server"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	actAsBotIfSpawned()
+	goleak.VerifyTestMain(m)
+}
 
 // A recorder is a test that may fail without failing the real one.
 type recorder struct {
@@ -27,10 +30,15 @@ type recorder struct {
 	ctx      context.Context
 	cleanups []func()
 	failures strings.Builder
+	logs     strings.Builder
 }
 
 func (r *recorder) Context() context.Context { return r.ctx }
 func (r *recorder) Cleanup(f func())         { r.cleanups = append(r.cleanups, f) }
+
+func (r *recorder) Failed() bool { return r.failures.Len() > 0 }
+
+func (r *recorder) Logf(format string, args ...any) { fmt.Fprintf(&r.logs, format+"\n", args...) }
 
 func (r *recorder) Errorf(format string, args ...any) { fmt.Fprintf(&r.failures, format+"\n", args...) }
 
@@ -40,7 +48,9 @@ func (r *recorder) Fatalf(format string, args ...any) {
 }
 
 // failures runs a test as package testing would, and returns what it reported.
-func failures(t *testing.T, test func(testing.TB)) string {
+func failures(t *testing.T, test func(testing.TB)) string { return record(t, test).failures.String() }
+
+func record(t *testing.T, test func(testing.TB)) *recorder {
 	ctx, cancel := context.WithCancel(t.Context())
 	r := &recorder{TB: t, ctx: ctx}
 	done := make(chan struct{})
@@ -53,7 +63,7 @@ func failures(t *testing.T, test func(testing.TB)) string {
 	for _, cleanup := range slices.Backward(r.cleanups) {
 		cleanup()
 	}
-	return r.failures.String()
+	return r
 }
 
 func wantAll(t *testing.T, got string, wants ...string) {

@@ -1,6 +1,6 @@
-// Package activity tells the test kit what the handlers of its sessions are doing, so that it runs
-// no frame while one of them is still at work. A nil Tracker, which every other session has, tracks
-// nothing.
+// Package activity knows whether the code that an event woke is still at work, or waits for the
+// kernel again. A participant of a lockstep world ends its turns by that, and the test kit runs no
+// frame while a handler is at work. Any other session has a nil Tracker, which tracks nothing.
 package activity
 
 import (
@@ -9,38 +9,43 @@ import (
 	"time"
 )
 
-// A Tracker follows the serves and handlers of a group of sessions.
-type Tracker struct {
-	mu       sync.Mutex
-	serves   int
-	changes  uint64
-	handlers map[*handler]struct{}
-	changed  chan struct{}
-}
-
-// A handler is at work unless it has a wait that has not ended.
-type handler struct {
-	ctx   context.Context
-	waits map[*wait]struct{}
-	// blocked says that the handler has outlasted the patience of Settle, with ctx.Err() as in
-	// blockedErr. It counts as waiting until it is cancelled, or waits for the kernel.
-	blocked    bool
-	blockedErr error
-}
-
-type wait struct {
-	ctx   context.Context
-	woken <-chan struct{}
-}
-
-type (
-	trackerKey struct{}
-	handlerKey struct{}
+// While code is at work, Settle looks at its goroutines at intervals that double between these two.
+const (
+	firstInterval   = 500 * time.Microsecond
+	longestInterval = 8 * time.Millisecond
 )
 
-// Track returns a new tracker, and a context for Connect that makes a session report to it.
+// A Tracker follows the goroutines that use one session, or a group of sessions.
+type Tracker struct {
+	// followsAll says that any goroutine that waits is followed. Otherwise only handlers are.
+	followsAll bool
+	changed    chan struct{}
+
+	mu       sync.Mutex
+	flows    flows
+	starting int // handlers whose goroutines have yet to run
+	handlers int
+	serves   int
+	changes  uint64
+	watchdog watchdog
+}
+
+type trackerKey struct{}
+
+func newTracker() *Tracker { return &Tracker{changed: make(chan struct{}, 1), flows: newFlows()} }
+
+// ForParticipant returns a tracker of all the code that uses a session. The calling goroutine is at work.
+func ForParticipant() *Tracker {
+	t := newTracker()
+	t.followsAll = true
+	t.flows.look(false) // What the caller started before now is none of the session's business.
+	t.flows.follow(currentID())
+	return t
+}
+
+// Track returns a tracker of handlers, and a context for Connect that makes a session report to it.
 func Track(ctx context.Context) (context.Context, *Tracker) {
-	t := &Tracker{handlers: make(map[*handler]struct{}), changed: make(chan struct{}, 1)}
+	t := newTracker()
 	return context.WithValue(ctx, trackerKey{}, t), t
 }
 
@@ -57,10 +62,24 @@ func (t *Tracker) change(apply func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	apply()
+	t.notify()
+}
+
+func (t *Tracker) notify() {
 	t.changes++
 	select {
 	case t.changed <- struct{}{}:
 	default:
+	}
+}
+
+// changeFlow changes the flow of a goroutine, if that is followed.
+func (t *Tracker) changeFlow(id goroutineID, apply func(*flow)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.followsAll || t.flows.byID[id] != nil {
+		apply(t.flows.follow(id))
+		t.notify()
 	}
 }
 
@@ -70,85 +89,130 @@ func (t *Tracker) AddServes(n int) { t.change(func() { t.serves += n }) }
 // Touch records that a session has sent something in answer to an event.
 func (t *Tracker) Touch() { t.change(func() {}) }
 
-// Begin records a handler, which must be given the returned context, until end is called.
-func (t *Tracker) Begin(ctx context.Context) (_ context.Context, end func()) {
+// Go runs a handler on a new goroutine, which is at work from now on.
+func (t *Tracker) Go(handler func()) {
 	if t == nil {
-		return ctx, func() {}
+		go handler()
+		return
 	}
-	h := &handler{ctx: ctx, waits: make(map[*wait]struct{})}
-	t.change(func() { t.handlers[h] = struct{}{} })
-	return context.WithValue(ctx, handlerKey{}, h), func() { t.change(func() { delete(t.handlers, h) }) }
+	t.change(func() {
+		t.flows.expectGoroutine(t.starting == 0)
+		t.starting++
+		t.handlers++
+	})
+	go func() {
+		id := currentID()
+		t.change(func() {
+			t.starting--
+			t.flows.follow(id)
+		})
+		defer t.change(func() {
+			t.handlers--
+			t.flows.follow(id).state = ended
+		})
+		handler()
+	}()
 }
 
-// Wait records that the handler behind ctx, if there is one, waits for the kernel until woken is
-// closed or ctx ends. The caller calls end afterwards.
-func (t *Tracker) Wait(ctx context.Context, woken <-chan struct{}) (end func()) {
-	if t == nil {
-		return func() {}
+// Follow records that the calling goroutine may come to wait for the kernel in a select of its own.
+func (t *Tracker) Follow() {
+	if t != nil && t.followsAll {
+		t.changeFlow(currentID(), func(*flow) {})
 	}
-	h, ok := ctx.Value(handlerKey{}).(*handler)
-	if !ok {
-		return func() {}
+}
+
+// Busy runs work, with which Settle does not lose patience.
+func (t *Tracker) Busy(work func()) {
+	if t != nil {
+		id := currentID()
+		t.changeFlow(id, func(f *flow) { f.addBusy(1) })
+		defer t.changeFlow(id, func(f *flow) { f.addBusy(-1) })
 	}
-	w := &wait{ctx, woken}
-	t.change(func() { h.waits[w], h.blocked = struct{}{}, false })
-	return func() { t.change(func() { delete(h.waits, w) }) }
+	work()
+}
+
+// Wait waits for the kernel, until ctx ends or one of two channels is closed. The second may be nil.
+func (t *Tracker) Wait(ctx context.Context, first, second <-chan struct{}) {
+	var alarm <-chan time.Time
+	if t != nil {
+		id, w := currentID(), &wait{ctx, first, second}
+		t.changeFlow(id, func(f *flow) { f.state, f.wait = waiting, w })
+		defer t.changeFlow(id, func(f *flow) { f.state, f.wait = working, nil })
+		alarm = t.alarmFor(ctx, id)
+	}
+	for {
+		select {
+		case <-first:
+		case <-second:
+		case <-ctx.Done():
+		case <-alarm:
+			alarm = t.checkStall()
+			continue
+		}
+		return
+	}
 }
 
 // Active reports whether any serve or handler is running.
 func (t *Tracker) Active() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.serves > 0 || len(t.handlers) > 0
+	return t.serves > 0 || t.handlers > 0
 }
 
-// Settle waits until no handler is at work, and returns a count that differs from the last one if
-// anything has happened since. Handlers that are still at work after patience are taken to wait for
-// something other than the kernel.
-func (t *Tracker) Settle(patience time.Duration) (changes uint64) {
-	timeout := time.NewTimer(patience)
-	defer timeout.Stop()
-	for giveUp := false; ; {
-		changes, quiet := t.poll(giveUp)
-		if quiet {
-			return changes
-		}
-		select {
-		case <-t.changed:
-		case <-timeout.C:
-			giveUp = true
-		}
-	}
-}
-
-func (t *Tracker) poll(giveUp bool) (changes uint64, quiet bool) {
+// Changes returns a count that differs from the last one if followed code has done anything since.
+func (t *Tracker) Changes() uint64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for h := range t.handlers {
-		switch {
-		case !h.atWork():
-		case giveUp:
-			h.blocked, h.blockedErr = true, h.ctx.Err()
-		default:
-			return 0, false
-		}
-	}
-	return t.changes, true
+	return t.changes
 }
 
-func (h *handler) atWork() bool {
-	if h.blocked && (h.blockedErr != nil || h.ctx.Err() == nil) {
+// Settle waits until no followed code is at work, or stop is closed. It gives up on code that is
+// still at work after patience.
+//
+// Patience is spent by the interval and not by the clock, so a process that is starved of
+// processor time does not give up on code that had no chance to run.
+func (t *Tracker) Settle(patience time.Duration, stop <-chan struct{}) (gaveUp bool) {
+	if t.isQuiet() {
 		return false
 	}
-	for w := range h.waits {
+	left, interval := patience, min(firstInterval, patience)
+	tick := time.NewTimer(interval)
+	defer tick.Stop()
+	for {
 		select {
-		case <-w.woken:
-			return true
-		default:
-			if w.ctx.Err() != nil {
-				return true
+		case <-stop:
+			return false
+		case <-t.changed:
+			if t.isQuiet() {
+				return gaveUp
 			}
+			continue
+		case <-tick.C:
 		}
+		left -= interval
+		t.mu.Lock()
+		if t.flows.anyBusy() || t.starting > 0 {
+			left = max(patience, firstInterval)
+		}
+		gaveUp = t.flows.look(left <= 0) || gaveUp
+		quiet := t.starting == 0 && !t.flows.anyAtWork()
+		t.mu.Unlock()
+		if quiet {
+			return gaveUp
+		}
+		interval = max(min(2*interval, longestInterval, left), time.Nanosecond)
+		tick.Reset(interval)
 	}
-	return len(h.waits) == 0
+}
+
+// isQuiet looks at goroutines only if that is the last thing that could show one at work.
+func (t *Tracker) isQuiet() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.starting > 0 || t.flows.anyAtWork() {
+		return false
+	}
+	t.flows.refresh()
+	return !t.flows.anyAtWork()
 }
