@@ -258,7 +258,10 @@ class Core:
         if self.turns is None:
             self._deliver(response.sequence, response.events)
         elif self.error is None and (is_first or response.events):
-            self._take_turn(self.turns, response)
+            self.turns.take(response.events, lambda event: self._deliver(response.sequence, [event]))
+            with self.lock:
+                if self.error is None:
+                    self._outbox.seal(self.turns.end(response.sequence), self._limits.batch_bytes)
 
     def _greet(self, welcome: kernel_pb2.Welcome) -> None:
         self.info = decode_info(welcome)
@@ -269,20 +272,6 @@ class Core:
             self.turns.open(self._connecting)
         self._connecting = None
         self._greeted.open()
-
-    def _take_turn(self, turns: Turns, response: kernel_pb2.SessionResponse) -> None:
-        """Delivers one event at a time, so that the flows that they wake send their requests in one order."""
-        if turns.is_open:
-            turns.await_rest()  # of the code that connected
-        else:
-            turns.open()
-        for event in response.events:
-            with turns.delivering():
-                self._deliver(response.sequence, [event])
-            turns.await_rest()
-        with self.lock:
-            if self.error is None:
-                self._outbox.seal(turns.end(response.sequence), self._limits.batch_bytes)
 
     def _deliver(self, sequence: int, events: Iterable[event_pb2.TaskEvent]) -> None:
         with self.lock:

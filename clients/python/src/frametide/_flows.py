@@ -10,7 +10,7 @@ import contextlib
 import sys
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import Any
 
@@ -26,22 +26,30 @@ class ServiceThread(threading.Thread):
     """A thread of this package that runs none of the application's code, and so is no flow."""
 
 
-def survey(loops: Iterable[asyncio.AbstractEventLoop], patience: float) -> dict[Flow, object]:
-    """Returns what each thread, and each task of the loops, is at rest on, or None if it is running.
+def survey(
+    loops: Iterable[asyncio.AbstractEventLoop], patience: float, wanted: Callable[[Flow], bool]
+) -> dict[Flow, object]:
+    """Returns what each wanted thread, and each wanted task of the loops, is at rest on, or None if it is running.
 
     Flows move during a survey, so only two equal ones in a row prove that all were at rest at once. A wait that times
     out within `patience` seconds may stand for a sleep, and counts as running.
     """
-    frames = sys._current_frames()
-    del frames[threading.get_ident()]  # A frame that refers to itself would wait for the collector.
     found: dict[Flow, object] = {}
+    frames: dict[int, FrameType] | None = None
     for thread in threading.enumerate():
+        if isinstance(thread, ServiceThread) or _is_grpc.get(thread) or not wanted(thread):
+            continue
+        if thread in _is_grpc and (wait := waits.get(thread)):  # the usual case, which needs no stack
+            found[thread] = wait if wait.is_on_kernel else None
+            continue
+        if frames is None:
+            frames = sys._current_frames()
+            del frames[threading.get_ident()]  # A frame that refers to itself would wait for the collector.
         frame = frames.get(thread.ident or 0)
-        if not isinstance(thread, ServiceThread) and not _belongs_to_grpc(thread, frame):
+        if not _belongs_to_grpc(thread, frame):
             found[thread] = _thread_rest(thread, frame, patience)
     for loop in loops:
-        for task in asyncio.all_tasks(loop):
-            found[task] = _task_rest(task, patience)
+        found.update((task, _task_rest(task, patience)) for task in asyncio.all_tasks(loop) if wanted(task))
     return found
 
 

@@ -5,13 +5,16 @@ import contextlib
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ._flows import drain, survey
 from ._waiting import Flow, last_wakers, waits, waking
 from .v1 import kernel_pb2
+from .v1.event_pb2 import TaskEvent
 
-_POLL_SECONDS = 0.001  # Nothing announces that a thread has ended, or waits for another.
+# Nothing announces that a flow has ended, or waits for another, so a turn polls, less often as it goes on.
+_FIRST_POLL_SECONDS = 0.001
+_LAST_POLL_SECONDS = 0.008
 
 
 class Turns:
@@ -37,10 +40,27 @@ class Turns:
         """Opens a turn. The first wakes the flow that connected."""
         if isinstance(connected, asyncio.Task):
             self._loops.add(connected.get_loop())
-        self._outsiders = {flow for flow, rest in survey(self._loops, self._patience).items() if rest is None}
+        self._outsiders = {flow for flow, rest in self._survey().items() if rest is None}
         self.is_open = True
         if connected is not None:
             self.wake(connected)
+
+    def take(self, events: Iterable[TaskEvent], deliver: Callable[[TaskEvent], None]) -> None:
+        """Delivers one event at a time, so that the flows that they wake send their requests in one order.
+
+        The session's lock must be free, since those flows need it.
+        """
+        if self.is_open:
+            self._await_rest()  # of the code that connected
+        else:
+            self.open()
+        for event in events:
+            waking.waker = self
+            try:
+                deliver(event)
+            finally:
+                waking.waker = None
+            self._await_rest()
 
     def end(self, sequence: int) -> kernel_pb2.SessionRequest:
         """Returns the request that ends the turn. Needs the session's lock, so that no task slips in between."""
@@ -65,15 +85,6 @@ class Turns:
         self._poked.set()
 
     @contextlib.contextmanager
-    def delivering(self) -> Iterator[None]:
-        """Surrounds the delivery of one event, to learn which flows it wakes."""
-        waking.waker = self
-        try:
-            yield
-        finally:
-            waking.waker = None
-
-    @contextlib.contextmanager
     def busy(self, flow: Flow) -> Iterator[None]:
         self._busy.append(flow)
         try:
@@ -81,18 +92,18 @@ class Turns:
         finally:
             self._busy.remove(flow)
 
-    def await_rest(self) -> None:
-        """Waits until the code that was woken is at rest, or has used up the patience. The lock must be free."""
+    def _await_rest(self) -> None:
+        """Waits until the code that was woken is at rest, or has used up the patience."""
         if not self._woke and not self._busy:
             return
         self._woke = False
         deadline = time.monotonic() + self._patience
-        previous = None
+        previous, poll_seconds = None, _FIRST_POLL_SECONDS
         while not self.stopped:
             self._poked.clear()
             is_late = time.monotonic() > deadline
             is_busy = not all(map(_waits_on_kernel, self._busy.copy()))
-            flows = {flow: rest for flow, rest in survey(self._loops, self._patience).items() if self._follows(flow)}
+            flows = self._survey()
             running = [flow for flow, rest in flows.items() if rest is None]
             if is_busy:
                 deadline = time.monotonic() + self._patience
@@ -104,11 +115,15 @@ class Turns:
                 return
             if is_busy or running:
                 previous = None
-                self._poked.wait(_POLL_SECONDS)
+                self._poked.wait(poll_seconds)
+                poll_seconds = min(2 * poll_seconds, _LAST_POLL_SECONDS)
             else:
                 previous = flows
                 for loop in list(self._loops):
                     drain(loop, self._patience)
+
+    def _survey(self) -> dict[Flow, object]:
+        return survey(self._loops, self._patience, self._follows)
 
     def _follows(self, flow: Flow) -> bool:
         waker = last_wakers.get(flow)

@@ -50,10 +50,10 @@ class Watchdog:
     def _blocked_test(self, pending: list[Wait]) -> dict[Flow, object]:
         """Returns what the test's flows are at rest on, or nothing if any may go on without a step."""
         if self._thread is not None:
-            flows: dict[Flow, object] = {self._thread: survey((), math.inf).get(self._thread)}
+            flows = survey((), math.inf, lambda flow: flow is self._thread)
         else:
             loops = {wait.flow.get_loop() for wait in pending if isinstance(wait.flow, asyncio.Task)}
-            flows = {flow: rest for flow, rest in survey(loops, math.inf).items() if isinstance(flow, asyncio.Task)}
+            flows = survey(loops, math.inf, lambda flow: isinstance(flow, asyncio.Task))
         return {} if any(map(self._may_go_on, flows.values())) else flows
 
     def _may_go_on(self, rest: object) -> bool:
