@@ -219,6 +219,17 @@ def test_a_request_after_the_patience_is_out_of_turn(world):
     world.allow_out_of_turn = True
 
 
+def test_leaving_applies_the_requests_of_the_open_turn(world):
+    def code(session):
+        session.start(ft.delay(3600))
+        session.run(ft.delay_frames(2))
+        for _ in range(100):
+            session.forget(ft.add("n"))
+
+    world.play("bot", code)
+    assert (world.run(ft.get("n")).value, world.session.now.frame) == (100, 2)
+
+
 def test_a_participant_cannot_step(world):
     with pytest.raises(ft.WrongStateError, match="takes_turns=False"):
         world.play("bot", lambda session: session.start(ft.step()))
