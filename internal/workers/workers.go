@@ -164,23 +164,40 @@ func (p *Pool) startWorker() {
 		return
 	}
 	p.goroutines.Go(func() {
-		w := &Worker{pool: p}
-		for working := true; working; working = p.park() {
+		w, idle := &Worker{pool: p}, time.NewTimer(longestPark)
+		defer idle.Stop()
+		for working := true; working; working = p.park(idle) {
 			w.work()
 		}
 	})
 }
 
+// longestPark is how long a goroutine waits to be needed again, so that a pool at rest has none.
+const longestPark = 500 * time.Millisecond
+
 // park reports whether the goroutine has been made a worker again.
-func (p *Pool) park() (unparked bool) {
+func (p *Pool) park(idle *time.Timer) (unparked bool) {
 	p.mu.Lock()
 	wanted := !p.closed && p.parked+len(p.unpark) < p.config.Workers
 	if wanted {
 		p.parked++
 	}
 	p.mu.Unlock()
-	if wanted {
-		_, unparked = <-p.unpark
+	if !wanted {
+		return false
+	}
+	idle.Reset(longestPark)
+	select {
+	case _, unparked = <-p.unpark:
+		return unparked
+	case <-idle.C:
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	select {
+	case _, unparked = <-p.unpark: // It was needed just then.
+	default:
+		p.parked--
 	}
 	return unparked
 }

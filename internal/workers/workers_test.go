@@ -163,3 +163,20 @@ func TestAJobThatAwaitsLeavesItsWorkerAndIsNotCharged(t *testing.T) {
 		})
 	}
 }
+
+func TestAPoolAtRestKeepsNoGoroutineAndStillWorks(t *testing.T) {
+	withPool(t, 2, func(t *testing.T, p *Pool) {
+		var ran atomic.Int64
+		q := p.NewQueue(0, nil)
+		// One of the pauses ends at the very moment at which the goroutines give up.
+		for _, pause := range []time.Duration{longestPark / 2, longestPark, 2 * longestPark} {
+			add(q, func(*Worker) { ran.Add(1) })
+			add(q, func(*Worker) { ran.Add(1) })
+			time.Sleep(pause)
+		}
+		p.goroutines.Wait()
+		if ran.Load() != 6 || p.parked != 0 {
+			t.Errorf("%d jobs ran, and %d goroutines count as parked", ran.Load(), p.parked)
+		}
+	})
+}
