@@ -39,7 +39,6 @@ func copyIsMadeBesideItsSource(c *cluster) {
 
 	// The other server has only the database to open these from.
 	home.terminate()
-	other.awaitMove("saved-copy", home.address())
 	other.wantCube(c, "saved-copy", 5)
 	_, err = worlds.CreateWorld(patiently(c), &pb.CreateWorldRequest{World: "later", From: source})
 	must(c, err)
