@@ -125,6 +125,24 @@ func TestADisconnectTakesEffectInTheLeaversPlace(t *testing.T) {
 	})
 }
 
+// The sessions end while the round that has their last requests is being applied.
+func TestLeaversLoseNoRequest(t *testing.T) {
+	withServer(t, server.Config{}, func(f *fixture) {
+		const adds = 5000
+		stepper := f.join(lockstepWorld(0))
+		for _, name := range []string{"a", "b"} {
+			f.bot(name, func(b *bot) {
+				b.await(`next_frame {}`)
+				b.send(&pb.SessionRequest{Tasks: slices.Repeat([]*pb.TaskSpec{spec(`forget: true add {variable: "n" amount: 1}`)}, adds), Leave: true})
+			})
+		}
+		stepper.mustStep(`frames: 1`)
+		if got := stepper.number("n"); got != 2*adds {
+			f.Errorf("%v adds were applied, want %d", got, 2*adds)
+		}
+	})
+}
+
 func TestAParticipantThatLeavesBetweenStepsFreesItsSeatAndItsName(t *testing.T) {
 	withServer(t, server.Config{}, func(f *fixture) {
 		stepper, first := f.join(lockstepWorld(0)), f.join(participant("a"))

@@ -221,7 +221,6 @@ def test_a_request_after_the_patience_is_out_of_turn(world):
 
 def test_leaving_applies_the_requests_of_the_open_turn(world):
     def code(session):
-        session.start(ft.delay(3600))
         session.run(ft.delay_frames(2))
         for _ in range(100):
             session.forget(ft.add("n"))

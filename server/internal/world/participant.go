@@ -107,8 +107,8 @@ func (m *Member) play(batches []*Batch, leaves bool) {
 func (m *Member) awaitLeaving() {
 	rounds := m.world.rounds
 	discard(m.turns.Leave(false))
-	// One that has nothing to lose changes nothing by leaving now.
-	if m.owner.LiveTasks() == 0 && !m.turns.State().HasRequests || rounds.leavers >= m.world.env.Limits.Sessions {
+	hasNothingToLose := !rounds.playing && m.owner.LiveTasks() == 0 && !m.turns.State().HasRequests
+	if hasNothingToLose || rounds.leavers >= m.world.env.Limits.Sessions {
 		m.drop()
 		return
 	}

@@ -19,6 +19,8 @@ type rounds struct {
 	table *lockstep.Table[*Member, *Batch]
 	// leavers counts the participants whose clients have gone, and that have yet to leave.
 	leavers int
+	// playing is set during play, when a participant's requests may have left the table but not been applied.
+	playing bool
 	// waiting says that a step is in awaitTurns, and required has the names that it wants to have joined.
 	waiting  bool
 	required []string
@@ -30,6 +32,8 @@ func (r *rounds) play(stepper *kernel.Owner, step kernel.Lockstep) (done bool, _
 	if step.UntilDone != "" {
 		required = append(slices.Clip(required), step.UntilDone)
 	}
+	r.playing = true
+	defer func() { r.playing = false }()
 	stopped := func() bool { return w.Err() != nil || w.members.find(stepper.ID()) == nil }
 	for played := 0; ; played++ {
 		if problem := r.awaitTurns(required, cmp.Or(step.MaxWait, defaultMaxWait), stopped); problem != nil || stopped() {
