@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks the C# client. The build is the lint: nullable types, analysers and warnings
 # as errors. The tests run on .NET and on Mono, and the example on the NuGet package.
-# It leaves the co-op player at .tools/coop/csharp.
+# It leaves the co-op player at .tools/coop/csharp, and the bot at .tools/lockstep/csharp.
 set -euo pipefail
 source .ci/server.sh
 source .ci/languages.sh
@@ -27,10 +27,13 @@ fi
 echo "-- the build"
 quietly=(--configuration Release --verbosity quiet -nodeReuse:false)
 dotnet build "$client" "${quietly[@]}"
-mkdir -p .tools/coop
-printf '#!/usr/bin/env bash\nDOTNET_LTTNG=0 exec %q %q "$@"\n' \
-	"$DOTNET_ROOT/dotnet" "$repository/examples/coop/csharp/bin/Release/net8.0/Player.dll" >.tools/coop/csharp
-chmod +x .tools/coop/csharp
+for example in coop:Player lockstep:Bot; do
+	folder=${example%:*}
+	mkdir -p ".tools/$folder"
+	printf '#!/usr/bin/env bash\nDOTNET_LTTNG=0 exec %q %q "$@"\n' \
+		"$DOTNET_ROOT/dotnet" "$repository/examples/$folder/csharp/bin/Release/net8.0/${example#*:}.dll" >".tools/$folder/csharp"
+	chmod +x ".tools/$folder/csharp"
+done
 
 echo "-- the tests, on .NET and on Mono"
 dotnet "$client/Tests/bin/Release/net8.0/Frametide.Tests.dll" >"$scratch/dotnet.log" 2>&1 &

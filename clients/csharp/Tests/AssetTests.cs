@@ -1,6 +1,7 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Threading;
 using System.Threading.Tasks;
 using static Frametide.FrameTask;
 
@@ -58,6 +59,27 @@ namespace Frametide.Tests
             var closed = world.Await(world.Session.OpenAssetAsync("big.bin"));
             closed.Dispose();
             Assert.Throws<ObjectDisposedException>(() => closed.ReadByte());
+        }
+
+        public static void AStreamIsReadUnderAnEnginesContext(Route route)
+        {
+            // Like Unity's, it runs nothing while the test blocks its thread.
+            SynchronizationContext.SetSynchronizationContext(new BlockedContext());
+            using var world = route.World();
+            async Task<byte[]> Read()
+            {
+                using var stream = await world.Session.OpenAssetAsync("big.bin", 5);
+                Assert.Equal(Servers.BigAsset.Length, stream.Length);
+                var copy = new MemoryStream();
+                await stream.CopyToAsync(copy);
+                return copy.ToArray();
+            }
+            Assert.SameBytes(Servers.BigAsset.Skip(5), world.Await(Read(), 10));
+        }
+
+        private sealed class BlockedContext : SynchronizationContext
+        {
+            public override void Post(SendOrPostCallback d, object? state) { }
         }
     }
 }

@@ -23,6 +23,7 @@ namespace Frametide.Tests
 
         public static int Main(string[] filters)
         {
+            if (filters.Length == 2 && filters[0] == Child.Flag) return Child.Run(filters[1]);
             var clock = Stopwatch.StartNew();
             try
             {

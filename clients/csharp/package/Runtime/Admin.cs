@@ -30,9 +30,13 @@ namespace Frametide
         }
 
         /// <summary>Makes a world that stays when it has no sessions.</summary>
-        public async Task<Report> CreateWorldAsync(string world, WorldConfig? config = null, CancellationToken cancellationToken = default)
+        public Task<Report> CreateWorldAsync(string world, WorldConfig? config = null, CancellationToken cancellationToken = default) =>
+            CreateWorldFromAsync(world, "", config, cancellationToken);
+
+        /// <summary>Like <see cref="CreateWorldAsync"/>, but it starts as a copy of another world's clocks, variables and cubes.</summary>
+        public async Task<Report> CreateWorldFromAsync(string world, string from, WorldConfig? config = null, CancellationToken cancellationToken = default)
         {
-            var request = new CreateWorldRequest { World = Name(world), Config = config?.Encode() };
+            var request = new CreateWorldRequest { World = Name(world), From = Require.NotNull(from, nameof(from)), Config = config?.Encode() };
             return new Report((await CallAsync("CreateWorld", request, new CreateWorldResponse(), cancellationToken).ConfigureAwait(false)).Report);
         }
 

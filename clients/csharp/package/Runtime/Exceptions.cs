@@ -90,6 +90,8 @@ namespace Frametide
         /// <summary>Each task gets its own, since every rethrow lengthens an exception's stack trace.</summary>
         internal SessionException Copy() => (SessionException)MemberwiseClone();
 
+        internal static SessionException Disposed() => new(EndReason.Closed, "the session was disposed");
+
         internal static SessionException Ended() => new(EndReason.Disconnected, "the server ended the stream");
 
         /// <summary>Interprets what a transport threw.</summary>

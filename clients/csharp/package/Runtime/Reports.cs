@@ -80,6 +80,9 @@ namespace Frametide
         /// <summary>Those that were asked for.</summary>
         public IReadOnlyDictionary<string, Value> Variables { get; }
 
+        /// <summary>In a lockstep world: up to 32 participants, here or gone, that have sent a request when nothing had woken them.</summary>
+        public IReadOnlyList<string> OutOfTurn => _report.OutOfTurn;
+
         /// <summary>Some tasks or variables were left out to fit the size limit.</summary>
         public bool Truncated => _report.Truncated;
 
@@ -114,6 +117,9 @@ namespace Frametide
 
         /// <summary>Why the server is putting off its work, or "".</summary>
         public string WaitingFor => _owner.WaitingFor;
+
+        /// <summary>In a lockstep world: how many of its requests came when nothing had woken it.</summary>
+        public long OutOfTurn => (long)_owner.OutOfTurn;
 
         /// <summary>Its roots, oldest first.</summary>
         public IReadOnlyList<TaskReport> Tasks { get; }

@@ -33,6 +33,9 @@ namespace Frametide
         /// <summary>How long a world made by a session outlives its last one. By default 30 seconds, or none if it is manual.</summary>
         public TimeSpan? Linger { get; set; }
 
+        /// <summary>For a manual world: its frames wait for clients to finish reacting.</summary>
+        public LockstepConfig? Lockstep { get; set; }
+
         internal static WorldConfig Decode(Wire.WorldConfig? config) => config == null ? new() : new()
         {
             Manual = config.Manual,
@@ -43,6 +46,7 @@ namespace Frametide
             Seed = config.Seed,
             Persistent = config.Persistent,
             Linger = config.Linger?.ToTimeSpan(),
+            Lockstep = config.Lockstep is { } lockstep ? new LockstepConfig { Seed = lockstep.Seed, Patience = lockstep.Patience?.ToTimeSpan() } : null,
             _maxDeltaReceived = config.MaxDelta,
         };
 
@@ -56,10 +60,23 @@ namespace Frametide
             Seed = Seed,
             Persistent = Persistent,
             Linger = Encode(Linger),
+            Lockstep = Lockstep == null ? null : new Lockstep { Seed = Lockstep.Seed, Patience = Encode(Lockstep.Patience) },
         };
 
         internal WorldConfig Copy() => (WorldConfig)MemberwiseClone();
 
         private static Duration? Encode(TimeSpan? span) => span == null ? null : Duration.Of(span.Value);
+    }
+
+    /// <summary>Describes how a lockstep world treats its participants.</summary>
+    public sealed class LockstepConfig
+    {
+        internal static readonly TimeSpan DefaultPatience = TimeSpan.FromSeconds(0.25);
+
+        /// <summary>0 takes participants in the order of their names. Any other seed shuffles them.</summary>
+        public ulong Seed { get; set; }
+
+        /// <summary>How long a client waits, in wall time, for code that it woke to await the kernel again. By default a quarter of a second.</summary>
+        public TimeSpan? Patience { get; set; }
     }
 }

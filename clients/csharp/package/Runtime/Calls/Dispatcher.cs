@@ -50,6 +50,7 @@ namespace Frametide
             {
                 if (_session.IsDisposed || !_unanswered.TryGetValue(call.Call, out source)) return;
             }
+            Waking.Current?.Wake();
             Task<Value> running;
             try
             {
@@ -77,6 +78,7 @@ namespace Frametide
             }
             lock (_session.Gate)
             {
+                Waking.Current?.Rest();
                 bool awaited = _unanswered.Remove(call);
                 if (!awaited) return;
                 if (failure == null) Replies.Send(_session, call, value);

@@ -42,10 +42,9 @@ namespace Frametide
 
         public async Task<Stream> OpenAsync(CancellationToken cancellationToken)
         {
-            _load.OnCompleted(() => _ = _load.Result!.Error is { } error ? _size.TrySetException(error) : _size.TrySetResult((long)_load.Result.Value.Number));
             try
             {
-                using (cancellationToken.Register(_scope.Dispose)) await _size.Task;
+                using (cancellationToken.Register(_scope.Dispose)) await (_scope.Session.IsManual ? AwaitWholeFileAsync() : AwaitSizeAsync());
                 return this;
             }
             catch
@@ -59,7 +58,7 @@ namespace Frametide
         public void Report(TaskProgress value)
         {
             // Whoever waits for the size must not run in a pump that its own reads will need.
-            if (_size.Task.IsCompleted) return;
+            if (_size.Task.IsCompleted || _scope.Session.IsManual) return;
             lock (_scope.Session.Gate) _scope.Session.Resume(() => _size.TrySetResult(value.Total));
         }
 
@@ -67,10 +66,6 @@ namespace Frametide
         {
             while (NeedsPiece(count))
             {
-                if (!_next!.IsCompleted && !_scope.Session.PumpsItself)
-                {
-                    throw new InvalidOperationException("in a manual world a blocking read would stop the steps that it waits for; use ReadAsync");
-                }
                 if (!TakePiece()) break;
             }
             return CopyTo(buffer.AsSpan(offset, count));
@@ -105,6 +100,15 @@ namespace Frametide
             _onClose();
             base.Dispose(disposing);
         }
+
+        private Task<long> AwaitSizeAsync()
+        {
+            _load.OnCompleted(() => _ = _load.Result!.Error is { } error ? _size.TrySetException(error) : _size.TrySetResult((long)_load.Result.Value.Number));
+            return _size.Task;
+        }
+
+        // A manual world sends the file in one frame. After that no read waits, which under an engine's synchronization context would leave the pump.
+        private async Task AwaitWholeFileAsync() => _size.SetResult((long)(await _load).Value.Number);
 
         private bool NeedsPiece(int wanted)
         {

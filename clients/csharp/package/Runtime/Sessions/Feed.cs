@@ -85,10 +85,14 @@ namespace Frametide
             private ManualResetValueTaskSourceCore<bool> _source;
             private bool _waiting, _disposed;
 
+            // Set while a participant's loop waits.
+            private Action? _resume;
+
             public Reader(Feed<T> feed, CancellationToken token)
             {
                 (_feed, _token) = (feed, token);
-                _source.RunContinuationsAsynchronously = Session.PumpsItself;
+                // A participant's loop leaves the pump's thread in Session.Resume.
+                _source.RunContinuationsAsynchronously = Session.PumpsItself && Session.Turns == null;
             }
 
             public T Current { get; private set; } = null!;
@@ -102,8 +106,9 @@ namespace Frametide
 
             public void Wake()
             {
-                if (_waiting) Session.Post(static reader => ((Reader)reader).Advance(), this);
-                _waiting = false;
+                if (_resume != null) Session.Resume(_resume);
+                else if (_waiting) Session.Post(static reader => ((Reader)reader).Advance(), this);
+                (_waiting, _resume) = (false, null);
             }
 
             public ValueTask<bool> MoveNextAsync()
@@ -154,6 +159,7 @@ namespace Frametide
                     else
                     {
                         _waiting = true;
+                        _resume = Session.Turns?.Wait(Advance);
                         return;
                     }
                 }

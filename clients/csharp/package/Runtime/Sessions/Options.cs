@@ -39,8 +39,14 @@ namespace Frametide
         /// <summary>Creates the world if it is missing. If it exists with another config, that is <see cref="EndReason.OtherConfig"/>.</summary>
         public WorldConfig? Create { get; set; }
 
-        /// <summary>Names the session in reports and in the server's log.</summary>
+        /// <summary>With <see cref="Create"/>: the new world starts as a copy of the world of this name. Only an admin may copy.</summary>
+        public string? From { get; set; }
+
+        /// <summary>Names the session in reports and in the server's log. Each participant of a lockstep world needs a name of its own.</summary>
         public string? ClientName { get; set; }
+
+        /// <summary>In a lockstep world, makes the session a participant, for whose code frames wait. Turn it off for a session that steps.</summary>
+        public bool TakesTurns { get; set; } = true;
 
         /// <summary>For a program without a game loop: the thread pool pumps the session, and awaits resume there.</summary>
         public bool AutoPump { get; set; }

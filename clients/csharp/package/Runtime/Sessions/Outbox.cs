@@ -15,7 +15,7 @@ namespace Frametide
 
         private readonly RequestLimits _limits;
         private readonly Queue<ProtoWriter> _full = new();
-        private readonly ProtoWriter _task = new();
+        private readonly ProtoWriter _encoded = new();
         private readonly SessionRequest _ack = new();
         private ProtoWriter _open = new(), _taken = new();
 
@@ -26,24 +26,27 @@ namespace Frametide
         /// <summary>Adds a root, or returns why it cannot be sent.</summary>
         public Result? Add(TaskSpec root)
         {
-            _task.Clear();
+            _encoded.Clear();
             try
             {
-                _task.Tag(TasksTag).Message(root);
+                _encoded.Tag(TasksTag).Message(root);
             }
             catch (EncoderFallbackException)
             {
                 return Result.Refused(root.Name, Reason.Invalid, "its text has half of a surrogate pair");
             }
-            if (_limits.SizeProblem(_task) is { } problem) return Result.Refused(root.Name, Reason.Limit, problem);
-            if (_open.Length != 0 && !_limits.Fits(_open, _task))
-            {
-                _full.Enqueue(_open);
-                _open = new ProtoWriter();
-            }
-            _open.Append(_task);
-            Bytes += _task.Length;
+            if (_limits.SizeProblem(_encoded) is { } problem) return Result.Refused(root.Name, Reason.Limit, problem);
+            AppendEncoded();
             return null;
+        }
+
+        /// <summary>Adds the fields of a request to the latest tasks. Later tasks go in another request.</summary>
+        public void EndRequest(SessionRequest fields)
+        {
+            _encoded.Clear();
+            fields.WriteTo(_encoded);
+            AppendEncoded();
+            CloseRequest();
         }
 
         /// <summary>Returns the next request, which is valid until the next call, or null if there is nothing to say.</summary>
@@ -60,6 +63,19 @@ namespace Frametide
             _ack.Ack = ack;
             _ack.WriteTo(request);
             return request;
+        }
+
+        private void AppendEncoded()
+        {
+            if (_open.Length != 0 && !_limits.Fits(_open, _encoded)) CloseRequest();
+            _open.Append(_encoded);
+            Bytes += _encoded.Length;
+        }
+
+        private void CloseRequest()
+        {
+            _full.Enqueue(_open);
+            _open = new ProtoWriter();
         }
     }
 }

@@ -18,7 +18,49 @@ namespace Frametide
         /// <param name="options">Which world, and how. By default the world "default".</param>
         /// <param name="cancellationToken">Bounds only the connecting.</param>
         /// <exception cref="SessionException">The server cannot be reached, or refuses.</exception>
-        public static async Task<Session> ConnectAsync(string address, SessionOptions? options = null, CancellationToken cancellationToken = default)
+        public static Task<Session> ConnectAsync(string address, SessionOptions? options = null, CancellationToken cancellationToken = default)
+        {
+            // The caller resumes inside SetResult, where a participant's first turn can follow it.
+            var handOver = new TaskCompletionSource<Task<Session>>();
+            var connected = handOver.Task.Unwrap();
+            FindAndJoinAsync(address, options, cancellationToken).ContinueWith(joined =>
+            {
+                if (joined.IsCompletedSuccessfully) joined.Result.Greet(() => handOver.SetResult(joined));
+                else handOver.SetResult(joined);
+            }, CancellationToken.None, TaskContinuationOptions.ExecuteSynchronously, TaskScheduler.Default);
+            return connected;
+        }
+
+        /// <summary>
+        /// Opens a file of the server's asset folder, from an offset on. It returns once the file's size is known, which takes a frame.
+        /// Dispose the stream. It ends with the session too.
+        /// </summary>
+        /// <remarks>
+        /// In a real-time world the stream is a session of its own. So it needs no pump, any thread may read it, and the server stays one
+        /// window ahead of it without holding up anything else. In a manual world it is a task of this session, and opens
+        /// once the whole file has come, so that must fit in <see cref="SessionOptions.BacklogBytes"/>.
+        /// </remarks>
+        public async Task<Stream> OpenAssetAsync(string path, long offset = 0, CancellationToken cancellationToken = default)
+        {
+            var load = FrameTask.LoadAsset(path, offset);
+            var owner = this;
+            if (!IsManual && !_stopped.IsCancellationRequested)
+            {
+                var options = _options.Copy();
+                (options.World, options.Create, options.From, options.AutoPump) = (World, null, null, true);
+                owner = await ConnectAsync(_address.AbsoluteUri, options, cancellationToken).ConfigureAwait(false);
+            }
+            var link = owner == this ? default : _stopped.Token.Register(() => owner.Stop(_cause!));
+            var stream = new AssetStream(owner, load, offset, onClose: () =>
+            {
+                link.Dispose();
+                if (owner != this) owner.Dispose();
+            });
+            // Not ConfigureAwait(false): in a manual world, that would take the caller out of the pump.
+            return await stream.OpenAsync(cancellationToken);
+        }
+
+        private static async Task<Session> FindAndJoinAsync(string address, SessionOptions? options, CancellationToken cancellationToken)
         {
             var target = Addresses.Parse(address);
             options = options?.Copy() ?? new SessionOptions();
@@ -27,6 +69,8 @@ namespace Frametide
             {
                 World = options.World ?? "",
                 Create = options.Create?.Encode(),
+                From = options.From ?? "",
+                TakesTurns = options.TakesTurns,
                 ClientName = options.ClientName ?? "",
                 WindowBytes = (uint)Require.Positive(options.WindowBytes, nameof(options.WindowBytes)),
             };
@@ -52,34 +96,6 @@ namespace Frametide
             }
         }
 
-        /// <summary>
-        /// Opens a file of the server's asset folder, from an offset on. It returns once the file's size is known, which takes a frame.
-        /// Dispose the stream. It ends with the session too.
-        /// </summary>
-        /// <remarks>
-        /// In a real-time world the stream is a session of its own. So it needs no pump, any thread may read it, and the server stays one
-        /// window ahead of it without holding up anything else. In a manual world it is a task of this session.
-        /// </remarks>
-        public async Task<Stream> OpenAssetAsync(string path, long offset = 0, CancellationToken cancellationToken = default)
-        {
-            var load = FrameTask.LoadAsset(path, offset);
-            var owner = this;
-            if (!IsManual && !_stopped.IsCancellationRequested)
-            {
-                var options = _options.Copy();
-                (options.World, options.Create, options.AutoPump) = (World, null, true);
-                owner = await ConnectAsync(_address.AbsoluteUri, options, cancellationToken).ConfigureAwait(false);
-            }
-            var link = owner == this ? default : _stopped.Token.Register(() => owner.Stop(_cause!));
-            var stream = new AssetStream(owner, load, offset, onClose: () =>
-            {
-                link.Dispose();
-                if (owner != this) owner.Dispose();
-            });
-            // Not ConfigureAwait(false): in a manual world, that would take the caller out of the pump.
-            return await stream.OpenAsync(cancellationToken);
-        }
-
         private static async Task<Session> JoinAsync(Uri address, SessionOptions options, Hello hello, CancellationToken cancellationToken)
         {
             string? token = options.TokenFor(address);
@@ -97,7 +113,7 @@ namespace Frametide
                     first = (await ReceiveAsync(connection).ConfigureAwait(false)).Response;
                 }
                 cancellationToken.ThrowIfCancellationRequested();
-                return new Session(address, options, connection, first.Welcome ?? throw new InvalidDataException("the server sent no welcome"), first.Now);
+                return new Session(address, options, connection, first.Welcome ?? throw new InvalidDataException("the server sent no welcome"), first);
             }
             catch (Exception error) when (connection != null || error is not (ArgumentException or PlatformNotSupportedException))
             {

@@ -26,7 +26,8 @@ namespace Frametide
 
         private ulong DueAck()
         {
-            if (_acked >= _lastBulk) return 0;
+            // A lockstep world has no window, and an ack could come out of turn.
+            if (_acked >= _lastBulk || Turns != null) return 0;
             ulong due = _lane.Count == 0 ? _handled : Math.Min(_handled, _lane.Peek().Sequence - 1);
             foreach (var feed in Pacing) due = Math.Min(due, feed.OldestSequence - 1 ?? due);
             return due > _acked ? due : 0;
@@ -63,6 +64,7 @@ namespace Frametide
                 _responsesLeft--;
                 (_current, _nextEvent) = (_inbox.Dequeue(), 0);
                 _now = _current.Response!.Now ?? _now;
+                if (Turns != null && _current.Response.Events.Count != 0) Turns.IsOpen = true;
             }
             else if (_cause != null)
             {

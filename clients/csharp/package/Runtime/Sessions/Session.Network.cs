@@ -61,6 +61,7 @@ namespace Frametide
                     lock (Gate)
                     {
                         if (_cause != null) return;
+                        if (_left) continue;
                         _inbox.Enqueue(received);
                         _unpumpedBytes += received.Bytes;
                         full = _readerAsleep = _unpumpedBytes > BacklogBytes;
@@ -105,13 +106,14 @@ namespace Frametide
             lock (Gate)
             {
                 if (_cause != null) return;
-                _cause = cause;
+                _cause = _left ? SessionException.Disposed() : cause;
                 WakeWriter();
                 WakeReader();
                 WakePump();
             }
             _stopped.Cancel();
             _connection.Dispose();
+            Turns?.Dispose();
         }
 
         // What follows needs the gate.

@@ -44,8 +44,15 @@ namespace Frametide
         /// <summary>Blocks this thread and pumps on it until a task has ended, and throws if that did: the main loop of a console program.</summary>
         public void PumpUntil(Task task)
         {
-            Require.NotNull(task, nameof(task)).ContinueWith(
-                _ => { lock (Gate) WakePump(); }, CancellationToken.None, TaskContinuationOptions.ExecuteSynchronously, TaskScheduler.Default);
+            Require.NotNull(task, nameof(task)).ContinueWith(_ =>
+            {
+                lock (Gate)
+                {
+                    Turns?.Unblock();
+                    WakePump();
+                }
+            }, CancellationToken.None, TaskContinuationOptions.ExecuteSynchronously, TaskScheduler.Default);
+            lock (Gate) Turns?.Block(task);
             for (Pump(); !task.IsCompleted; Pump())
             {
                 lock (Gate)
@@ -65,11 +72,12 @@ namespace Frametide
 
         private void Drain()
         {
-            while (TryTakeCallback(out var next))
+            while (TryTakeCallback(out var next, out var waking))
             {
                 try
                 {
-                    next.Callback(next.State);
+                    if (waking == null) next.Callback(next.State);
+                    else Follow(waking, next.Callback, next.State);
                 }
                 catch (Exception error)
                 {
@@ -78,13 +86,27 @@ namespace Frametide
             }
         }
 
-        private bool TryTakeCallback(out (Action<object> Callback, object State) next)
+        // Apart from Drain, which would otherwise allocate the closure on every pump.
+        private static void Follow(Waking waking, Action<object> callback, object state) => waking.Run(() => callback(state), wakes: false);
+
+        private bool TryTakeCallback(out (Action<object> Callback, object State) next, out Waking? waking)
         {
             lock (Gate)
             {
+                (next, waking) = (default, null);
+                if (AwaitsWokenCode())
+                {
+                    _pumping = _hasNews = false;
+                    return false;
+                }
                 while (_callbacks.Count == 0 && TryAdvance()) { }
-                if (_callbacks.TryDequeue(out next)) return true;
+                if (_callbacks.TryDequeue(out next))
+                {
+                    waking = Turns?.BeginWaking();
+                    return true;
+                }
                 OfferAck();
+                OfferTurn();
                 _pumping = _hasNews = false;
                 if (_inbox.Count != 0) WakePump();
                 return false;
@@ -122,7 +144,8 @@ namespace Frametide
         /// <summary>Resumes an await. With AutoPump that is off the pump's thread, so the code that follows is free to block.</summary>
         internal void Resume(Action continuation)
         {
-            if (PumpsItself) ThreadPool.QueueUserWorkItem(static action => action(), continuation, preferLocal: false);
+            if (Turns != null) ResumeInTurn(continuation);
+            else if (PumpsItself) ThreadPool.QueueUserWorkItem(static action => action(), continuation, preferLocal: false);
             else Post(static action => ((Action)action)(), continuation);
         }
 

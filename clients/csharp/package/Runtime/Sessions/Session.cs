@@ -22,13 +22,15 @@ namespace Frametide
         private long _lastId, _lastScope;
         private volatile bool _disposed;
 
-        private Session(Uri address, SessionOptions options, IConnection connection, Welcome welcome, Now? now)
+        private Session(Uri address, SessionOptions options, IConnection connection, Welcome welcome, SessionResponse first)
         {
-            (_address, _options, _connection, _welcome, _now) = (address, options, connection, welcome, now);
+            (_address, _options, _connection, _welcome, _now) = (address, options, connection, welcome, first.Now);
             Config = WorldConfig.Decode(welcome.Config);
             ServerLimits = welcome.Limits.ToDictionary(limit => limit.Key, limit => (long)Math.Min(limit.Value, long.MaxValue));
             Limits = new RequestLimits(welcome);
             _outbox = new Outbox(Limits);
+            _handled = first.Sequence;
+            if (options.TakesTurns && Config.Lockstep is { } lockstep) Turns = new Turns(Gate, lockstep.Patience ?? LockstepConfig.DefaultPatience, WakePump, out _firstWaking);
             _ = Task.Run(ReadAsync);
             _ = Task.Run(WriteAsync);
         }
@@ -91,10 +93,12 @@ namespace Frametide
         /// <summary>
         /// Disconnects. What is pending fails with <see cref="EndReason.Closed"/> within this call, or within the pump that is under way,
         /// so no later pump is needed. Tasks that were only just started may never reach the kernel: see <see cref="SyncAsync"/>.
+        /// A participant of a lockstep world does send them, and waits up to 5 seconds for the server to have them.
         /// </summary>
         public void Dispose()
         {
-            Stop(new SessionException(EndReason.Closed, "the session was disposed"));
+            Leave();
+            Stop(SessionException.Disposed());
             lock (Gate)
             {
                 _disposed = true;
@@ -183,6 +187,7 @@ namespace Frametide
         private Result? Send(FrameTask task, TaskSpec root, Scope? scope)
         {
             if (Limits.ShapeProblem(task) is { } problem) return Result.Refused(root.Name, Reason.Limit, problem);
+            if (Turns != null && root.Step != null) return Result.Refused(root.Name, Reason.Invalid, ParticipantStep);
             if (scope != null) root.Scope = scope.Name;
             return EnqueueIfRoom(root);
         }
@@ -193,7 +198,9 @@ namespace Frametide
 
         private Result? Enqueue(TaskSpec root)
         {
+            if (_left) return null;
             var refusal = _outbox.Add(root);
+            if (refusal == null && Turns is { IsOpen: false }) _outbox.EndRequest(new SessionRequest { OutOfTurn = true });
             Sent++;
             WakeWriter();
             return refusal;

@@ -100,7 +100,17 @@ namespace Frametide
         public HandleAwaiter Settled() => new(this, throws: false);
 
         /// <summary>Returns the result as a standard task.</summary>
-        public async Task<Result> AsTask() => await this;
+        public Task<Result> AsTask()
+        {
+            var task = AwaitAsync();
+            if (Session.Turns is { } turns)
+            {
+                lock (Session.Gate) turns.LatestTask = task;
+            }
+            return task;
+
+            async Task<Result> AwaitAsync() => await this;
+        }
 
         /// <summary>
         /// Returns a coroutine that yields null until the task has ended. Then it calls <paramref name="onEnd"/> with the result,
@@ -108,6 +118,8 @@ namespace Frametide
         /// </summary>
         public IEnumerator ToCoroutine(Action<Result>? onEnd = null)
         {
+            // The engine resumes a coroutine after the pump, so the turn must stay open for it.
+            if (Session.Turns != null && !IsCompleted) OnCompleted(static () => { });
             while (!IsCompleted) yield return null;
             if (onEnd != null) onEnd(_result!);
             else GetAwaiter().GetResult();
@@ -169,6 +181,7 @@ namespace Frametide
         {
             lock (Session.Gate)
             {
+                continuation = Session.Turns?.Wait(continuation) ?? continuation;
                 if (IsCompleted) Session.Resume(continuation);
                 else if (_firstWaiter == null) _firstWaiter = continuation;
                 else (_otherWaiters ??= new List<Action>()).Add(continuation);

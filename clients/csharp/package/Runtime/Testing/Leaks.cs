@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Linq;
 
@@ -7,6 +8,7 @@ namespace Frametide.Testing
     {
         // Of the tasks that stand side by side, to keep a report readable.
         private const int MaxListed = 20;
+        private const int MaxValueLength = 200;
 
         public static Report Inspect(Session session) => session.PumpUntil(session.RunAsync(FrameTask.Inspect())).Report!;
 
@@ -20,11 +22,40 @@ namespace Frametide.Testing
                 if (report.LiveTasks == 0) return null;
                 if (report.Owners.FirstOrDefault(owner => owner.OwnerId == session.OwnerId) is not { LiveTasks: > 0 } own) continue;
                 if (lines.Count == 0) lines.Add($"still running after frame {report.Time.Frame}:");
-                string putOff = own.WaitingFor.Length == 0 ? "" : $" (put off: {own.WaitingFor})";
-                lines.Add($"  session \"{own.ClientName}\"{putOff}{(report.Truncated ? $" ({own.LiveTasks} tasks in all)" : "")}");
-                Describe(lines, own.Tasks, "    ", roots: true);
+                Describe(lines, own, report.Truncated);
             }
             return lines.Count == 0 ? null : string.Join("\n", lines);
+        }
+
+        /// <summary>Describes the frame, the running tasks and the variables, as far as a session may see them.</summary>
+        public static string DescribeWorld(Session session)
+        {
+            var report = Inspect(session);
+            var lines = new List<string> { $"after frame {report.Time.Frame}:" };
+            foreach (var owner in report.Owners.Where(static owner => owner.LiveTasks > 0)) Describe(lines, owner, report.Truncated);
+            if (report.LiveTasks == 0) lines.Add("  no task is running");
+            lines.Add(DescribeVariables(session));
+            return string.Join("\n", lines);
+        }
+
+        public static string DescribeVariables(Session session)
+        {
+            var report = session.PumpUntil(session.RunAsync(FrameTask.Inspect(""))).Report!;
+            var lines = new List<string> { report.Variables.Count == 0 ? "no variables" : "variables:" };
+            foreach (var (name, value) in report.Variables.OrderBy(static variable => variable.Key, StringComparer.Ordinal).Take(MaxListed))
+            {
+                string text = value.Kind == ValueKind.Text ? $"\"{value}\"" : value.ToString();
+                lines.Add($"  {name} = {(text.Length > MaxValueLength ? text.Remove(MaxValueLength) + "..." : text)}");
+            }
+            if (report.Variables.Count > MaxListed) lines.Add($"  and {report.Variables.Count - MaxListed} more");
+            return string.Join("\n", lines);
+        }
+
+        private static void Describe(List<string> lines, OwnerReport owner, bool truncated)
+        {
+            string putOff = owner.WaitingFor.Length == 0 ? "" : $" (put off: {owner.WaitingFor})";
+            lines.Add($"  session \"{owner.ClientName}\"{putOff}{(truncated ? $" ({owner.LiveTasks} tasks in all)" : "")}");
+            Describe(lines, owner.Tasks, "    ", roots: true);
         }
 
         private static void Describe(List<string> lines, IReadOnlyList<TaskReport> tasks, string indent, bool roots = false)

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.ComponentModel;
 using System.Diagnostics;
@@ -10,13 +11,14 @@ namespace Frametide.Testing
 {
     /// <summary>
     /// A real server on free loopback ports, which saves nothing. The program is the one that FRAMETIDE_BIN names, or else
-    /// <c>frametide</c> on the path. One serves any number of tests at once.
+    /// <c>frametide</c> on the path. One serves any number of tests at once. It ends with this process, however that ends.
     /// </summary>
     public sealed class TestServer : IDisposable
     {
         private const int KeptLines = 20;
         private static readonly TimeSpan StartTimeout = TimeSpan.FromSeconds(60);
-        private static readonly string[] Command = { "serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--data=" };
+        private static readonly string[] Command = { "serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--data=", "--exit-with-stdin" };
+        private static readonly ConcurrentDictionary<TestServer, bool> Running = new();
 
         private readonly Queue<string> _log = new();
         private bool _disposed;
@@ -26,7 +28,13 @@ namespace Frametide.Testing
         public TestServer(params string[] flags)
         {
             string program = Environment.GetEnvironmentVariable("FRAMETIDE_BIN") is { Length: > 0 } named ? named : "frametide";
-            var start = new ProcessStartInfo(program, Quote(Command.Concat(flags))) { UseShellExecute = false, RedirectStandardError = true, CreateNoWindow = true };
+            var start = new ProcessStartInfo(program, Quote(Command.Concat(flags)))
+            {
+                UseShellExecute = false,
+                RedirectStandardInput = true,
+                RedirectStandardError = true,
+                CreateNoWindow = true,
+            };
             try
             {
                 Process = Process.Start(start)!;
@@ -54,6 +62,7 @@ namespace Frametide.Testing
             }
             string s = flags.Any(flag => flag.StartsWith("--tls-cert", StringComparison.Ordinal)) ? "s" : "";
             (GrpcAddress, WebSocketAddress) = ($"http{s}://{Field("grpc=")}", $"ws{s}://{Field("http=")}");
+            Running[this] = true;
 
             string Field(string key) => announcement.Split(' ').First(word => word.StartsWith(key, StringComparison.Ordinal)).Substring(key.Length);
         }
@@ -71,10 +80,14 @@ namespace Frametide.Testing
         {
             if (_disposed) return;
             _disposed = true;
+            Running.TryRemove(this, out _);
             if (!Process.HasExited) Process.Kill();
             Process.WaitForExit();
             Process.Dispose();
         }
+
+        /// <summary>Returns the one that has this address, or null.</summary>
+        internal static TestServer? Find(string address) => Running.Keys.FirstOrDefault(server => server.GrpcAddress == address || server.WebSocketAddress == address);
 
         /// <summary>Joins arguments, since Mono ignores ProcessStartInfo.ArgumentList. Backslashes count only before a quote.</summary>
         internal static string Quote(IEnumerable<string> arguments) =>

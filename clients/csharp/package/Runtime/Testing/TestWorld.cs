@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Linq;
@@ -17,16 +18,21 @@ namespace Frametide.Testing
     /// A private manual world for one test, under any test framework. Its methods block, and pump its sessions on the calling thread,
     /// so async code advances in step with the frames. Disposing it throws if a task is still running.
     /// </summary>
-    public sealed class TestWorld : IDisposable
+#if NET8_0_OR_GREATER
+    [StackTraceHidden]
+#endif
+    public sealed partial class TestWorld : IDisposable
     {
         private const int DefaultMaxFrames = 216_000, MaxRounds = 10_000, MaxRefs = 1_000;
-        private static readonly TimeSpan LeaveTimeout = TimeSpan.FromSeconds(30);
+        private const string AddressVariable = "FRAMETIDE_TEST_ADDR";
+        private static readonly TimeSpan LeaveTimeout = TimeSpan.FromSeconds(30), IdleWarning = TimeSpan.FromSeconds(5);
 
         private readonly string _address;
         private readonly SessionOptions _options;
         private readonly TestServer? _server;
         private readonly List<Session> _sessions = new();
-        private readonly List<Exception> _unhandled = new();
+        private readonly ConcurrentQueue<Exception> _unhandled = new();
+        private readonly Watchdog _watchdog;
         private Session? _referee;
         private bool _disposed;
 
@@ -39,12 +45,12 @@ namespace Frametide.Testing
         /// <param name="options">For every session, such as a token. The world is manual, whatever its <see cref="SessionOptions.Create"/> says.</param>
         public TestWorld(string? address = null, SessionOptions? options = null)
         {
-            address ??= Environment.GetEnvironmentVariable("FRAMETIDE_TEST_ADDR");
+            address ??= Environment.GetEnvironmentVariable(AddressVariable);
             _address = string.IsNullOrEmpty(address) ? (_server = new TestServer()).WebSocketAddress : address;
             _options = options?.Copy() ?? new SessionOptions();
             _options.Create = _options.Create?.Copy() ?? new WorldConfig();
-            (_options.Create.Manual, _options.World, _options.AutoPump) = (true, null, false);
-            _options.OnError ??= _unhandled.Add;
+            (_options.Create.Manual, _options.World, _options.AutoPump, _options.TakesTurns) = (true, null, false, false);
+            _options.OnError ??= _unhandled.Enqueue;
             try
             {
                 Session = Join(_options.ClientName ?? "test");
@@ -54,7 +60,9 @@ namespace Frametide.Testing
                 _server?.Dispose();
                 throw;
             }
-            (_options.World, _options.Create) = (Session.World, null);
+            (_options.World, _options.Create, _options.From) = (Session.World, null, null);
+            if (Session.Config.Lockstep != null) _cast = new Cast(_address);
+            _watchdog = new Watchdog(IdleWarning, () => Session.Running().Length != 0 || _cast is { IsPlaying: true }, static warning => Console.Error.WriteLine(warning));
             AppDomain.CurrentDomain.FirstChanceException += NoteException;
         }
 
@@ -81,10 +89,10 @@ namespace Frametide.Testing
         /// Stands in for a referee: serves a method from a session of the world's own, in place of any earlier serve. It takes no frame.
         /// The serve need not be disposed, and is no leak.
         /// </summary>
-        public ServedMethod Serve(string method, CallHandler handler) => Await(Referee().ServeAsync(method, handler));
+        public ServedMethod Serve(string method, CallHandler handler) => Serve(referee => referee.ServeAsync(method, handler));
 
         /// <summary>Like <see cref="Serve(string, CallHandler)"/>, for a handler that answers at once.</summary>
-        public ServedMethod Serve(string method, Func<Value, Sender, Value> handler) => Await(Referee().ServeAsync(method, handler));
+        public ServedMethod Serve(string method, Func<Value, Sender, Value> handler) => Serve(referee => referee.ServeAsync(method, handler));
 
         /// <summary>
         /// Runs frames. All that was started, cancelled or disposed before takes effect first. After each frame in which a task ends,
@@ -124,41 +132,84 @@ namespace Frametide.Testing
             return task.Result;
         }
 
-        /// <summary>Removes the world.</summary>
-        /// <exception cref="TestWorldException">A task is still running, or a forgotten task or a callback failed and there is no OnError.</exception>
+        /// <summary>Returns the frame, what each running task waits for, and the variables: for the message of a failed assertion.</summary>
+        public string Describe() => _sessions.Find(static session => session.Error == null) is { } session ? Leaks.DescribeWorld(session) : "the world has ended";
+
+        /// <summary>Removes the world, and ends its bots.</summary>
+        /// <exception cref="TestWorldException">
+        /// A task of the world's own sessions is still running; a forgotten task or a callback failed and there is no OnError; or a
+        /// bot failed, or acted out of turn.
+        /// </exception>
         public void Dispose()
         {
             if (_disposed) return;
             _disposed = true;
-            AppDomain.CurrentDomain.FirstChanceException -= NoteException;
+            var thrown = _thrown;
             try
             {
                 Settle();
                 if (Leaks.Describe(Players) is { } running)
                 {
-                    string cause = _thrown == null ? "" : $"\nit may have been cut short by: {_thrown.Message}";
-                    throw new TestWorldException($"the test leaked tasks; await or cancel them\n{running}{cause}", _thrown);
+                    string cause = thrown == null ? "" : $"\nit may have been cut short by: {thrown.Message}";
+                    throw new TestWorldException($"the test leaked tasks; await or cancel them\n{running}\n{Leaks.DescribeVariables(Stepper)}{cause}", thrown);
                 }
                 if (_unhandled.FirstOrDefault() is { } first) throw new TestWorldException($"nobody handled an error: {first.Message}", first);
+                _cast?.CheckFailures();
+                if (!AllowOutOfTurn && _sessions.Count != 0) _cast?.CheckTurns(Leaks.Inspect(Stepper));
             }
             finally
             {
-                _sessions.ForEach(session => session.Dispose());
-                _server?.Dispose();
+                Close();
             }
         }
 
-        private Session Referee() => _referee ??= Join("referee");
+        private void Close()
+        {
+            _disposed = true;
+            AppDomain.CurrentDomain.FirstChanceException -= NoteException;
+            _watchdog.Dispose();
+            _cast?.Dispose();
+            _sessions.ForEach(session => session.Dispose());
+            _server?.Dispose();
+        }
+
+        private ServedMethod Serve(Func<Session, Task<ServedMethod>> serve) => _cast != null ? ServeInTurn(serve) : Await(serve(_referee ??= Join("referee")));
+
+        private TestWorldException Failure(string message, Exception? cause = null) => new($"{message}\n{Describe()}", cause);
+
+        private Exception StepFailure(Result result) => _cast != null && result.Error is FrameTaskFailedException ? Failure(result.Error.Message, result.Error) : result.Error!;
+
+        private Result TryStep(FrameTask step)
+        {
+            var session = Stepper;
+            var handle = session.Start(step);
+            _watchdog.During(() => session.PumpUntil(SettleAsync()));
+            return handle.Result!;
+
+            async Task SettleAsync() => await handle.Settled();
+        }
+
+        private void RunStep(FrameTask step)
+        {
+            var result = TryStep(step);
+            if (result.Error != null) throw StepFailure(result);
+        }
 
         private void StepUntil(Func<bool> ended, int maxFrames)
         {
             StepWhile(() => !ended(), Require.NotNegative(maxFrames, nameof(maxFrames)));
-            if (!ended()) throw new TestWorldException($"what the test awaits has not ended after {maxFrames} frames\n{Leaks.Describe(Players) ?? "no task is running"}");
+            if (!ended()) throw Failure($"what the test awaits has not ended after {maxFrames} frames");
         }
 
         private void StepWhile(Func<bool> goOn, uint frames)
         {
             Settle();
+            if (_cast != null)
+            {
+                _watchdog.During(() => _cast.AwaitJoins(Stepper));
+                RunStep(FrameTask.Step(0));
+                Settle();
+            }
             for (long end = Frame + frames; goOn() && Frame < end; Settle()) Advance((int)(end - Frame));
             (_thrown, _thread) = (null, Environment.CurrentManagedThreadId);
         }
@@ -176,18 +227,18 @@ namespace Frametide.Testing
             bool everyFrame = running.Length > MaxRefs || running.Any(handle => handle.IsStreaming || handle.Session != session) || MayRunAHandler();
             if (everyFrame || running.Length == 0)
             {
-                session.PumpUntil(session.RunAsync(FrameTask.Step(everyFrame ? 1 : frames)));
+                RunStep(FrameTask.Step(everyFrame ? 1 : frames));
                 return;
             }
             var firstEnd = FrameTask.WhenAny(running.Select(FrameTask.Ref).Append(FrameTask.DelayFrames(frames)));
-            session.PumpUntil(session.RunAsync(FrameTask.StepUntil(session.Start(firstEnd.Named(nameof(TestWorld))), frames)));
+            RunStep(FrameTask.StepUntil(session.Start(firstEnd.Named(nameof(TestWorld))), frames));
         }
 
         /// <summary>Whether a frame could start or cancel a handler, though no root ends in it.</summary>
         private bool MayRunAHandler()
         {
             var running = _sessions.SelectMany(session => session.Running()).ToArray();
-            return running.Any(handle => handle.Dispatcher != null) && (running.Any(handle => handle.HasCall) || _sessions.Any(session => session.ForgotACall));
+            return running.Any(handle => handle.Dispatcher != null) && (_cast != null || running.Any(handle => handle.HasCall) || _sessions.Any(session => session.ForgotACall));
         }
 
         /// <summary>Waits until nothing is in flight, and the code that was resumed has nothing more to start.</summary>
@@ -199,7 +250,7 @@ namespace Frametide.Testing
                 long expected = open.Sum(session => session.Sent + 1);
                 foreach (var session in open) Sync(session);
                 int leavers = _sessions.RemoveAll(session => session.Error != null);
-                if (leavers != 0) AwaitLeavers();
+                if (leavers != 0) AwaitLeavers(open.Except(_sessions).Select(static session => session.OwnerId).ToArray());
                 quietRounds = leavers == 0 && open.Sum(session => session.Sent) == expected ? quietRounds + 1 : 0;
                 // A call or a reply may reach a session after its sync, from one that synced later. A second round pumps it.
                 if (quietRounds == (open.Length > 1 ? 2 : 1)) return;
@@ -220,13 +271,16 @@ namespace Frametide.Testing
         }
 
         // The server notices a disconnect in its own time.
-        private void AwaitLeavers()
+        private void AwaitLeavers(long[] ownerIds)
         {
             var waited = Stopwatch.StartNew();
-            while (_sessions.Count != 0 && Leaks.Inspect(Stepper).OwnerCount > _sessions.Count)
+            while (_sessions.Count != 0 && HasLeaver(Leaks.Inspect(Stepper)))
             {
                 if (waited.Elapsed > LeaveTimeout) throw new TestWorldException("the world has a session that was disposed, or that did not come from Join");
             }
+
+            // In a lockstep world, the count includes bots.
+            bool HasLeaver(Report report) => _cast == null ? report.OwnerCount > _sessions.Count : report.Owners.Any(owner => ownerIds.Contains(owner.OwnerId));
         }
     }
 }

@@ -8,6 +8,11 @@ namespace Frametide.Wire
         public TaskSpec Copy() => (TaskSpec)MemberwiseClone();
     }
 
+    internal sealed partial class Step
+    {
+        public Step Copy() => (Step)MemberwiseClone();
+    }
+
     internal sealed partial class Value
     {
         /// <summary>Caches the fields or items of <see cref="Json"/>. Threads may race to set it, with equal results.</summary>
