@@ -219,6 +219,25 @@ func TestLeavingAppliesTheRequestsOfTheOpenTurn(t *testing.T) {
 	wantEqual(t, result.Value.Number(), "20000")
 }
 
+func TestOneGoroutineMayConnectSeveralParticipants(t *testing.T) {
+	addr := runningServer(t)
+	w := frametidetest.New(t, frametidetest.WithAddr(addr), frametidetest.WithLockstep(0), patient)
+	frames := make([][]uint64, 2)
+	var players sync.WaitGroup
+	for i, name := range []string{"ann", "bob"} {
+		s, err := ft.Connect(t.Context(), addr, ft.WithWorld(w.Session.Info().World), ft.WithClientName(name))
+		must(t, err)
+		players.Go(func() {
+			defer s.Close()
+			_ = threeRounds(func() { time.Sleep(thinkingTime()) }, &frames[i])(t.Context(), s) // A failure shows in the frames.
+		})
+	}
+	_, err := w.Session.Run(t.Context(), ft.StepUntilDone("ann", 100).Participants("bob").MaxWait(20*time.Second))
+	must(t, err)
+	players.Wait()
+	wantEqual(t, frames, "[[6 12 18] [6 12 18]]")
+}
+
 func TestPlayReturnsWhatWentWrong(t *testing.T) {
 	w := lockstep(t)
 	err := w.Play("ann", func(ctx context.Context, s *ft.Session) error {

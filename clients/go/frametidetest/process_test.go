@@ -107,7 +107,10 @@ func TestABotDiesWithTheTest(t *testing.T) {
 	cmd.Stdout = input
 	must(t, errors.Join(cmd.Start(), input.Close()))
 	lines := bufio.NewScanner(output)
-	for lines.Scan() && lines.Text() != "started" {
+	for lines.Scan() {
+		if lines.Text() == "started" {
+			break
+		}
 	}
 	wantEqual(t, lines.Text(), "started")
 	must(t, cmd.Process.Kill())

@@ -68,15 +68,12 @@ func startServer(t testing.TB, config server.Config) (serve func(net.Listener)) 
 		serving.Wait()
 	})
 	return func(listener net.Listener) {
-		// Not serving.Go: package activity knows the kit's goroutines by who started them.
-		serving.Add(1)
-		go func() {
-			defer serving.Done()
+		serving.Go(func() {
 			err := srv.Serve(listener, nil)
 			if err != nil {
 				t.Errorf("frametidetest: serving: %v", err)
 			}
-		}()
+		})
 	}
 }
 

@@ -162,7 +162,8 @@ func TestInABubble(t *testing.T) {
 	})
 }
 
-func TestOnARunningServer(t *testing.T) {
+// runningServer returns the address of a server that is not the kit's own.
+func runningServer(t *testing.T) string {
 	srv, err := server.New(server.Config{})
 	if err != nil {
 		t.Fatal(err)
@@ -178,8 +179,11 @@ func TestOnARunningServer(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	addr := listener.Addr().String()
+	return listener.Addr().String()
+}
 
+func TestOnARunningServer(t *testing.T) {
+	addr := runningServer(t)
 	byOption := frametidetest.New(t, frametidetest.WithAddr(addr))
 	t.Setenv("FRAMETIDE_TEST_ADDR", addr)
 	byEnv := frametidetest.New(t)
