@@ -105,6 +105,28 @@ test("a task in the background, or one that has ended, is not a wait", async () 
   assert.equal(frame, 1n);
 });
 
+test("a turn waits for a short timer that races a task, and not for a long one", async () => {
+  await using world = await openWorld(patient);
+  const winners = await world.play("ann", async (session) => {
+    const race = async (ms: number) => {
+      const timer = new AbortController();
+      const late = sleep(ms, "timer", { signal: timer.signal });
+      return Promise.race([session.run(ft.done("task")).then(({ value }) => value), late]).finally(() => timer.abort());
+    };
+    return [await race(7_200_000), await race(20)];
+  });
+  assert.deepEqual(winners, ["task", "timer"]);
+});
+
+test("leaving applies every task of the open turn, in however many requests", async () => {
+  await using world = await openWorld(patient);
+  await world.play("ann", async (session) => {
+    await session.run(ft.nextFrame());
+    for (let i = 0; i < 10_000; i++) session.forget(ft.add("n", 1));
+  });
+  assert.equal((await world.run(ft.get("n"))).value, 10_000);
+});
+
 test("busy outlasts the patience", async () => {
   await using world = await openWorld({ address, lockstep: { patience: 1 } });
   const frame = await world.play("ann", async (session) => {
