@@ -68,7 +68,7 @@ func newDriver(e *Engine, config Config, generator cache.Generator, saved *store
 		maxBytes /= 4
 	}
 	d.cache = cache.New(cache.Config{
-		Source: source, Tracker: d.tracker, Room: &e.room, GraceFrames: uint64(graceSeconds * config.FrameRate), MaxBytes: maxBytes,
+		Source: source, Tracker: d.tracker, Room: e.room, GraceFrames: uint64(graceSeconds * config.FrameRate), MaxBytes: maxBytes,
 	})
 
 	d.editor = &editor{

@@ -23,7 +23,7 @@ type Engine struct {
 	store store.Store
 
 	pools
-	room cache.Room
+	room *cache.Room
 	// spareBytes is what SetCacheRoom was last told, whatever the cache's own limit.
 	spareBytes atomic.Int64
 
@@ -50,7 +50,7 @@ func NewEngine(config EngineConfig) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{store: saved, limits: config.Limits.WithDefaults(), logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+	e := &Engine{store: saved, room: new(cache.Room), limits: config.Limits.WithDefaults(), logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
 	e.SetCacheRoom(math.MaxInt)
 	// One processor is left to the frame loops.
 	e.pools = newPools(workers.Config{Workers: max(runtime.GOMAXPROCS(0)-1, 2)}, workers.Config{})
