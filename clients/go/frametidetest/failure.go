@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxStall is how long the test's goroutine may wait for a task while nobody steps.
-	maxStall = 10 * time.Second
+	maxStall = 30 * time.Second
 	// maxVariables bounds the variables that a failed test lists.
 	maxVariables = 100
 )

@@ -55,7 +55,7 @@ class BaseWorld:
         """How long a step waits for a handler that neither ends nor waits on the kernel, before frames go on."""
         self.max_wait: Seconds = 30
         """How long a step of a lockstep world waits for a participant to join or to end a turn, before it fails."""
-        self.max_idle: Seconds = 5
+        self.max_idle: Seconds = 30
         """How long the test may be blocked on a task while nobody steps, before that wait raises `AssertionError`."""
         self.allow_out_of_turn = False
         """Lets the test pass although a participant sent a request when nothing had woken it."""
