@@ -81,3 +81,15 @@ func TestATimeoutSaysWhatItsTaskWasWaitingFor(t *testing.T) {
 		p.wantEndIn(60, 1, pb.Reason_REASON_TIMEOUT, `its timeout passed; it was waiting for "score" to be at least 3; it has no value`)
 	})
 }
+
+func TestADriverKnowsNothingOfADelayedTask(t *testing.T) {
+	withServer(t, server.Config{}, func(f *fixture) {
+		p := f.join(manualWorld("w"))
+		p.submit(spec(`forget: true inject {kind: "view" delay_frames: 9}`), spec(`id: 2 view {}`), spec(`id: 3 move_view {id: 2}`))
+		p.wantEndIn(0, 3, pb.Reason_REASON_NOT_FOUND, "no running view 2")
+		p.submit(spec(`forget: true inject {kind: "edit" delay_frames: 5 count: 1}`), spec(`forget: true edit {fills {min {y: 200} cube: 3}}`))
+		if got := p.value(`get_cube {y: 200}`); got != 0 {
+			f.Errorf("a read waited for the delayed edit, and gave %v", got)
+		}
+	})
+}
