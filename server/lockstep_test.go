@@ -236,3 +236,45 @@ func TestTurnsMeanNothingInOtherWorldsAndLeavingEndsASessionAtOnce(t *testing.T)
 		f.wantCounts("", 0, 0, 1)
 	})
 }
+
+func TestAHalfClosedParticipantIsDoneWithItsLastTask(t *testing.T) {
+	withServer(t, server.Config{}, func(f *fixture) {
+		stepper, p := f.join(lockstepWorld(0)), f.join(participant("a"))
+		p.submit(spec(`id: 1 delay_frames: 3`))
+		f.must(p.stream.CloseSend())
+		stepper.mustStep(`until_done: "a"`)
+		if frame := stepper.last.GetNow().GetFrame(); frame != 3 {
+			f.Errorf("the step ended in frame %d, want 3", frame)
+		}
+		p.wantSuccess(1)
+		f.must(p.finish())
+	})
+}
+
+// A client reacts to a response at a time, so where one ends must not depend on what else reaches the world.
+func TestTheEventsOfARoundComeInOneResponse(t *testing.T) {
+	withServer(t, server.Config{}, func(f *fixture) {
+		const frames = 50
+		stepper, split := f.join(lockstepWorld(0)), 0
+		f.bot("a", func(b *bot) {
+			for range frames {
+				b.await(`next_frame {}`)
+				b.start(`id: 2 done {}`)
+				b.await(`done {}`)
+				if len(b.last.GetEvents()) != 2 {
+					split++
+				}
+			}
+		})
+		for frame := range frames {
+			f.bot(fmt.Sprint("leaver", frame), func(b *bot) {
+				b.await(fmt.Sprint(`delay_frames: `, frame+1))
+				time.Sleep(time.Millisecond) // Its leaving begins the round, and its session ends meanwhile.
+			})
+		}
+		stepper.mustStep(`until_done: "a"`)
+		if split != 0 {
+			f.Errorf("the events of %d rounds in %d were split", split, frames)
+		}
+	})
+}

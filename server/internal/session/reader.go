@@ -85,9 +85,13 @@ func (r reader) accept(ctx context.Context, request []byte, first bool) error {
 	} else if err := r.member.Submit(ctx, b); err != nil {
 		return err
 	}
-	// Leaving ends the turn too. Ending it first would let a round begin in between.
-	if turn := header.Turn; turn != nil && !header.Leave {
-		r.member.EndTurn(lockstep.Turn{After: turn.GetAfter(), GaveUp: turn.GetGaveUp(), Done: turn.GetDone()})
+	if header.Turn != nil {
+		turn := lockstep.Turn{GaveUp: header.Turn.GetGaveUp(), Done: header.Turn.GetDone()}
+		// Leaving or half-closing ends the turn too. Ending it first would let a round begin in between.
+		if !header.Leave && !header.HalfClose {
+			turn.After = header.Turn.GetAfter()
+		}
+		r.member.EndTurn(turn)
 	}
 	switch {
 	case header.Leave:

@@ -92,7 +92,8 @@ func (m *Member) play(batches []*Batch, leaves bool) {
 	for _, b := range batches {
 		for i := 0; i < len(b.Tasks) && m.state != gone; i++ {
 			m.owner.Submit(b.Tasks[i])
-			m.world.stepper.afterSubmit()
+			// Not afterSubmit: a call that happened to be waiting would split the round's responses.
+			m.world.stepper.awaitReadersIfFull()
 		}
 		m.conclude(b)
 	}

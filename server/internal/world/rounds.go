@@ -36,19 +36,23 @@ func (r *rounds) play(stepper *kernel.Owner, step kernel.Lockstep) (done bool, _
 	defer func() { r.playing = false }()
 	stopped := func() bool { return w.Err() != nil || w.members.find(stepper.ID()) == nil }
 	for played := 0; ; played++ {
+		// A participant that has half-closed leaves with its last task, and not at whichever flush comes next.
+		w.members.endFinished()
 		if problem := r.awaitTurns(required, cmp.Or(step.MaxWait, defaultMaxWait), stopped); problem != nil || stopped() {
 			return true, problem
 		}
-		if limit := w.env.Limits.LockstepRounds; played == limit {
+		if limit := w.env.Limits.LockstepRounds; played >= limit {
 			if names := r.table.Pending(); len(names) > 0 {
 				return true, &kernel.Problem{Reason: kernel.ReasonLimit, Field: "step", Message: fmt.Sprintf(
 					"the requests of %s keep frame %d from ending; the limit is %d rounds (max-lockstep-rounds)",
 					lockstep.List(names), w.kernel.Now().Frame, limit)}
 			}
 		}
+		// Before TakeRound, or the last requests of one that leaves in between would miss the step.
+		done = step.UntilDone != "" && r.table.IsDone(step.UntilDone)
 		round := r.table.TakeRound()
 		if len(round) == 0 {
-			return step.UntilDone != "" && r.table.IsDone(step.UntilDone), nil
+			return done, nil
 		}
 		for _, move := range round {
 			move.Owner.play(move.Requests, move.Leaves)

@@ -72,7 +72,13 @@ func (s *stepper) afterSubmit() {
 	if frame := s.world.kernel.Now().Frame; frame != s.lastFrame {
 		s.lastFrame = frame
 		s.betweenFrames()
-	} else if s.world.members.anyFull() {
+	} else {
+		s.awaitReadersIfFull()
+	}
+}
+
+func (s *stepper) awaitReadersIfFull() {
+	if s.world.members.anyFull() {
 		s.awaitReaders()
 	}
 }
