@@ -26,7 +26,9 @@ func (j Job) Commit() bool {
 	result := commit(j.owner, d.children)
 	result.Revision = d.result.Revision
 	d.result, d.committed = result, result.Outcome == Succeeded
-	if !d.committed {
+	if d.committed {
+		j.owner.work.charge(-d.emitWork)
+	} else {
 		j.end(result)
 	}
 	return d.committed
@@ -44,9 +46,10 @@ func (j Job) CanCommit() bool {
 }
 
 // CommitTasks is how many tasks Commit runs, so that a driver can bound what it commits in one frame.
+// An emit counts as more than one, by its size.
 func (j Job) CommitTasks() int {
 	if t, ok := j.transaction(); ok {
-		return len(t.detail().children) - 1
+		return len(t.detail().children) - 1 + t.detail().emitWork
 	}
 	return 0
 }
@@ -69,7 +72,13 @@ func beginTransactionJob(r running, place int) {
 	d := r.detail()
 	d.started = uint64(place)
 	r.keep(len(d.children) * completionBytes)
-	r.owner.work.charge(len(d.children))
+	// No pause holds back a commit, so a flood of signals has to be paid for here.
+	for i := range d.children {
+		if t := &d.children[i]; t.kind == kindEmit {
+			d.emitWork += (len(t.operands.text) + len(t.operands.value.text)) / emittedBytesPerWork
+		}
+	}
+	r.owner.work.charge(len(d.children) + d.emitWork)
 	r.startChild(uint32(place))
 }
 

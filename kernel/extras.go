@@ -42,6 +42,7 @@ type detail struct {
 	resultBytes int    // their size in a message
 	lastPass    uint64 // the pass that started the latest round
 	roundTasks  int    // the size of a round's tree, in a repeat that bursts
+	emitWork    int    // what a transaction with a job has paid in advance for its signals
 
 	// Roots.
 	treeTasks int

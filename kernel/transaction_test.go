@@ -159,3 +159,17 @@ func BenchmarkTransaction(b *testing.B) {
 	reportRatio(b, "ns", baseline/float64(b.N), ours/float64(b.N))
 	b.ReportMetric(allocations, "kernel-allocs")
 }
+
+func TestATransactionWithAJobPaysForItsSignalsAsItStarts(t *testing.T) {
+	const textBytes = 60_000
+	d := &committingDriver{}
+	w, c := alone(t, k.Config{Drivers: []k.Driver{d}})
+	w.SetFrameBudget(1000)
+	c.submit(k.Transaction(k.Drive(d, commitRequest{}), k.Emit("t", k.Text(strings.Repeat("x", textBytes)))))
+	if c.Ready() {
+		t.Error("its owner is not paused")
+	}
+	if got, want := d.jobs[0].CommitTasks(), 1+textBytes/8; got != want {
+		t.Errorf("it counts as %d tasks, want %d", got, want)
+	}
+}
