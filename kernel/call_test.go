@@ -232,3 +232,20 @@ func TestACallAllocatesOnlyItsRecords(t *testing.T) {
 		t.Errorf("a call took %v allocations, and %d are left", allocations, caller.LiveTasks())
 	}
 }
+
+func TestServesEndOnceTheirOwnerCannotReply(t *testing.T) {
+	w := newWorld(t, k.Config{})
+	r, caller := newReferee(t, w, k.OwnerConfig{}), join(t, w, k.OwnerConfig{})
+	caller.submit(callOfM.WithID(1), callOfM.WithID(2))
+	r.submit(k.Serve("n").WithID(2), k.Sequence(k.NextFrame(), k.Reply(1, none)))
+	r.Pause()
+	r.FinishSubmitting()
+	w.RunFrame(1)
+	caller.want()
+	r.Resume()
+	w.RunFrame(1)
+	caller.want("2 TIME_UPDATE #1 succeeded", "2 TIME_UPDATE #2 failed UNAVAILABLE")
+	if live := r.LiveTasks(); live != 0 {
+		t.Errorf("the referee still has %d tasks", live)
+	}
+}

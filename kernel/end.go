@@ -95,6 +95,9 @@ func (r running) remove(result *Completion, childReason Reason) {
 	if r.Parent() == 0 {
 		removeRoot(r)
 		o.reportRoot(result, r.Forget)
+		if o.calls.lastSubmitted && r.kind() != kindServe {
+			o.endServesIfCannotReply()
+		}
 	} else {
 		w.nodes.Detach(r.index, r.Node)
 		if r.ID != 0 {

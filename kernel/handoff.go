@@ -27,8 +27,8 @@ func (h *handoffs) run(w *World) {
 	h.tasks, h.running = h.tasks[:0], false
 }
 
-// runAfterLeave fires the tasks that an owner's leaving has reached, in a pass of their own.
-func (h *handoffs) runAfterLeave(w *World) {
+// runInOwnPass is run for what no task has caused, such as an owner's leaving.
+func (h *handoffs) runInOwnPass(w *World) {
 	w.passes.BeginExtra()
 	h.run(w)
 }

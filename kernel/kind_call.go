@@ -70,6 +70,10 @@ type callLedger struct {
 	delivered map[uint64]*call
 	// prepaid counts the replies that callers have paid for.
 	prepaid int
+	// serves counts the owner's running serves.
+	serves int
+	// lastSubmitted says that only a task that is running already can reply.
+	lastSubmitted bool
 }
 
 func checkCall(c *checker, t spec) {

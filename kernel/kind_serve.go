@@ -18,8 +18,7 @@ func Serve(method string) Task { return withText(kindServe, method, Value{}) }
 func init() {
 	kinds[kindServe] = behavior{
 		name: "serve", holds: true, check: checkServe, begin: beginServe, waitingFor: describeServe,
-		fire:    func(r running) { r.detail().serve.deliver() },
-		release: func(r running) { r.detail().serve.close() },
+		fire: fireServe, release: func(r running) { r.detail().serve.close() },
 	}
 }
 
@@ -87,8 +86,41 @@ func beginServe(r running, _ uint64, args *operands) {
 	r.detail().serve = s
 	r.keep(serveBytes)
 	w.methods.add(s)
+	o.calls.serves++
 	if o.calls.delivered == nil {
 		o.calls.delivered = map[uint64]*call{}
+	}
+	if o.cannotReply() {
+		w.handoffs.add(s.task)
+	}
+}
+
+func fireServe(r running) {
+	if r.owner.cannotReply() {
+		r.fail(ReasonUnavailable, "serve: nothing can reply, since its owner has stopped sending and has no other task")
+		return
+	}
+	r.detail().serve.deliver()
+}
+
+// FinishSubmitting says that the owner will submit nothing more. Once it has no tasks but serves,
+// nothing can reply, so they fail with ReasonUnavailable, and so do their calls.
+func (o *Owner) FinishSubmitting() {
+	o.world.phase.enter()
+	defer o.world.phase.exit()
+	o.calls.lastSubmitted = true
+	o.endServesIfCannotReply()
+	o.world.handoffs.runInOwnPass(o.world)
+}
+
+func (o *Owner) cannotReply() bool { return o.calls.lastSubmitted && o.usage.live == o.calls.serves }
+
+func (o *Owner) endServesIfCannotReply() {
+	if !o.cannotReply() || o.member.left {
+		return
+	}
+	for _, h := range o.holders { // Those that still run are all serves.
+		o.world.handoffs.add(h)
 	}
 }
 
@@ -146,6 +178,7 @@ func (s *serve) send(incoming IncomingCall) {
 // close fails the calls of a serve that has ended.
 func (s *serve) close() {
 	s.owner.world.methods.remove(s)
+	s.owner.calls.serves--
 	if s.calls.Len() == 0 {
 		return
 	}

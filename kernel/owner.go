@@ -180,7 +180,7 @@ func (o *Owner) Drop() {
 		}
 	}
 	w.owners.freeLater(o)
-	w.handoffs.runAfterLeave(w)
+	w.handoffs.runInOwnPass(w)
 }
 
 func (o *Owner) depart(reason Reason) {
@@ -202,7 +202,7 @@ func (o *Owner) depart(reason Reason) {
 	o.scopes.close()
 	// In a world that is closing, the calls that this owner had end with their own owners.
 	if reason != ReasonWorldClosed {
-		o.world.handoffs.runAfterLeave(o.world)
+		o.world.handoffs.runInOwnPass(o.world)
 	}
 }
 

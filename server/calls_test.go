@@ -129,6 +129,22 @@ func TestAHalfClosedCallerHearsThatItsRefereeHasGone(t *testing.T) {
 	})
 }
 
+func TestAHalfClosedRefereeServesOnlyWhileItCanReply(t *testing.T) {
+	withServer(t, server.Config{}, func(f *fixture) {
+		referee := f.join(nil).start(`id: 1 serve {method: "m"}`)
+		caller := f.join(nil).start(`id: 1 call {method: "m"}`, `id: 2 timeout {seconds: 9} call {method: "m"}`)
+		referee.start(`forget: true sequence {tasks {delay {seconds: 1}} tasks {reply {call: 1}}}`)
+		f.must(referee.stream.CloseSend())
+		caller.wantSuccess(1)
+		caller.wantEnd(2, pb.Reason_REASON_UNAVAILABLE)
+
+		idle := f.join(nil).start(`id: 1 serve {method: "m"}`)
+		f.must(idle.stream.CloseSend())
+		idle.wantEnd(1, pb.Reason_REASON_UNAVAILABLE)
+		f.must(idle.finish())
+	})
+}
+
 func TestAFloodOfCallsStarvesNobody(t *testing.T) {
 	for name, flood := range map[string]struct {
 		owners, loops int
@@ -230,6 +246,25 @@ func TestAFloodOfSignalsSlowsOnlyItsEmitter(t *testing.T) {
 				f.Fatalf("an honest signal took %v, which is over two frames", took)
 			}
 			f.wantNotPaused(listener)
+		}
+	})
+}
+
+// Such a transaction takes effect even while its owner is paused.
+func TestAFloodOfSignalsWithEditsFailsNoListener(t *testing.T) {
+	withServer(t, server.Config{}, func(f *fixture) {
+		const transactions, signalsInEach = 16, 15
+		listener, emitter := f.joinOver(f.dial(), nil).start(`id: 1 listen {topic: "t"}`), f.join(nil)
+		emits := strings.Repeat(`tasks {emit {topic: "t" `+largeValue+`}}`, signalsInEach)
+		for i := range transactions {
+			emitter.submit(specf(`forget: true transaction {tasks {edit {fills {cube: %d}}} %s}`, i+1, emits))
+		}
+		for heard := 0; heard < transactions*signalsInEach; {
+			event := listener.event()
+			if event.GetSignals() == nil {
+				f.Fatalf("after %d signals the listener got {%v}", heard, event)
+			}
+			heard += len(event.GetSignals().GetSignals())
 		}
 	})
 }

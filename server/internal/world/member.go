@@ -160,6 +160,7 @@ func (m *Member) conclude(b *Batch) {
 		if m.alone {
 			m.owner.Leave()
 		}
+		m.owner.FinishSubmitting()
 		m.world.members.endWhenIdle(m)
 	}
 	b.Discard()
