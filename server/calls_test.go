@@ -256,9 +256,12 @@ func TestAFloodOfSignalsWithEditsFailsNoListener(t *testing.T) {
 		const transactions, signalsInEach = 16, 15
 		listener, emitter := f.joinOver(f.dial(), nil).start(`id: 1 listen {topic: "t"}`), f.join(nil)
 		emits := strings.Repeat(`tasks {emit {topic: "t" `+largeValue+`}}`, signalsInEach)
-		for i := range transactions {
-			emitter.submit(specf(`forget: true transaction {tasks {edit {fills {cube: %d}}} %s}`, i+1, emits))
-		}
+		go func() { // The listener must keep reading while a pause holds these up.
+			for i := range transactions {
+				task := specf(`forget: true transaction {tasks {edit {fills {cube: %d}}} %s}`, i+1, emits)
+				_ = emitter.stream.Send(&pb.SessionRequest{Tasks: []*pb.TaskSpec{task}}) // It fails only if the test has.
+			}
+		}()
 		for heard := 0; heard < transactions*signalsInEach; {
 			event := listener.event()
 			if event.GetSignals() == nil {
