@@ -27,6 +27,15 @@ namespace Frametide.Tests
             Assert.Ends(EndReason.UnknownWorld, admin.InspectWorldAsync(world));
         }
 
+        public static async Task AWorldIsMadeFromAnother()
+        {
+            using var source = Route.Grpc.World();
+            source.Run(Sequence(DelayFrames(7), Set("gold", 3)));
+            var copy = await new Admin(Servers.Shared.GrpcAddress).CreateWorldFromAsync("copy", source.Session.World, new WorldConfig { Manual = true });
+            using var visitor = Route.Grpc.Connect(new SessionOptions { World = "copy" });
+            Assert.Equal((7, 3), (copy.Time.Frame, visitor.Run(Get("gold")).Value.Number));
+        }
+
         public static async Task AnImportedSceneIsInTheBackup()
         {
             var admin = new Admin(Servers.Shared.GrpcAddress);

@@ -66,34 +66,43 @@ namespace Frametide.Tests
             world.Step();
             Assert.Equal(3, world.Play("ann", session => session.RunAsync(Call("roll"))).Value.Number);
             world.Step();
-            Assert.True(world.Run(Get("seen")).Value.Number >= 3, "the loop saw the roll");
+            Assert.Equal(3, world.Run(Get("seen")).Value.Number);
         }
 
         [Waits]
-        public static void BusyOutlastsPatienceAndWithoutItTheTestFails(Route route)
+        public static void BusyOutlastsPatience(Route route)
         {
-            var world = World(route, TimeSpan.FromMilliseconds(20));
+            using var world = World(route, TimeSpan.FromMilliseconds(250));
             Assert.Equal(2, world.Play("ann", async session =>
             {
                 using var busy = session.Busy();
-                await Task.Delay(400);
+                await Task.Delay(1000);
                 await session.RunAsync(NextFrame());
-                await Task.Delay(400);
+                await Task.Delay(1000);
                 return await session.RunAsync(NextFrame());
             }).Frame);
             Assert.Items("", world.Run(Inspect()).Report!.OutOfTurn);
+        }
 
-            var late = new TaskCompletionSource<bool>();
-            var bot = world.StartBot("bob", async session =>
+        public static void ARequestOutOfTurnFailsTheTestUnlessItIsAllowed(Route route)
+        {
+            void Test(bool allowed)
             {
-                await late.Task;
-                await session.RunAsync(NextFrame());
-            });
-            world.Step();
-            late.SetResult(true);
-            while (world.Run(Inspect()).Report!.OutOfTurn.Count == 0) Thread.Sleep(5);
-            world.Await(bot);
-            Assert.Contains("\"bob\" sent requests out of turn", Assert.Throws<TestWorldException>(world.Dispose).Message);
+                using var world = World(route, TimeSpan.FromMilliseconds(20));
+                world.AllowOutOfTurn = allowed;
+                var late = new TaskCompletionSource<bool>();
+                var bot = world.StartBot("bob", async session =>
+                {
+                    await late.Task;
+                    await session.RunAsync(NextFrame());
+                });
+                world.Step();
+                late.SetResult(true);
+                while (world.Run(Inspect()).Report!.OutOfTurn.Count == 0) Thread.Sleep(5);
+                world.Await(bot);
+            }
+            Test(allowed: true);
+            Assert.Contains("\"bob\" sent requests out of turn", Assert.Throws<TestWorldException>(() => Test(allowed: false)).Message);
         }
 
 #if NET // Mono cannot follow these.

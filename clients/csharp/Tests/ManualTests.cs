@@ -152,5 +152,17 @@ namespace Frametide.Tests
 
             static async Task BurnAsync(Session session) => await session.RunAsync(WaitForSeconds(3));
         }
+
+        public static void Lockstep()
+        {
+            var server = Servers.Shared;
+            using var world = TestWorld.Lockstep(server.WebSocketAddress);
+            long frame = world.Play("ann", async session =>
+            {
+                await Task.Delay(5); // Thinking takes no frames.
+                return (await session.RunAsync(WaitForSeconds(0.1))).Frame;
+            });
+            Assert.Equal(6, frame);
+        }
     }
 }

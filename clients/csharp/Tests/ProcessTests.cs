@@ -40,6 +40,12 @@ namespace Frametide.Tests
             Assert.Equal(EndReason.Shutdown, Assert.Throws<SessionException>(() => session.Run(Promise().Timeout(TimeSpan.FromSeconds(60)))).Reason);
         }
 
+        public static void TheEnvironmentChoosesOneSeed()
+        {
+            _ = Servers.Shared; // Sets FRAMETIDE_BIN.
+            Assert.Equal("41\n", Servers.Run("env", "FRAMETIDE_SEED=41", Runtime, Self, Child.Flag, "seeds"));
+        }
+
         public static void AWaitThatNobodyStepsForIsNamed()
         {
             using var warnings = new BlockingCollection<string>();
@@ -50,13 +56,18 @@ namespace Frametide.Tests
         private static BotProcess Spawn(TestWorld world, string name, string frames) => world.SpawnBot(name, Runtime, Self, Child.Flag, frames);
     }
 
-    /// <summary>What this program does when a test starts it: plays for some frames, or starts a server and waits to be killed.</summary>
+    /// <summary>What this program does when a test starts it: plays for some frames, prints its seeds, or starts a server and waits to be killed.</summary>
     internal static class Child
     {
         public const string Flag = "--child";
 
         public static int Run(string role)
         {
+            if (role == "seeds")
+            {
+                TestWorld.ForEachSeed(3, world => Console.WriteLine(world.Session.Config.Lockstep!.Seed));
+                return 0;
+            }
             if (role == "server")
             {
                 using var server = new TestServer();
