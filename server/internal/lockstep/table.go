@@ -5,6 +5,7 @@ package lockstep
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
@@ -26,8 +27,9 @@ type Table[O, R any] struct {
 	mu sync.Mutex
 	// connected has the participants whose clients are there, by name.
 	connected map[string]*Participant[O, R]
-	// joins counts them by the hash of their names, ever.
-	joins map[uint32]uint32
+	// joins counts them by the hash of their names, ever, and joined is the sum.
+	joins  map[uint32]uint32
+	joined int
 	// thinking has those whose turn is open, and pending those that have something for the next round.
 	thinking, pending map[*Participant[O, R]]struct{}
 	// rounds counts those that had requests.
@@ -49,21 +51,33 @@ func hashOf(name string) uint32 {
 	return hash.Sum32()
 }
 
-// Join adds a participant, whose first turn is open. It returns nil if one of that name is connected,
-// since their order would then depend on which arrived first.
-func (t *Table[O, R]) Join(name string, owner O) *Participant[O, R] {
+// MaxJoins bounds the participants that a table ever has, since it remembers their names.
+const MaxJoins = 1 << 16
+
+// The errors of Join. The order of two of one name would depend on which arrived first.
+var (
+	ErrNameTaken    = errors.New("a participant of this name is connected")
+	ErrTooManyJoins = errors.New("too many participants have joined")
+)
+
+// Join adds a participant, whose first turn is open.
+func (t *Table[O, R]) Join(name string, owner O) (*Participant[O, R], error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.connected[name] != nil {
-		return nil
+	switch {
+	case t.connected[name] != nil:
+		return nil, ErrNameTaken
+	case t.joined == MaxJoins:
+		return nil, ErrTooManyJoins
 	}
+	t.joined++
 	hash := hashOf(name)
 	t.joins[hash]++
 	p := &Participant[O, R]{Owner: owner, Name: name, ID: uint64(t.joins[hash])<<32 | uint64(hash), table: t, waking: true}
 	t.connected[name] = p
 	t.thinking[p] = struct{}{}
 	t.onChange()
-	return p
+	return p, nil
 }
 
 // hasJoined reports whether a participant of this name has ever joined. The caller holds mu.

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"errors"
 	"sync/atomic"
 
 	"github.com/frametide/frametide/server/internal/ending"
@@ -19,8 +20,11 @@ type turns struct {
 
 // takeTurns makes a member that is about to join a participant, and returns the id for its owner.
 func (m *Member) takeTurns(name string) (ownerID uint64, _ error) {
-	p := m.world.rounds.table.Join(name, m)
-	if p == nil {
+	p, err := m.world.rounds.table.Join(name, m)
+	switch {
+	case errors.Is(err, lockstep.ErrTooManyJoins):
+		return 0, ending.OverLimit.Errorf("lockstep world %q has had %d participants, which is the limit; make a new world", m.world.Name(), lockstep.MaxJoins)
+	case err != nil:
 		return 0, ending.WrongState.Errorf(
 			"lockstep world %q has a participant named %q already; its order goes by name, so give each client its own", m.world.Name(), name)
 	}
