@@ -9,4 +9,4 @@ done
 length=(-runs 200 -for 40s)
 [[ -z ${LOCKSTEP_RUNS:-} ]] || length=(-runs "$LOCKSTEP_RUNS")
 go test ./examples/lockstep -v -count=1 -timeout=2h -bots "$PWD/.tools/lockstep" "${length[@]}" |
-	grep -v -e '^=== RUN' -e '--- PASS'
+	grep --line-buffered -v -e '^=== NAME' -e '--- PASS'
