@@ -102,10 +102,10 @@ func (c *checker) checkBlocks(ctx context.Context, p *page) {
 	// Backwards, since a block that names a file counts as run only if a later command uses it.
 	for _, b := range slices.Backward(p.blocks) {
 		switch name := b.fileName(); {
-		case b.language == "sh" || b.language == "bash" || b.language == "console":
-			steps = append(c.commands(p, b), steps...)
 		case name != "" && slices.ContainsFunc(steps, func(s step) bool { return s.uses(name) }):
 			steps = slices.Insert(steps, 0, saveAs(name, b))
+		case b.language == "sh" || b.language == "bash" || b.language == "console":
+			steps = append(c.commands(p, b), steps...)
 		case c.excepted(p, b.line, b.text) == skip:
 		case c.isQuoted(b):
 			checked++
