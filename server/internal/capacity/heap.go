@@ -20,7 +20,7 @@ type heap struct {
 	// Above tightBytes, with garbage, it is worth a collection to know.
 	tightBytes int64
 	known      func() (reservedBytes, cacheBytes int64)
-	publish    func(otherBytes int64)
+	publish    func(otherBytes, doubtfulBytes int64)
 	// doubted says that an owner was refused, perhaps for memory that has been let go since.
 	doubted atomic.Bool
 
@@ -29,17 +29,20 @@ type heap struct {
 	// cycle numbers the collection that otherBytes is from.
 	cycle      uint64
 	otherBytes int64
-	// knownBytes is what was reserved or cached at the last look.
-	knownBytes         int64
-	nextLook, nextGC   time.Time
-	collecting, closed bool
-	collectors         sync.WaitGroup
+	// doubtfulBytes is how much of otherBytes may be garbage: a collection keeps all that is allocated
+	// while it runs.
+	doubtfulBytes int64
+	// As of the last look: what was reserved or cached, and what had ever been allocated.
+	knownBytes, allocatedBytes int64
+	nextLook, nextGC           time.Time
+	collecting, closed         bool
+	collectors                 sync.WaitGroup
 }
 
-func newHeap(tightBytes int64, known func() (reservedBytes, cacheBytes int64), publish func(otherBytes int64)) *heap {
+func newHeap(tightBytes int64, known func() (reservedBytes, cacheBytes int64), publish func(otherBytes, doubtfulBytes int64)) *heap {
 	return &heap{tightBytes: tightBytes, known: known, publish: publish, samples: []metrics.Sample{
 		{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/gc/heap/live:bytes"},
-		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}, {Name: "/gc/heap/allocs:bytes"},
 	}}
 }
 
@@ -65,18 +68,23 @@ func (h *heap) measure() (mayBeTight bool) {
 	metrics.Read(h.samples)
 	cycle := h.samples[0].Value.Uint64()
 	live, objects, stacks := int64(h.samples[1].Value.Uint64()), int64(h.samples[2].Value.Uint64()), int64(h.samples[3].Value.Uint64())
+	allocated := int64(h.samples[4].Value.Uint64())
 	reserved, cached := h.known()
 	if cycle != h.cycle {
 		// The collection ran between the last look and this one. Taking the larger of what was known at
 		// each keeps a cache that has just shrunk from passing for memory in use.
 		h.cycle, h.otherBytes = cycle, max(live+stacks-max(h.knownBytes, reserved+cached), 0)
+		h.doubtfulBytes = min(allocated-h.allocatedBytes, h.otherBytes)
 	}
-	h.knownBytes = reserved + cached
-	h.publish(h.otherBytes)
+	h.knownBytes, h.allocatedBytes = reserved+cached, allocated
+	h.publish(h.otherBytes, h.doubtfulBytes)
 	return max(live, objects)+stacks-cached > h.tightBytes
 }
 
 func (h *heap) collect() {
+	h.mu.Lock()
+	h.measure() // So that only what is allocated from here on is doubtful.
+	h.mu.Unlock()
 	began := time.Now()
 	runtime.GC()
 	h.mu.Lock()

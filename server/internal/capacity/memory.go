@@ -27,7 +27,9 @@ type Memory struct {
 	accounts   accounts
 
 	reservedBytes, otherBytes atomic.Int64
-	refusals                  atomic.Uint64
+	// doubtfulBytes is the part of otherBytes for which those who hold little are not refused.
+	doubtfulBytes atomic.Int64
+	refusals      atomic.Uint64
 	// overdraft has an element while a request that there was no room for is in memory.
 	overdraft chan struct{}
 }
@@ -38,6 +40,8 @@ const (
 	cacheShare, leastCacheShare = 192, 8
 	// Past heavyShare, memory goes only to owners that stay within lightShare.
 	heavyShare, lightShare = 224, 1
+	// mostDoubtfulShare bounds what is taken for garbage, or a flood of it could hide any growth.
+	mostDoubtfulShare = 64
 )
 
 // NewMemory makes a Memory. Close it after its last use.
@@ -54,7 +58,8 @@ func (m *Memory) known() (reservedBytes, cacheBytes int64) {
 	return m.reservedBytes.Load(), int64(m.cache.Bytes())
 }
 
-func (m *Memory) setOther(sizeBytes int64) {
+func (m *Memory) setOther(sizeBytes, doubtfulBytes int64) {
+	m.doubtfulBytes.Store(min(doubtfulBytes, m.share(mostDoubtfulShare)))
 	m.otherBytes.Store(sizeBytes)
 	m.sizeCache()
 }
@@ -72,7 +77,7 @@ func (m *Memory) Look(now time.Time) { m.heap.look(now) }
 func (m *Memory) Short() bool { return m.usedBytes() > m.share(heavyShare) }
 
 // Full reports whether everyone is.
-func (m *Memory) Full() bool { return m.usedBytes() > m.limitBytes }
+func (m *Memory) Full() bool { return m.usedBytes()-m.doubtfulBytes.Load() > m.limitBytes }
 
 // FullMessage words the refusal of anything while memory is Full.
 func (m *Memory) FullMessage() string {
@@ -82,7 +87,7 @@ func (m *Memory) FullMessage() string {
 // fits reports whether an owner that holds some memory may have more.
 func (m *Memory) fits(heldBytes, moreBytes int64) bool {
 	used := m.usedBytes() + moreBytes
-	return used <= m.share(heavyShare) || used <= m.limitBytes && heldBytes+moreBytes <= m.share(lightShare)
+	return used <= m.share(heavyShare) || used-m.doubtfulBytes.Load() <= m.limitBytes && heldBytes+moreBytes <= m.share(lightShare)
 }
 
 // MemoryStats is how a Memory is doing.

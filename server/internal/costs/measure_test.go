@@ -68,7 +68,12 @@ type memory struct {
 
 func (t *trial) measureMemory() memory {
 	runtime.GC() // Pools take two collections to empty.
-	return memory{int(usage.HeapBytes()), t.charges()}
+	// A collection keeps whatever is allocated while it runs, so under load that much may be garbage.
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	heapBytes := int(usage.HeapBytes())
+	runtime.ReadMemStats(&after)
+	return memory{heapBytes - int(after.TotalAlloc-before.TotalAlloc), t.charges()}
 }
 
 // watchLiveHeap returns a function that stops watching, and gives the most that a collection found.
