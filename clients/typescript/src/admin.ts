@@ -49,13 +49,14 @@ export class Admin {
     this.#channel = openChannel(endpoint, options);
   }
 
-  /** Makes a world that stays when it has no sessions. With `from`, it starts as a copy of that world. */
-  async createWorld(
-    world: string,
-    config: WorldConfig = {},
-    options?: CallOptions & { readonly from?: string },
-  ): Promise<Report> {
-    const request = { world: nameOf(world), config: encodeConfig(config), from: nameOf(options?.from ?? "") };
+  /** Makes a world that stays when it has no sessions. */
+  async createWorld(world: string, config: WorldConfig = {}, options?: CallOptions): Promise<Report> {
+    return await this.copyWorld(world, "", config, options);
+  }
+
+  /** Makes such a world as a copy of `source`. */
+  async copyWorld(world: string, source: string, config: WorldConfig = {}, options?: CallOptions): Promise<Report> {
+    const request = { world: nameOf(world), config: encodeConfig(config), from: nameOf(source) };
     return decodeReport((await this.#ask(method.createWorld, request, options)).report);
   }
 

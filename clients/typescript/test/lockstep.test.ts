@@ -179,7 +179,7 @@ test("a copy starts from its source, and shares nothing", async () => {
   const { value, frame } = await copy.play("ann", (session) => session.run(ft.add("gold", 1)));
   assert.deepEqual([value, frame, copy.session.info.config.terrain], [6, 7n, "flat"]);
   using admin = new ft.Admin(address);
-  await admin.createWorld("second", { manual: true }, { from: source.session.info.world });
+  await admin.copyWorld("second", source.session.info.world, { manual: true });
   assert.equal((await admin.inspectWorld("second")).variables.get("gold"), 5);
 });
 
