@@ -76,12 +76,12 @@ class BaseWorld:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, _: object, raised: BaseException | None, __: object) -> None:
+    def __exit__(self, raised: object, *details: object) -> None:
         with contextlib.closing(self):
             if raised is None:
                 self._check_end()
-            elif isinstance(raised, Exception):
-                raised.add_note(self._describe())
+            elif details and isinstance(details[0], Exception):
+                details[0].add_note(self._describe())
 
     def _check_end(self) -> None:
         report = block(self._settled_report())
