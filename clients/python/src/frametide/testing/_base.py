@@ -1,6 +1,7 @@
 """What the blocking test world and the asyncio one share: their life, their checks and their bots."""
 
 import contextlib
+import sys
 import dataclasses
 import os
 from collections.abc import Sequence
@@ -76,12 +77,12 @@ class BaseWorld:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, raised: object, *details: object) -> None:
+    def __exit__(self, raised: object, *_: object) -> None:
         with contextlib.closing(self):
             if raised is None:
                 self._check_end()
-            elif details and isinstance(details[0], Exception):
-                details[0].add_note(self._describe())
+            elif isinstance(error := sys.exception(), Exception):
+                error.add_note(self._describe())
 
     def _check_end(self) -> None:
         report = block(self._settled_report())
