@@ -1,9 +1,9 @@
 """What the blocking test world and the asyncio one share: their life, their checks and their bots."""
 
 import contextlib
-import sys
 import dataclasses
 import os
+import sys
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, ClassVar, Self, Unpack
