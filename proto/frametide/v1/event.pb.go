@@ -704,11 +704,13 @@ func (x *AssetData) GetData() []byte {
 	return nil
 }
 
-// Sender is filled in by the server.
+// Sender is filled in by the server. It is empty for the world's own tasks.
 type Sender struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	OwnerId       uint64                 `protobuf:"varint,1,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
-	Admin         bool                   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	OwnerId uint64                 `protobuf:"varint,1,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
+	// The subject of its signed token, if it has one.
+	Player        string `protobuf:"bytes,2,opt,name=player,proto3" json:"player,omitempty"`
+	Admin         bool   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -748,6 +750,13 @@ func (x *Sender) GetOwnerId() uint64 {
 		return x.OwnerId
 	}
 	return 0
+}
+
+func (x *Sender) GetPlayer() string {
+	if x != nil {
+		return x.Player
+	}
+	return ""
 }
 
 func (x *Sender) GetAdmin() bool {
@@ -998,9 +1007,10 @@ const file_frametide_v1_event_proto_rawDesc = "" +
 	"\tAssetData\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x12\n" +
-	"\x04data\x18\x03 \x01(\fR\x04data\"9\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\"Q\n" +
 	"\x06Sender\x12\x19\n" +
-	"\bowner_id\x18\x01 \x01(\x04R\aownerId\x12\x14\n" +
+	"\bowner_id\x18\x01 \x01(\x04R\aownerId\x12\x16\n" +
+	"\x06player\x18\x02 \x01(\tR\x06player\x12\x14\n" +
 	"\x05admin\x18\x03 \x01(\bR\x05admin\"\xa9\x01\n" +
 	"\fIncomingCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +

@@ -9,6 +9,7 @@ package frametidev1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -33,12 +34,17 @@ type SessionRequest struct {
 	// Makes this request the last, as closing the sending side does. It is how a
 	// WebSocket half-closes.
 	HalfClose bool `protobuf:"varint,4,opt,name=half_close,json=halfClose,proto3" json:"half_close,omitempty"`
-	// Ends the session now, after this request's tasks have started.
+	// Ends the session now, after this request's tasks have started, with no grace.
 	Leave bool `protobuf:"varint,5,opt,name=leave,proto3" json:"leave,omitempty"`
 	// Ends this owner's turn in a lockstep world, after this request's tasks.
 	Turn *Turn `protobuf:"bytes,6,opt,name=turn,proto3" json:"turn,omitempty"`
+	// If not 0, asks for a response with this pong, and so with the world's time.
+	Ping uint64 `protobuf:"varint,7,opt,name=ping,proto3" json:"ping,omitempty"`
 	// In a lockstep world: the client started these tasks when no turn was open.
-	OutOfTurn     bool `protobuf:"varint,8,opt,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
+	OutOfTurn bool `protobuf:"varint,8,opt,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
+	// With a grace: the sequence of the last response that has arrived. The
+	// server keeps later ones, to send them again after a resume.
+	Received      uint64 `protobuf:"varint,9,opt,name=received,proto3" json:"received,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -115,11 +121,25 @@ func (x *SessionRequest) GetTurn() *Turn {
 	return nil
 }
 
+func (x *SessionRequest) GetPing() uint64 {
+	if x != nil {
+		return x.Ping
+	}
+	return 0
+}
+
 func (x *SessionRequest) GetOutOfTurn() bool {
 	if x != nil {
 		return x.OutOfTurn
 	}
 	return false
+}
+
+func (x *SessionRequest) GetReceived() uint64 {
+	if x != nil {
+		return x.Received
+	}
+	return 0
 }
 
 type Hello struct {
@@ -138,7 +158,13 @@ type Hello struct {
 	// As CreateWorldRequest.from, if this Hello creates the world. Admins only.
 	From string `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
 	// It sends turns if the world is lockstep.
-	TakesTurns    bool `protobuf:"varint,6,opt,name=takes_turns,json=takesTurns,proto3" json:"takes_turns,omitempty"`
+	TakesTurns bool `protobuf:"varint,6,opt,name=takes_turns,json=takesTurns,proto3" json:"takes_turns,omitempty"`
+	// It sends heartbeats if the Welcome asks for them.
+	Heartbeats bool `protobuf:"varint,7,opt,name=heartbeats,proto3" json:"heartbeats,omitempty"`
+	// How long its tasks go on after its connection is lost.
+	Grace *durationpb.Duration `protobuf:"bytes,8,opt,name=grace,proto3" json:"grace,omitempty"`
+	// Takes the place of an earlier connection to the world that is named.
+	Resume        *Resume `protobuf:"bytes,9,opt,name=resume,proto3" json:"resume,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -215,18 +241,46 @@ func (x *Hello) GetTakesTurns() bool {
 	return false
 }
 
+func (x *Hello) GetHeartbeats() bool {
+	if x != nil {
+		return x.Heartbeats
+	}
+	return false
+}
+
+func (x *Hello) GetGrace() *durationpb.Duration {
+	if x != nil {
+		return x.Grace
+	}
+	return nil
+}
+
+func (x *Hello) GetResume() *Resume {
+	if x != nil {
+		return x.Resume
+	}
+	return nil
+}
+
 type SessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// First response only. The first request, even an empty one, gets it at once.
 	Welcome *Welcome     `protobuf:"bytes,1,opt,name=welcome,proto3" json:"welcome,omitempty"`
 	Events  []*TaskEvent `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
-	// Counts responses from 1.
+	// Counts responses from 1. It is 0 in a pong, a heartbeat and the Welcome of a
+	// resume, which have no events and are never sent again.
 	Sequence uint64 `protobuf:"varint,3,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// The world's time as of this response. A change of the world's time scale
 	// sends a response to every owner.
 	Now *Now `protobuf:"bytes,4,opt,name=now,proto3" json:"now,omitempty"`
 	// Only on a WebSocket, where it is the last message and comes alone.
-	End           *SessionEnd `protobuf:"bytes,5,opt,name=end,proto3" json:"end,omitempty"`
+	End *SessionEnd `protobuf:"bytes,5,opt,name=end,proto3" json:"end,omitempty"`
+	// The ping that this answers. Of several that wait, only the last is answered.
+	Pong uint64 `protobuf:"varint,6,opt,name=pong,proto3" json:"pong,omitempty"`
+	// With a pong: as Welcome.requests.
+	Requests uint64 `protobuf:"varint,7,opt,name=requests,proto3" json:"requests,omitempty"`
+	// With a pong in a real-time world: how long ago the frame in now was due.
+	FrameAge      *durationpb.Duration `protobuf:"bytes,8,opt,name=frame_age,json=frameAge,proto3" json:"frame_age,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -292,6 +346,27 @@ func (x *SessionResponse) GetNow() *Now {
 func (x *SessionResponse) GetEnd() *SessionEnd {
 	if x != nil {
 		return x.End
+	}
+	return nil
+}
+
+func (x *SessionResponse) GetPong() uint64 {
+	if x != nil {
+		return x.Pong
+	}
+	return 0
+}
+
+func (x *SessionResponse) GetRequests() uint64 {
+	if x != nil {
+		return x.Requests
+	}
+	return 0
+}
+
+func (x *SessionResponse) GetFrameAge() *durationpb.Duration {
+	if x != nil {
+		return x.FrameAge
 	}
 	return nil
 }
@@ -378,7 +453,18 @@ type Welcome struct {
 	// This Hello made the world.
 	Created bool `protobuf:"varint,5,opt,name=created,proto3" json:"created,omitempty"`
 	// The limits in force, by the names of their flags.
-	Limits        map[string]uint64 `protobuf:"bytes,6,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Limits map[string]uint64 `protobuf:"bytes,6,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The subject of its signed token, if it has one.
+	Player string `protobuf:"bytes,7,opt,name=player,proto3" json:"player,omitempty"`
+	// With a grace: the secret that resumes this session. Each resume gives a new one.
+	ResumeToken []byte `protobuf:"bytes,8,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
+	// After a resume: how many of the session's requests the server has taken.
+	// Only those with tasks, a turn, half_close or leave count.
+	Requests uint64 `protobuf:"varint,9,opt,name=requests,proto3" json:"requests,omitempty"`
+	// If set, each side sends something at least this often.
+	Heartbeat *durationpb.Duration `protobuf:"bytes,10,opt,name=heartbeat,proto3" json:"heartbeat,omitempty"`
+	// The grace that was asked for, or the server's limit if that is less.
+	Grace         *durationpb.Duration `protobuf:"bytes,11,opt,name=grace,proto3" json:"grace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -451,6 +537,41 @@ func (x *Welcome) GetCreated() bool {
 func (x *Welcome) GetLimits() map[string]uint64 {
 	if x != nil {
 		return x.Limits
+	}
+	return nil
+}
+
+func (x *Welcome) GetPlayer() string {
+	if x != nil {
+		return x.Player
+	}
+	return ""
+}
+
+func (x *Welcome) GetResumeToken() []byte {
+	if x != nil {
+		return x.ResumeToken
+	}
+	return nil
+}
+
+func (x *Welcome) GetRequests() uint64 {
+	if x != nil {
+		return x.Requests
+	}
+	return 0
+}
+
+func (x *Welcome) GetHeartbeat() *durationpb.Duration {
+	if x != nil {
+		return x.Heartbeat
+	}
+	return nil
+}
+
+func (x *Welcome) GetGrace() *durationpb.Duration {
+	if x != nil {
+		return x.Grace
 	}
 	return nil
 }
@@ -632,11 +753,65 @@ func (x *Turn) GetDone() bool {
 	return false
 }
 
+type Resume struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Welcome.resume_token.
+	Token []byte `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// As SessionRequest.received.
+	Received      uint64 `protobuf:"varint,2,opt,name=received,proto3" json:"received,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resume) Reset() {
+	*x = Resume{}
+	mi := &file_frametide_v1_kernel_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resume) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resume) ProtoMessage() {}
+
+func (x *Resume) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_kernel_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resume.ProtoReflect.Descriptor instead.
+func (*Resume) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_kernel_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Resume) GetToken() []byte {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
+func (x *Resume) GetReceived() uint64 {
+	if x != nil {
+		return x.Received
+	}
+	return 0
+}
+
 var File_frametide_v1_kernel_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"\n" +
-	"\x19frametide/v1/kernel.proto\x12\fframetide.v1\x1a\x18frametide/v1/event.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/world.proto\"\xf8\x01\n" +
+	"\x19frametide/v1/kernel.proto\x12\fframetide.v1\x1a\x18frametide/v1/event.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/world.proto\x1a\x1egoogle/protobuf/duration.proto\"\xa8\x02\n" +
 	"\x0eSessionRequest\x12)\n" +
 	"\x05hello\x18\x01 \x01(\v2\x13.frametide.v1.HelloR\x05hello\x12,\n" +
 	"\x05tasks\x18\x02 \x03(\v2\x16.frametide.v1.TaskSpecR\x05tasks\x12\x10\n" +
@@ -644,8 +819,10 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"\n" +
 	"half_close\x18\x04 \x01(\bR\thalfClose\x12\x14\n" +
 	"\x05leave\x18\x05 \x01(\bR\x05leave\x12&\n" +
-	"\x04turn\x18\x06 \x01(\v2\x12.frametide.v1.TurnR\x04turn\x12\x1e\n" +
-	"\vout_of_turn\x18\b \x01(\bR\toutOfTurn\"\xc9\x01\n" +
+	"\x04turn\x18\x06 \x01(\v2\x12.frametide.v1.TurnR\x04turn\x12\x12\n" +
+	"\x04ping\x18\a \x01(\x04R\x04ping\x12\x1e\n" +
+	"\vout_of_turn\x18\b \x01(\bR\toutOfTurn\x12\x1a\n" +
+	"\breceived\x18\t \x01(\x04R\breceived\"\xc8\x02\n" +
 	"\x05Hello\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06create\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06create\x12\x1f\n" +
@@ -654,13 +831,21 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"\fwindow_bytes\x18\x04 \x01(\rR\vwindowBytes\x12\x12\n" +
 	"\x04from\x18\x05 \x01(\tR\x04from\x12\x1f\n" +
 	"\vtakes_turns\x18\x06 \x01(\bR\n" +
-	"takesTurns\"\xe0\x01\n" +
+	"takesTurns\x12\x1e\n" +
+	"\n" +
+	"heartbeats\x18\a \x01(\bR\n" +
+	"heartbeats\x12/\n" +
+	"\x05grace\x18\b \x01(\v2\x19.google.protobuf.DurationR\x05grace\x12,\n" +
+	"\x06resume\x18\t \x01(\v2\x14.frametide.v1.ResumeR\x06resume\"\xc8\x02\n" +
 	"\x0fSessionResponse\x12/\n" +
 	"\awelcome\x18\x01 \x01(\v2\x15.frametide.v1.WelcomeR\awelcome\x12/\n" +
 	"\x06events\x18\x02 \x03(\v2\x17.frametide.v1.TaskEventR\x06events\x12\x1a\n" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\x12#\n" +
 	"\x03now\x18\x04 \x01(\v2\x11.frametide.v1.NowR\x03now\x12*\n" +
-	"\x03end\x18\x05 \x01(\v2\x18.frametide.v1.SessionEndR\x03end\"\xd3\x01\n" +
+	"\x03end\x18\x05 \x01(\v2\x18.frametide.v1.SessionEndR\x03end\x12\x12\n" +
+	"\x04pong\x18\x06 \x01(\x04R\x04pong\x12\x1a\n" +
+	"\brequests\x18\a \x01(\x04R\brequests\x126\n" +
+	"\tframe_age\x18\b \x01(\v2\x19.google.protobuf.DurationR\bframeAge\"\xd3\x01\n" +
 	"\n" +
 	"SessionEnd\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
@@ -669,14 +854,20 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"\bmetadata\x18\x04 \x03(\v2&.frametide.v1.SessionEnd.MetadataEntryR\bmetadata\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa4\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe5\x03\n" +
 	"\aWelcome\x12\x19\n" +
 	"\bowner_id\x18\x01 \x01(\x04R\aownerId\x12\x14\n" +
 	"\x05world\x18\x02 \x01(\tR\x05world\x121\n" +
 	"\x06config\x18\x03 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\x12%\n" +
 	"\x0eserver_version\x18\x04 \x01(\tR\rserverVersion\x12\x18\n" +
 	"\acreated\x18\x05 \x01(\bR\acreated\x129\n" +
-	"\x06limits\x18\x06 \x03(\v2!.frametide.v1.Welcome.LimitsEntryR\x06limits\x1a9\n" +
+	"\x06limits\x18\x06 \x03(\v2!.frametide.v1.Welcome.LimitsEntryR\x06limits\x12\x16\n" +
+	"\x06player\x18\a \x01(\tR\x06player\x12!\n" +
+	"\fresume_token\x18\b \x01(\fR\vresumeToken\x12\x1a\n" +
+	"\brequests\x18\t \x01(\x04R\brequests\x127\n" +
+	"\theartbeat\x18\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\theartbeat\x12/\n" +
+	"\x05grace\x18\v \x01(\v2\x19.google.protobuf.DurationR\x05grace\x1a9\n" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"N\n" +
@@ -693,7 +884,10 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"\x04Turn\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\x12\x17\n" +
 	"\agave_up\x18\x02 \x01(\bR\x06gaveUp\x12\x12\n" +
-	"\x04done\x18\x03 \x01(\bR\x04done2\x97\x01\n" +
+	"\x04done\x18\x03 \x01(\bR\x04done\":\n" +
+	"\x06Resume\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\fR\x05token\x12\x1a\n" +
+	"\breceived\x18\x02 \x01(\x04R\breceived2\x97\x01\n" +
 	"\rKernelService\x12J\n" +
 	"\aSession\x12\x1c.frametide.v1.SessionRequest\x1a\x1d.frametide.v1.SessionResponse(\x010\x01\x12:\n" +
 	"\x03Run\x12\x18.frametide.v1.RunRequest\x1a\x19.frametide.v1.RunResponseB?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3"
@@ -710,49 +904,56 @@ func file_frametide_v1_kernel_proto_rawDescGZIP() []byte {
 	return file_frametide_v1_kernel_proto_rawDescData
 }
 
-var file_frametide_v1_kernel_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_frametide_v1_kernel_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_frametide_v1_kernel_proto_goTypes = []any{
-	(*SessionRequest)(nil),  // 0: frametide.v1.SessionRequest
-	(*Hello)(nil),           // 1: frametide.v1.Hello
-	(*SessionResponse)(nil), // 2: frametide.v1.SessionResponse
-	(*SessionEnd)(nil),      // 3: frametide.v1.SessionEnd
-	(*Welcome)(nil),         // 4: frametide.v1.Welcome
-	(*RunRequest)(nil),      // 5: frametide.v1.RunRequest
-	(*RunResponse)(nil),     // 6: frametide.v1.RunResponse
-	(*Turn)(nil),            // 7: frametide.v1.Turn
-	nil,                     // 8: frametide.v1.SessionEnd.MetadataEntry
-	nil,                     // 9: frametide.v1.Welcome.LimitsEntry
-	(*TaskSpec)(nil),        // 10: frametide.v1.TaskSpec
-	(*WorldConfig)(nil),     // 11: frametide.v1.WorldConfig
-	(*TaskEvent)(nil),       // 12: frametide.v1.TaskEvent
-	(*Now)(nil),             // 13: frametide.v1.Now
-	(*Completion)(nil),      // 14: frametide.v1.Completion
+	(*SessionRequest)(nil),      // 0: frametide.v1.SessionRequest
+	(*Hello)(nil),               // 1: frametide.v1.Hello
+	(*SessionResponse)(nil),     // 2: frametide.v1.SessionResponse
+	(*SessionEnd)(nil),          // 3: frametide.v1.SessionEnd
+	(*Welcome)(nil),             // 4: frametide.v1.Welcome
+	(*RunRequest)(nil),          // 5: frametide.v1.RunRequest
+	(*RunResponse)(nil),         // 6: frametide.v1.RunResponse
+	(*Turn)(nil),                // 7: frametide.v1.Turn
+	(*Resume)(nil),              // 8: frametide.v1.Resume
+	nil,                         // 9: frametide.v1.SessionEnd.MetadataEntry
+	nil,                         // 10: frametide.v1.Welcome.LimitsEntry
+	(*TaskSpec)(nil),            // 11: frametide.v1.TaskSpec
+	(*WorldConfig)(nil),         // 12: frametide.v1.WorldConfig
+	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
+	(*TaskEvent)(nil),           // 14: frametide.v1.TaskEvent
+	(*Now)(nil),                 // 15: frametide.v1.Now
+	(*Completion)(nil),          // 16: frametide.v1.Completion
 }
 var file_frametide_v1_kernel_proto_depIdxs = []int32{
 	1,  // 0: frametide.v1.SessionRequest.hello:type_name -> frametide.v1.Hello
-	10, // 1: frametide.v1.SessionRequest.tasks:type_name -> frametide.v1.TaskSpec
+	11, // 1: frametide.v1.SessionRequest.tasks:type_name -> frametide.v1.TaskSpec
 	7,  // 2: frametide.v1.SessionRequest.turn:type_name -> frametide.v1.Turn
-	11, // 3: frametide.v1.Hello.create:type_name -> frametide.v1.WorldConfig
-	4,  // 4: frametide.v1.SessionResponse.welcome:type_name -> frametide.v1.Welcome
-	12, // 5: frametide.v1.SessionResponse.events:type_name -> frametide.v1.TaskEvent
-	13, // 6: frametide.v1.SessionResponse.now:type_name -> frametide.v1.Now
-	3,  // 7: frametide.v1.SessionResponse.end:type_name -> frametide.v1.SessionEnd
-	8,  // 8: frametide.v1.SessionEnd.metadata:type_name -> frametide.v1.SessionEnd.MetadataEntry
-	11, // 9: frametide.v1.Welcome.config:type_name -> frametide.v1.WorldConfig
-	9,  // 10: frametide.v1.Welcome.limits:type_name -> frametide.v1.Welcome.LimitsEntry
-	10, // 11: frametide.v1.RunRequest.task:type_name -> frametide.v1.TaskSpec
-	14, // 12: frametide.v1.RunResponse.completion:type_name -> frametide.v1.Completion
-	12, // 13: frametide.v1.RunResponse.events:type_name -> frametide.v1.TaskEvent
-	13, // 14: frametide.v1.RunResponse.now:type_name -> frametide.v1.Now
-	0,  // 15: frametide.v1.KernelService.Session:input_type -> frametide.v1.SessionRequest
-	5,  // 16: frametide.v1.KernelService.Run:input_type -> frametide.v1.RunRequest
-	2,  // 17: frametide.v1.KernelService.Session:output_type -> frametide.v1.SessionResponse
-	6,  // 18: frametide.v1.KernelService.Run:output_type -> frametide.v1.RunResponse
-	17, // [17:19] is the sub-list for method output_type
-	15, // [15:17] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	12, // 3: frametide.v1.Hello.create:type_name -> frametide.v1.WorldConfig
+	13, // 4: frametide.v1.Hello.grace:type_name -> google.protobuf.Duration
+	8,  // 5: frametide.v1.Hello.resume:type_name -> frametide.v1.Resume
+	4,  // 6: frametide.v1.SessionResponse.welcome:type_name -> frametide.v1.Welcome
+	14, // 7: frametide.v1.SessionResponse.events:type_name -> frametide.v1.TaskEvent
+	15, // 8: frametide.v1.SessionResponse.now:type_name -> frametide.v1.Now
+	3,  // 9: frametide.v1.SessionResponse.end:type_name -> frametide.v1.SessionEnd
+	13, // 10: frametide.v1.SessionResponse.frame_age:type_name -> google.protobuf.Duration
+	9,  // 11: frametide.v1.SessionEnd.metadata:type_name -> frametide.v1.SessionEnd.MetadataEntry
+	12, // 12: frametide.v1.Welcome.config:type_name -> frametide.v1.WorldConfig
+	10, // 13: frametide.v1.Welcome.limits:type_name -> frametide.v1.Welcome.LimitsEntry
+	13, // 14: frametide.v1.Welcome.heartbeat:type_name -> google.protobuf.Duration
+	13, // 15: frametide.v1.Welcome.grace:type_name -> google.protobuf.Duration
+	11, // 16: frametide.v1.RunRequest.task:type_name -> frametide.v1.TaskSpec
+	16, // 17: frametide.v1.RunResponse.completion:type_name -> frametide.v1.Completion
+	14, // 18: frametide.v1.RunResponse.events:type_name -> frametide.v1.TaskEvent
+	15, // 19: frametide.v1.RunResponse.now:type_name -> frametide.v1.Now
+	0,  // 20: frametide.v1.KernelService.Session:input_type -> frametide.v1.SessionRequest
+	5,  // 21: frametide.v1.KernelService.Run:input_type -> frametide.v1.RunRequest
+	2,  // 22: frametide.v1.KernelService.Session:output_type -> frametide.v1.SessionResponse
+	6,  // 23: frametide.v1.KernelService.Run:output_type -> frametide.v1.RunResponse
+	22, // [22:24] is the sub-list for method output_type
+	20, // [20:22] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_kernel_proto_init() }
@@ -769,7 +970,7 @@ func file_frametide_v1_kernel_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_kernel_proto_rawDesc), len(file_frametide_v1_kernel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

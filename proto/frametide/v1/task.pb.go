@@ -300,6 +300,7 @@ type TaskSpec struct {
 	//	*TaskSpec_GetMaterials
 	//	*TaskSpec_LoadAsset
 	//	*TaskSpec_LoadScene
+	//	*TaskSpec_Spawn
 	//	*TaskSpec_Inject
 	Kind          isTaskSpec_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
@@ -800,6 +801,15 @@ func (x *TaskSpec) GetLoadScene() *LoadScene {
 	return nil
 }
 
+func (x *TaskSpec) GetSpawn() *Spawn {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Spawn); ok {
+			return x.Spawn
+		}
+	}
+	return nil
+}
+
 func (x *TaskSpec) GetInject() *Inject {
 	if x != nil {
 		if x, ok := x.Kind.(*TaskSpec_Inject); ok {
@@ -1037,6 +1047,11 @@ type TaskSpec_LoadScene struct {
 	LoadScene *LoadScene `protobuf:"bytes,57,opt,name=load_scene,json=loadScene,proto3,oneof"`
 }
 
+type TaskSpec_Spawn struct {
+	// Hands a task to the world, which owns it from then on.
+	Spawn *Spawn `protobuf:"bytes,60,opt,name=spawn,proto3,oneof"`
+}
+
 type TaskSpec_Inject struct {
 	// In a manual world, slows or fails other tasks until it is cancelled.
 	Inject *Inject `protobuf:"bytes,61,opt,name=inject,proto3,oneof"`
@@ -1127,6 +1142,8 @@ func (*TaskSpec_GetMaterials) isTaskSpec_Kind() {}
 func (*TaskSpec_LoadAsset) isTaskSpec_Kind() {}
 
 func (*TaskSpec_LoadScene) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Spawn) isTaskSpec_Kind() {}
 
 func (*TaskSpec_Inject) isTaskSpec_Kind() {}
 
@@ -1676,6 +1693,7 @@ type Cancel struct {
 	//	*Cancel_Scope
 	//	*Cancel_Key
 	//	*Cancel_All
+	//	*Cancel_Spawned
 	Target        isCancel_Target `protobuf_oneof:"target"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1754,6 +1772,15 @@ func (x *Cancel) GetAll() *Empty {
 	return nil
 }
 
+func (x *Cancel) GetSpawned() string {
+	if x != nil {
+		if x, ok := x.Target.(*Cancel_Spawned); ok {
+			return x.Spawned
+		}
+	}
+	return ""
+}
+
 type isCancel_Target interface {
 	isCancel_Target()
 }
@@ -1774,6 +1801,11 @@ type Cancel_All struct {
 	All *Empty `protobuf:"bytes,4,opt,name=all,proto3,oneof"`
 }
 
+type Cancel_Spawned struct {
+	// The world's task that was spawned under this key.
+	Spawned string `protobuf:"bytes,5,opt,name=spawned,proto3,oneof"`
+}
+
 func (*Cancel_Id) isCancel_Target() {}
 
 func (*Cancel_Scope) isCancel_Target() {}
@@ -1781,6 +1813,8 @@ func (*Cancel_Scope) isCancel_Target() {}
 func (*Cancel_Key) isCancel_Target() {}
 
 func (*Cancel_All) isCancel_Target() {}
+
+func (*Cancel_Spawned) isCancel_Target() {}
 
 type Resolve struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2370,7 +2404,8 @@ func (x *IfElse) GetOtherwise() *TaskSpec {
 
 type Transaction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Of check, set, add and emit, and at most one edit.
+	// Of check, set, add, emit, spawn and a cancel of what was spawned, and at
+	// most one edit.
 	Tasks         []*TaskSpec `protobuf:"bytes,1,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2788,11 +2823,82 @@ func (x *Inject) GetCount() uint64 {
 	return 0
 }
 
+type Spawn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The world runs one task per key: a second fails with REASON_DUPLICATE,
+	// unless it sets replace.
+	Key     string    `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Task    *TaskSpec `protobuf:"bytes,2,opt,name=task,proto3" json:"task,omitempty"`
+	Replace bool      `protobuf:"varint,3,opt,name=replace,proto3" json:"replace,omitempty"`
+	// In a persistent world: it goes on after a restart, from where it was.
+	Saved         bool `protobuf:"varint,4,opt,name=saved,proto3" json:"saved,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Spawn) Reset() {
+	*x = Spawn{}
+	mi := &file_frametide_v1_task_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Spawn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Spawn) ProtoMessage() {}
+
+func (x *Spawn) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_task_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Spawn.ProtoReflect.Descriptor instead.
+func (*Spawn) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_task_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Spawn) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Spawn) GetTask() *TaskSpec {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+func (x *Spawn) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *Spawn) GetSaved() bool {
+	if x != nil {
+		return x.Saved
+	}
+	return false
+}
+
 var File_frametide_v1_task_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x9f\x13\n" +
+	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xcc\x13\n" +
 	"\bTaskSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
@@ -2852,7 +2958,8 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"load_asset\x188 \x01(\v2\x17.frametide.v1.LoadAssetH\x00R\tloadAsset\x128\n" +
 	"\n" +
-	"load_scene\x189 \x01(\v2\x17.frametide.v1.LoadSceneH\x00R\tloadScene\x12.\n" +
+	"load_scene\x189 \x01(\v2\x17.frametide.v1.LoadSceneH\x00R\tloadScene\x12+\n" +
+	"\x05spawn\x18< \x01(\v2\x13.frametide.v1.SpawnH\x00R\x05spawn\x12.\n" +
 	"\x06inject\x18= \x01(\v2\x14.frametide.v1.InjectH\x00R\x06injectB\x06\n" +
 	"\x04kind\"\a\n" +
 	"\x05Empty\"\t\n" +
@@ -2882,12 +2989,13 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\x06prefix\x18\x01 \x01(\tR\x06prefix\"K\n" +
 	"\aInspect\x12,\n" +
 	"\x0fvariable_prefix\x18\x01 \x01(\tH\x00R\x0evariablePrefix\x88\x01\x01B\x12\n" +
-	"\x10_variable_prefix\"y\n" +
+	"\x10_variable_prefix\"\x95\x01\n" +
 	"\x06Cancel\x12\x10\n" +
 	"\x02id\x18\x01 \x01(\x04H\x00R\x02id\x12\x16\n" +
 	"\x05scope\x18\x02 \x01(\tH\x00R\x05scope\x12\x12\n" +
 	"\x03key\x18\x03 \x01(\tH\x00R\x03key\x12'\n" +
-	"\x03all\x18\x04 \x01(\v2\x13.frametide.v1.EmptyH\x00R\x03allB\b\n" +
+	"\x03all\x18\x04 \x01(\v2\x13.frametide.v1.EmptyH\x00R\x03all\x12\x1a\n" +
+	"\aspawned\x18\x05 \x01(\tH\x00R\aspawnedB\b\n" +
 	"\x06target\"h\n" +
 	"\aResolve\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12+\n" +
@@ -2951,7 +3059,12 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\x06prefix\x18\x02 \x01(\tR\x06prefix\x12!\n" +
 	"\fdelay_frames\x18\x03 \x01(\x04R\vdelayFrames\x12\x12\n" +
 	"\x04fail\x18\x04 \x01(\tR\x04fail\x12\x14\n" +
-	"\x05count\x18\x05 \x01(\x04R\x05count*\xd8\x03\n" +
+	"\x05count\x18\x05 \x01(\x04R\x05count\"u\n" +
+	"\x05Spawn\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
+	"\x04task\x18\x02 \x01(\v2\x16.frametide.v1.TaskSpecR\x04task\x12\x18\n" +
+	"\areplace\x18\x03 \x01(\bR\areplace\x12\x14\n" +
+	"\x05saved\x18\x04 \x01(\bR\x05saved*\xd8\x03\n" +
 	"\x06Timing\x12\x16\n" +
 	"\x12TIMING_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TIMING_TIME_UPDATE\x10\x01\x12\x1b\n" +
@@ -2995,7 +3108,7 @@ func file_frametide_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_frametide_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_frametide_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_frametide_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_frametide_v1_task_proto_goTypes = []any{
 	(Timing)(0),                 // 0: frametide.v1.Timing
 	(Clock)(0),                  // 1: frametide.v1.Clock
@@ -3027,23 +3140,24 @@ var file_frametide_v1_task_proto_goTypes = []any{
 	(*Emit)(nil),                // 27: frametide.v1.Emit
 	(*Listen)(nil),              // 28: frametide.v1.Listen
 	(*Inject)(nil),              // 29: frametide.v1.Inject
-	(*durationpb.Duration)(nil), // 30: google.protobuf.Duration
-	(*Value)(nil),               // 31: frametide.v1.Value
-	(*LoadChunks)(nil),          // 32: frametide.v1.LoadChunks
-	(*View)(nil),                // 33: frametide.v1.View
-	(*MoveView)(nil),            // 34: frametide.v1.MoveView
-	(*Edit)(nil),                // 35: frametide.v1.Edit
-	(*Int3)(nil),                // 36: frametide.v1.Int3
+	(*Spawn)(nil),               // 30: frametide.v1.Spawn
+	(*durationpb.Duration)(nil), // 31: google.protobuf.Duration
+	(*Value)(nil),               // 32: frametide.v1.Value
+	(*LoadChunks)(nil),          // 33: frametide.v1.LoadChunks
+	(*View)(nil),                // 34: frametide.v1.View
+	(*MoveView)(nil),            // 35: frametide.v1.MoveView
+	(*Edit)(nil),                // 36: frametide.v1.Edit
+	(*Int3)(nil),                // 37: frametide.v1.Int3
 }
 var file_frametide_v1_task_proto_depIdxs = []int32{
 	0,  // 0: frametide.v1.TaskSpec.timing:type_name -> frametide.v1.Timing
 	1,  // 1: frametide.v1.TaskSpec.clock:type_name -> frametide.v1.Clock
-	30, // 2: frametide.v1.TaskSpec.timeout:type_name -> google.protobuf.Duration
+	31, // 2: frametide.v1.TaskSpec.timeout:type_name -> google.protobuf.Duration
 	1,  // 3: frametide.v1.TaskSpec.timeout_clock:type_name -> frametide.v1.Clock
-	30, // 4: frametide.v1.TaskSpec.delay:type_name -> google.protobuf.Duration
+	31, // 4: frametide.v1.TaskSpec.delay:type_name -> google.protobuf.Duration
 	4,  // 5: frametide.v1.TaskSpec.next_turn:type_name -> frametide.v1.Empty
 	4,  // 6: frametide.v1.TaskSpec.next_frame:type_name -> frametide.v1.Empty
-	30, // 7: frametide.v1.TaskSpec.at_time:type_name -> google.protobuf.Duration
+	31, // 7: frametide.v1.TaskSpec.at_time:type_name -> google.protobuf.Duration
 	6,  // 8: frametide.v1.TaskSpec.when_all:type_name -> frametide.v1.WhenAll
 	7,  // 9: frametide.v1.TaskSpec.when_any:type_name -> frametide.v1.WhenAny
 	8,  // 10: frametide.v1.TaskSpec.sequence:type_name -> frametide.v1.Sequence
@@ -3052,7 +3166,7 @@ var file_frametide_v1_task_proto_depIdxs = []int32{
 	10, // 13: frametide.v1.TaskSpec.wait_until:type_name -> frametide.v1.Condition
 	11, // 14: frametide.v1.TaskSpec.wait_changed:type_name -> frametide.v1.WaitChanged
 	5,  // 15: frametide.v1.TaskSpec.promise:type_name -> frametide.v1.Promise
-	31, // 16: frametide.v1.TaskSpec.done:type_name -> frametide.v1.Value
+	32, // 16: frametide.v1.TaskSpec.done:type_name -> frametide.v1.Value
 	14, // 17: frametide.v1.TaskSpec.cancel:type_name -> frametide.v1.Cancel
 	15, // 18: frametide.v1.TaskSpec.resolve:type_name -> frametide.v1.Resolve
 	16, // 19: frametide.v1.TaskSpec.set:type_name -> frametide.v1.SetVariable
@@ -3070,41 +3184,43 @@ var file_frametide_v1_task_proto_depIdxs = []int32{
 	26, // 31: frametide.v1.TaskSpec.reply:type_name -> frametide.v1.Reply
 	27, // 32: frametide.v1.TaskSpec.emit:type_name -> frametide.v1.Emit
 	28, // 33: frametide.v1.TaskSpec.listen:type_name -> frametide.v1.Listen
-	32, // 34: frametide.v1.TaskSpec.load_chunks:type_name -> frametide.v1.LoadChunks
-	33, // 35: frametide.v1.TaskSpec.view:type_name -> frametide.v1.View
-	34, // 36: frametide.v1.TaskSpec.move_view:type_name -> frametide.v1.MoveView
-	35, // 37: frametide.v1.TaskSpec.edit:type_name -> frametide.v1.Edit
-	36, // 38: frametide.v1.TaskSpec.get_cube:type_name -> frametide.v1.Int3
+	33, // 34: frametide.v1.TaskSpec.load_chunks:type_name -> frametide.v1.LoadChunks
+	34, // 35: frametide.v1.TaskSpec.view:type_name -> frametide.v1.View
+	35, // 36: frametide.v1.TaskSpec.move_view:type_name -> frametide.v1.MoveView
+	36, // 37: frametide.v1.TaskSpec.edit:type_name -> frametide.v1.Edit
+	37, // 38: frametide.v1.TaskSpec.get_cube:type_name -> frametide.v1.Int3
 	4,  // 39: frametide.v1.TaskSpec.get_materials:type_name -> frametide.v1.Empty
 	20, // 40: frametide.v1.TaskSpec.load_asset:type_name -> frametide.v1.LoadAsset
 	21, // 41: frametide.v1.TaskSpec.load_scene:type_name -> frametide.v1.LoadScene
-	29, // 42: frametide.v1.TaskSpec.inject:type_name -> frametide.v1.Inject
-	3,  // 43: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 44: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 45: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 46: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
-	30, // 47: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
-	2,  // 48: frametide.v1.Repeat.missed:type_name -> frametide.v1.Missed
-	31, // 49: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
-	4,  // 50: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
-	31, // 51: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
-	31, // 52: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
-	30, // 53: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
-	30, // 54: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
-	30, // 55: frametide.v1.Step.max_wait:type_name -> google.protobuf.Duration
-	36, // 56: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
-	10, // 57: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
-	3,  // 58: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
-	3,  // 59: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
-	3,  // 60: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
-	31, // 61: frametide.v1.Call.value:type_name -> frametide.v1.Value
-	31, // 62: frametide.v1.Reply.value:type_name -> frametide.v1.Value
-	31, // 63: frametide.v1.Emit.value:type_name -> frametide.v1.Value
-	64, // [64:64] is the sub-list for method output_type
-	64, // [64:64] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	30, // 42: frametide.v1.TaskSpec.spawn:type_name -> frametide.v1.Spawn
+	29, // 43: frametide.v1.TaskSpec.inject:type_name -> frametide.v1.Inject
+	3,  // 44: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 45: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 46: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 47: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
+	31, // 48: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
+	2,  // 49: frametide.v1.Repeat.missed:type_name -> frametide.v1.Missed
+	32, // 50: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
+	4,  // 51: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
+	32, // 52: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
+	32, // 53: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
+	31, // 54: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
+	31, // 55: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
+	31, // 56: frametide.v1.Step.max_wait:type_name -> google.protobuf.Duration
+	37, // 57: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
+	10, // 58: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
+	3,  // 59: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
+	3,  // 60: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
+	3,  // 61: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
+	32, // 62: frametide.v1.Call.value:type_name -> frametide.v1.Value
+	32, // 63: frametide.v1.Reply.value:type_name -> frametide.v1.Value
+	32, // 64: frametide.v1.Emit.value:type_name -> frametide.v1.Value
+	3,  // 65: frametide.v1.Spawn.task:type_name -> frametide.v1.TaskSpec
+	66, // [66:66] is the sub-list for method output_type
+	66, // [66:66] is the sub-list for method input_type
+	66, // [66:66] is the sub-list for extension type_name
+	66, // [66:66] is the sub-list for extension extendee
+	0,  // [0:66] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_task_proto_init() }
@@ -3158,6 +3274,7 @@ func file_frametide_v1_task_proto_init() {
 		(*TaskSpec_GetMaterials)(nil),
 		(*TaskSpec_LoadAsset)(nil),
 		(*TaskSpec_LoadScene)(nil),
+		(*TaskSpec_Spawn)(nil),
 		(*TaskSpec_Inject)(nil),
 	}
 	file_frametide_v1_task_proto_msgTypes[7].OneofWrappers = []any{
@@ -3171,6 +3288,7 @@ func file_frametide_v1_task_proto_init() {
 		(*Cancel_Scope)(nil),
 		(*Cancel_Key)(nil),
 		(*Cancel_All)(nil),
+		(*Cancel_Spawned)(nil),
 	}
 	file_frametide_v1_task_proto_msgTypes[12].OneofWrappers = []any{
 		(*Resolve_Value)(nil),
@@ -3193,7 +3311,7 @@ func file_frametide_v1_task_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_task_proto_rawDesc), len(file_frametide_v1_task_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   27,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

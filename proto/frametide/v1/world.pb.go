@@ -93,13 +93,17 @@ type WorldConfig struct {
 	MaxDelta *durationpb.Duration `protobuf:"bytes,4,opt,name=max_delta,json=maxDelta,proto3" json:"max_delta,omitempty"`
 	Terrain  TerrainKind          `protobuf:"varint,5,opt,name=terrain,proto3,enum=frametide.v1.TerrainKind" json:"terrain,omitempty"`
 	Seed     uint64               `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`
-	// The config and edited chunks are saved. Tasks and variables never are.
+	// The config and edited chunks are saved. For more, see saved.
 	Persistent bool `protobuf:"varint,7,opt,name=persistent,proto3" json:"persistent,omitempty"`
 	// How long a world made by a Hello outlives its last owner, so that players
 	// can reconnect. By default 30 seconds, or none if it is manual.
 	Linger *durationpb.Duration `protobuf:"bytes,8,opt,name=linger,proto3" json:"linger,omitempty"`
 	// Manual worlds only. Frames wait for clients to finish reacting.
-	Lockstep      *Lockstep `protobuf:"bytes,9,opt,name=lockstep,proto3" json:"lockstep,omitempty"`
+	Lockstep *Lockstep `protobuf:"bytes,9,opt,name=lockstep,proto3" json:"lockstep,omitempty"`
+	// What players may do. Without it, anything that their role allows.
+	Players *PlayerRules `protobuf:"bytes,10,opt,name=players,proto3" json:"players,omitempty"`
+	// Persistent worlds only.
+	Saved         *Saved `protobuf:"bytes,11,opt,name=saved,proto3" json:"saved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,6 +201,20 @@ func (x *WorldConfig) GetLockstep() *Lockstep {
 	return nil
 }
 
+func (x *WorldConfig) GetPlayers() *PlayerRules {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
+func (x *WorldConfig) GetSaved() *Saved {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
 type Now struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Frame         uint64                 `protobuf:"varint,1,opt,name=frame,proto3" json:"frame,omitempty"`
@@ -279,7 +297,8 @@ type Report struct {
 	ResidentChunks uint64 `protobuf:"varint,7,opt,name=resident_chunks,json=residentChunks,proto3" json:"resident_chunks,omitempty"`
 	// Chunks that work in flight or an unsaved edit keeps from being evicted.
 	PinnedChunks uint64 `protobuf:"varint,8,opt,name=pinned_chunks,json=pinnedChunks,proto3" json:"pinned_chunks,omitempty"`
-	// The caller; for an admin, everyone.
+	// The caller; for an admin, everyone, and the world itself as owner 0 while
+	// it has spawned tasks.
 	Owners    []*OwnerReport `protobuf:"bytes,9,rep,name=owners,proto3" json:"owners,omitempty"`
 	Variables []*Variable    `protobuf:"bytes,10,rep,name=variables,proto3" json:"variables,omitempty"`
 	// Some tasks or variables were left out to fit the size limit.
@@ -298,7 +317,9 @@ type Report struct {
 	CacheBytes uint64 `protobuf:"varint,16,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
 	// In a lockstep world: up to 32 participants, here or gone, that have sent a
 	// request when nothing had woken them.
-	OutOfTurn     []string `protobuf:"bytes,17,rep,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
+	OutOfTurn []string `protobuf:"bytes,17,rep,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
+	// The size of a persistent world's records in its store.
+	StoredBytes   uint64 `protobuf:"varint,18,opt,name=stored_bytes,json=storedBytes,proto3" json:"stored_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -452,6 +473,13 @@ func (x *Report) GetOutOfTurn() []string {
 	return nil
 }
 
+func (x *Report) GetStoredBytes() uint64 {
+	if x != nil {
+		return x.StoredBytes
+	}
+	return 0
+}
+
 type OwnerReport struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	OwnerId    uint64                 `protobuf:"varint,1,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
@@ -459,6 +487,10 @@ type OwnerReport struct {
 	LiveTasks  uint64                 `protobuf:"varint,3,opt,name=live_tasks,json=liveTasks,proto3" json:"live_tasks,omitempty"`
 	// Its roots, oldest first.
 	Tasks []*TaskReport `protobuf:"bytes,4,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	// The subject of its signed token, if it has one.
+	Player string `protobuf:"bytes,5,opt,name=player,proto3" json:"player,omitempty"`
+	// It has lost its connection, and is within its grace.
+	Away bool `protobuf:"varint,6,opt,name=away,proto3" json:"away,omitempty"`
 	// In a lockstep world: its requests that came when nothing had woken it.
 	OutOfTurn uint64 `protobuf:"varint,7,opt,name=out_of_turn,json=outOfTurn,proto3" json:"out_of_turn,omitempty"`
 	// The memory charged to it: its tasks, what its loads, views and edits have
@@ -530,6 +562,20 @@ func (x *OwnerReport) GetTasks() []*TaskReport {
 	return nil
 }
 
+func (x *OwnerReport) GetPlayer() string {
+	if x != nil {
+		return x.Player
+	}
+	return ""
+}
+
+func (x *OwnerReport) GetAway() bool {
+	if x != nil {
+		return x.Away
+	}
+	return false
+}
+
 func (x *OwnerReport) GetOutOfTurn() uint64 {
 	if x != nil {
 		return x.OutOfTurn
@@ -568,8 +614,12 @@ type TaskReport struct {
 	Timing       Timing `protobuf:"varint,5,opt,name=timing,proto3,enum=frametide.v1.Timing" json:"timing,omitempty"`
 	StartedFrame uint64 `protobuf:"varint,6,opt,name=started_frame,json=startedFrame,proto3" json:"started_frame,omitempty"`
 	// Why it is still running, such as "0.4s of scaled time; the scale is 0".
-	WaitingFor    string        `protobuf:"bytes,7,opt,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
-	Children      []*TaskReport `protobuf:"bytes,8,rep,name=children,proto3" json:"children,omitempty"`
+	WaitingFor string        `protobuf:"bytes,7,opt,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
+	Children   []*TaskReport `protobuf:"bytes,8,rep,name=children,proto3" json:"children,omitempty"`
+	// Of a root: its key, or that of its spawn.
+	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	// It was spawned to go on after a restart.
+	Saved         bool `protobuf:"varint,10,opt,name=saved,proto3" json:"saved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -660,11 +710,25 @@ func (x *TaskReport) GetChildren() []*TaskReport {
 	return nil
 }
 
+func (x *TaskReport) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *TaskReport) GetSaved() bool {
+	if x != nil {
+		return x.Saved
+	}
+	return false
+}
+
 type CreateWorldRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	World  string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
 	Config *WorldConfig           `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
-	// Starts as a copy of this world's clocks, variables and cubes.
+	// Starts as a copy of this world's clocks, variables, cubes and spawned tasks.
 	From          string `protobuf:"bytes,3,opt,name=from,proto3" json:"from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1112,9 +1176,11 @@ func (*DeleteWorldResponse) Descriptor() ([]byte, []int) {
 }
 
 type DisconnectOwnerRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
-	OwnerId       uint64                 `protobuf:"varint,2,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	World   string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	OwnerId uint64                 `protobuf:"varint,2,opt,name=owner_id,json=ownerId,proto3" json:"owner_id,omitempty"`
+	// In place of owner_id: the id of a signed player.
+	Player        string `protobuf:"bytes,3,opt,name=player,proto3" json:"player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1161,6 +1227,13 @@ func (x *DisconnectOwnerRequest) GetOwnerId() uint64 {
 		return x.OwnerId
 	}
 	return 0
+}
+
+func (x *DisconnectOwnerRequest) GetPlayer() string {
+	if x != nil {
+		return x.Player
+	}
+	return ""
 }
 
 type DisconnectOwnerResponse struct {
@@ -1489,11 +1562,281 @@ func (x *Lockstep) GetPatience() *durationpb.Duration {
 	return nil
 }
 
+// In these lists an entry is a name or, if it ends in a slash, all names that
+// begin with it. "*" is every name, and {player} stands for the player's id.
+// What is not listed is denied.
+type PlayerRules struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The ids of those who may join. Empty admits any.
+	Allowed []string `protobuf:"bytes,1,rep,name=allowed,proto3" json:"allowed,omitempty"`
+	// 0 for no limit.
+	MaxPlayers uint32 `protobuf:"varint,2,opt,name=max_players,json=maxPlayers,proto3" json:"max_players,omitempty"`
+	// Variables.
+	Read  []string `protobuf:"bytes,3,rep,name=read,proto3" json:"read,omitempty"`
+	Write []string `protobuf:"bytes,4,rep,name=write,proto3" json:"write,omitempty"`
+	// Topics.
+	Listen []string `protobuf:"bytes,5,rep,name=listen,proto3" json:"listen,omitempty"`
+	Emit   []string `protobuf:"bytes,6,rep,name=emit,proto3" json:"emit,omitempty"`
+	// Methods.
+	Call []string `protobuf:"bytes,7,rep,name=call,proto3" json:"call,omitempty"`
+	// They may change cubes.
+	Edit bool `protobuf:"varint,8,opt,name=edit,proto3" json:"edit,omitempty"`
+	// The server holds a variable for each player: this, and then the id. Its
+	// value is "here", or "away" during a grace.
+	PresencePrefix string `protobuf:"bytes,9,opt,name=presence_prefix,json=presencePrefix,proto3" json:"presence_prefix,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *PlayerRules) Reset() {
+	*x = PlayerRules{}
+	mi := &file_frametide_v1_world_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlayerRules) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlayerRules) ProtoMessage() {}
+
+func (x *PlayerRules) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_world_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlayerRules.ProtoReflect.Descriptor instead.
+func (*PlayerRules) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PlayerRules) GetAllowed() []string {
+	if x != nil {
+		return x.Allowed
+	}
+	return nil
+}
+
+func (x *PlayerRules) GetMaxPlayers() uint32 {
+	if x != nil {
+		return x.MaxPlayers
+	}
+	return 0
+}
+
+func (x *PlayerRules) GetRead() []string {
+	if x != nil {
+		return x.Read
+	}
+	return nil
+}
+
+func (x *PlayerRules) GetWrite() []string {
+	if x != nil {
+		return x.Write
+	}
+	return nil
+}
+
+func (x *PlayerRules) GetListen() []string {
+	if x != nil {
+		return x.Listen
+	}
+	return nil
+}
+
+func (x *PlayerRules) GetEmit() []string {
+	if x != nil {
+		return x.Emit
+	}
+	return nil
+}
+
+func (x *PlayerRules) GetCall() []string {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *PlayerRules) GetEdit() bool {
+	if x != nil {
+		return x.Edit
+	}
+	return false
+}
+
+func (x *PlayerRules) GetPresencePrefix() string {
+	if x != nil {
+		return x.PresencePrefix
+	}
+	return ""
+}
+
+// With Saved, a world also keeps its clocks and its saved spawns.
+type Saved struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in PlayerRules, without {player}. A held value is never saved.
+	Variables     []string `protobuf:"bytes,1,rep,name=variables,proto3" json:"variables,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Saved) Reset() {
+	*x = Saved{}
+	mi := &file_frametide_v1_world_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Saved) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Saved) ProtoMessage() {}
+
+func (x *Saved) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_world_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Saved.ProtoReflect.Descriptor instead.
+func (*Saved) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Saved) GetVariables() []string {
+	if x != nil {
+		return x.Variables
+	}
+	return nil
+}
+
+type UpdateWorldRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	World string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	// Each replaces the world's, if it is present.
+	Players       *PlayerRules `protobuf:"bytes,2,opt,name=players,proto3" json:"players,omitempty"`
+	Saved         *Saved       `protobuf:"bytes,3,opt,name=saved,proto3" json:"saved,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateWorldRequest) Reset() {
+	*x = UpdateWorldRequest{}
+	mi := &file_frametide_v1_world_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateWorldRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateWorldRequest) ProtoMessage() {}
+
+func (x *UpdateWorldRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_world_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateWorldRequest.ProtoReflect.Descriptor instead.
+func (*UpdateWorldRequest) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *UpdateWorldRequest) GetWorld() string {
+	if x != nil {
+		return x.World
+	}
+	return ""
+}
+
+func (x *UpdateWorldRequest) GetPlayers() *PlayerRules {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
+func (x *UpdateWorldRequest) GetSaved() *Saved {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
+type UpdateWorldResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Report        *Report                `protobuf:"bytes,1,opt,name=report,proto3" json:"report,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateWorldResponse) Reset() {
+	*x = UpdateWorldResponse{}
+	mi := &file_frametide_v1_world_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateWorldResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateWorldResponse) ProtoMessage() {}
+
+func (x *UpdateWorldResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_world_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateWorldResponse.ProtoReflect.Descriptor instead.
+func (*UpdateWorldResponse) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *UpdateWorldResponse) GetReport() *Report {
+	if x != nil {
+		return x.Report
+	}
+	return nil
+}
+
 var File_frametide_v1_world_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_world_proto_rawDesc = "" +
 	"\n" +
-	"\x18frametide/v1/world.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xeb\x02\n" +
+	"\x18frametide/v1/world.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xcb\x03\n" +
 	"\vWorldConfig\x12\x16\n" +
 	"\x06manual\x18\x01 \x01(\bR\x06manual\x12\x1d\n" +
 	"\n" +
@@ -1507,13 +1850,16 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"persistent\x18\a \x01(\bR\n" +
 	"persistent\x121\n" +
 	"\x06linger\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06linger\x122\n" +
-	"\blockstep\x18\t \x01(\v2\x16.frametide.v1.LockstepR\blockstep\"\xa4\x01\n" +
+	"\blockstep\x18\t \x01(\v2\x16.frametide.v1.LockstepR\blockstep\x123\n" +
+	"\aplayers\x18\n" +
+	" \x01(\v2\x19.frametide.v1.PlayerRulesR\aplayers\x12)\n" +
+	"\x05saved\x18\v \x01(\v2\x13.frametide.v1.SavedR\x05saved\"\xa4\x01\n" +
 	"\x03Now\x12\x14\n" +
 	"\x05frame\x18\x01 \x01(\x04R\x05frame\x121\n" +
 	"\x06scaled\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06scaled\x125\n" +
 	"\bunscaled\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bunscaled\x12\x1d\n" +
 	"\n" +
-	"time_scale\x18\x04 \x01(\x01R\ttimeScale\"\x87\x05\n" +
+	"time_scale\x18\x04 \x01(\x01R\ttimeScale\"\xaa\x05\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06config\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\x12#\n" +
@@ -1537,14 +1883,17 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"workerTime\x12\x1f\n" +
 	"\vcache_bytes\x18\x10 \x01(\x04R\n" +
 	"cacheBytes\x12\x1e\n" +
-	"\vout_of_turn\x18\x11 \x03(\tR\toutOfTurn\"\xb4\x02\n" +
+	"\vout_of_turn\x18\x11 \x03(\tR\toutOfTurn\x12!\n" +
+	"\fstored_bytes\x18\x12 \x01(\x04R\vstoredBytes\"\xe0\x02\n" +
 	"\vOwnerReport\x12\x19\n" +
 	"\bowner_id\x18\x01 \x01(\x04R\aownerId\x12\x1f\n" +
 	"\vclient_name\x18\x02 \x01(\tR\n" +
 	"clientName\x12\x1d\n" +
 	"\n" +
 	"live_tasks\x18\x03 \x01(\x04R\tliveTasks\x12.\n" +
-	"\x05tasks\x18\x04 \x03(\v2\x18.frametide.v1.TaskReportR\x05tasks\x12\x1e\n" +
+	"\x05tasks\x18\x04 \x03(\v2\x18.frametide.v1.TaskReportR\x05tasks\x12\x16\n" +
+	"\x06player\x18\x05 \x01(\tR\x06player\x12\x12\n" +
+	"\x04away\x18\x06 \x01(\bR\x04away\x12\x1e\n" +
 	"\vout_of_turn\x18\a \x01(\x04R\toutOfTurn\x12\x1d\n" +
 	"\n" +
 	"held_bytes\x18\b \x01(\x04R\theldBytes\x12:\n" +
@@ -1552,7 +1901,7 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"workerTime\x12\x1f\n" +
 	"\vwaiting_for\x18\n" +
 	" \x01(\tR\n" +
-	"waitingFor\"\x84\x02\n" +
+	"waitingFor\"\xac\x02\n" +
 	"\n" +
 	"TaskReport\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
@@ -1563,7 +1912,10 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\rstarted_frame\x18\x06 \x01(\x04R\fstartedFrame\x12\x1f\n" +
 	"\vwaiting_for\x18\a \x01(\tR\n" +
 	"waitingFor\x124\n" +
-	"\bchildren\x18\b \x03(\v2\x18.frametide.v1.TaskReportR\bchildren\"q\n" +
+	"\bchildren\x18\b \x03(\v2\x18.frametide.v1.TaskReportR\bchildren\x12\x10\n" +
+	"\x03key\x18\t \x01(\tR\x03key\x12\x14\n" +
+	"\x05saved\x18\n" +
+	" \x01(\bR\x05saved\"q\n" +
 	"\x12CreateWorldRequest\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06config\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\x12\x12\n" +
@@ -1588,10 +1940,11 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\x12DeleteWorldRequest\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x14\n" +
 	"\x05erase\x18\x02 \x01(\bR\x05erase\"\x15\n" +
-	"\x13DeleteWorldResponse\"I\n" +
+	"\x13DeleteWorldResponse\"a\n" +
 	"\x16DisconnectOwnerRequest\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x19\n" +
-	"\bowner_id\x18\x02 \x01(\x04R\aownerId\"\x19\n" +
+	"\bowner_id\x18\x02 \x01(\x04R\aownerId\x12\x16\n" +
+	"\x06player\x18\x03 \x01(\tR\x06player\"\x19\n" +
 	"\x17DisconnectOwnerResponse\"*\n" +
 	"\x12BackupWorldRequest\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\"A\n" +
@@ -1609,18 +1962,38 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\brevision\x18\x04 \x01(\x04R\brevision\"U\n" +
 	"\bLockstep\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x125\n" +
-	"\bpatience\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bpatience*r\n" +
+	"\bpatience\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bpatience\"\xef\x01\n" +
+	"\vPlayerRules\x12\x18\n" +
+	"\aallowed\x18\x01 \x03(\tR\aallowed\x12\x1f\n" +
+	"\vmax_players\x18\x02 \x01(\rR\n" +
+	"maxPlayers\x12\x12\n" +
+	"\x04read\x18\x03 \x03(\tR\x04read\x12\x14\n" +
+	"\x05write\x18\x04 \x03(\tR\x05write\x12\x16\n" +
+	"\x06listen\x18\x05 \x03(\tR\x06listen\x12\x12\n" +
+	"\x04emit\x18\x06 \x03(\tR\x04emit\x12\x12\n" +
+	"\x04call\x18\a \x03(\tR\x04call\x12\x12\n" +
+	"\x04edit\x18\b \x01(\bR\x04edit\x12'\n" +
+	"\x0fpresence_prefix\x18\t \x01(\tR\x0epresencePrefix\"%\n" +
+	"\x05Saved\x12\x1c\n" +
+	"\tvariables\x18\x01 \x03(\tR\tvariables\"\x8a\x01\n" +
+	"\x12UpdateWorldRequest\x12\x14\n" +
+	"\x05world\x18\x01 \x01(\tR\x05world\x123\n" +
+	"\aplayers\x18\x02 \x01(\v2\x19.frametide.v1.PlayerRulesR\aplayers\x12)\n" +
+	"\x05saved\x18\x03 \x01(\v2\x13.frametide.v1.SavedR\x05saved\"C\n" +
+	"\x13UpdateWorldResponse\x12,\n" +
+	"\x06report\x18\x01 \x01(\v2\x14.frametide.v1.ReportR\x06report*r\n" +
 	"\vTerrainKind\x12\x1c\n" +
 	"\x18TERRAIN_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TERRAIN_KIND_HILLS\x10\x01\x12\x15\n" +
 	"\x11TERRAIN_KIND_FLAT\x10\x02\x12\x16\n" +
-	"\x12TERRAIN_KIND_EMPTY\x10\x032\xec\x04\n" +
+	"\x12TERRAIN_KIND_EMPTY\x10\x032\xc0\x05\n" +
 	"\fWorldService\x12R\n" +
 	"\vCreateWorld\x12 .frametide.v1.CreateWorldRequest\x1a!.frametide.v1.CreateWorldResponse\x12O\n" +
 	"\n" +
 	"ListWorlds\x12\x1f.frametide.v1.ListWorldsRequest\x1a .frametide.v1.ListWorldsResponse\x12U\n" +
 	"\fInspectWorld\x12!.frametide.v1.InspectWorldRequest\x1a\".frametide.v1.InspectWorldResponse\x12R\n" +
-	"\vDeleteWorld\x12 .frametide.v1.DeleteWorldRequest\x1a!.frametide.v1.DeleteWorldResponse\x12^\n" +
+	"\vDeleteWorld\x12 .frametide.v1.DeleteWorldRequest\x1a!.frametide.v1.DeleteWorldResponse\x12R\n" +
+	"\vUpdateWorld\x12 .frametide.v1.UpdateWorldRequest\x1a!.frametide.v1.UpdateWorldResponse\x12^\n" +
 	"\x0fDisconnectOwner\x12$.frametide.v1.DisconnectOwnerRequest\x1a%.frametide.v1.DisconnectOwnerResponse\x12T\n" +
 	"\vBackupWorld\x12 .frametide.v1.BackupWorldRequest\x1a!.frametide.v1.BackupWorldResponse0\x01\x12V\n" +
 	"\vImportScene\x12 .frametide.v1.ImportSceneRequest\x1a!.frametide.v1.ImportSceneResponse(\x010\x01B?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3"
@@ -1638,7 +2011,7 @@ func file_frametide_v1_world_proto_rawDescGZIP() []byte {
 }
 
 var file_frametide_v1_world_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_frametide_v1_world_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_frametide_v1_world_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_frametide_v1_world_proto_goTypes = []any{
 	(TerrainKind)(0),                // 0: frametide.v1.TerrainKind
 	(*WorldConfig)(nil),             // 1: frametide.v1.WorldConfig
@@ -1662,53 +2035,64 @@ var file_frametide_v1_world_proto_goTypes = []any{
 	(*ImportSceneRequest)(nil),      // 19: frametide.v1.ImportSceneRequest
 	(*ImportSceneResponse)(nil),     // 20: frametide.v1.ImportSceneResponse
 	(*Lockstep)(nil),                // 21: frametide.v1.Lockstep
-	(*durationpb.Duration)(nil),     // 22: google.protobuf.Duration
-	(*Variable)(nil),                // 23: frametide.v1.Variable
-	(Timing)(0),                     // 24: frametide.v1.Timing
-	(*Int3)(nil),                    // 25: frametide.v1.Int3
+	(*PlayerRules)(nil),             // 22: frametide.v1.PlayerRules
+	(*Saved)(nil),                   // 23: frametide.v1.Saved
+	(*UpdateWorldRequest)(nil),      // 24: frametide.v1.UpdateWorldRequest
+	(*UpdateWorldResponse)(nil),     // 25: frametide.v1.UpdateWorldResponse
+	(*durationpb.Duration)(nil),     // 26: google.protobuf.Duration
+	(*Variable)(nil),                // 27: frametide.v1.Variable
+	(Timing)(0),                     // 28: frametide.v1.Timing
+	(*Int3)(nil),                    // 29: frametide.v1.Int3
 }
 var file_frametide_v1_world_proto_depIdxs = []int32{
-	22, // 0: frametide.v1.WorldConfig.max_delta:type_name -> google.protobuf.Duration
+	26, // 0: frametide.v1.WorldConfig.max_delta:type_name -> google.protobuf.Duration
 	0,  // 1: frametide.v1.WorldConfig.terrain:type_name -> frametide.v1.TerrainKind
-	22, // 2: frametide.v1.WorldConfig.linger:type_name -> google.protobuf.Duration
+	26, // 2: frametide.v1.WorldConfig.linger:type_name -> google.protobuf.Duration
 	21, // 3: frametide.v1.WorldConfig.lockstep:type_name -> frametide.v1.Lockstep
-	22, // 4: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
-	22, // 5: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
-	1,  // 6: frametide.v1.Report.config:type_name -> frametide.v1.WorldConfig
-	2,  // 7: frametide.v1.Report.now:type_name -> frametide.v1.Now
-	4,  // 8: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
-	23, // 9: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
-	22, // 10: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
-	5,  // 11: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
-	22, // 12: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
-	24, // 13: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
-	5,  // 14: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
-	1,  // 15: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
-	3,  // 16: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
-	3,  // 17: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
-	10, // 18: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
-	3,  // 19: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
-	25, // 20: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
-	22, // 21: frametide.v1.Lockstep.patience:type_name -> google.protobuf.Duration
-	6,  // 22: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
-	8,  // 23: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
-	11, // 24: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
-	13, // 25: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
-	15, // 26: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
-	17, // 27: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
-	19, // 28: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
-	7,  // 29: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
-	9,  // 30: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
-	12, // 31: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
-	14, // 32: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
-	16, // 33: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
-	18, // 34: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
-	20, // 35: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
-	29, // [29:36] is the sub-list for method output_type
-	22, // [22:29] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	22, // 4: frametide.v1.WorldConfig.players:type_name -> frametide.v1.PlayerRules
+	23, // 5: frametide.v1.WorldConfig.saved:type_name -> frametide.v1.Saved
+	26, // 6: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
+	26, // 7: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
+	1,  // 8: frametide.v1.Report.config:type_name -> frametide.v1.WorldConfig
+	2,  // 9: frametide.v1.Report.now:type_name -> frametide.v1.Now
+	4,  // 10: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
+	27, // 11: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
+	26, // 12: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
+	5,  // 13: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
+	26, // 14: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
+	28, // 15: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
+	5,  // 16: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
+	1,  // 17: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
+	3,  // 18: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
+	3,  // 19: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
+	10, // 20: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
+	3,  // 21: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
+	29, // 22: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
+	26, // 23: frametide.v1.Lockstep.patience:type_name -> google.protobuf.Duration
+	22, // 24: frametide.v1.UpdateWorldRequest.players:type_name -> frametide.v1.PlayerRules
+	23, // 25: frametide.v1.UpdateWorldRequest.saved:type_name -> frametide.v1.Saved
+	3,  // 26: frametide.v1.UpdateWorldResponse.report:type_name -> frametide.v1.Report
+	6,  // 27: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
+	8,  // 28: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
+	11, // 29: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
+	13, // 30: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
+	24, // 31: frametide.v1.WorldService.UpdateWorld:input_type -> frametide.v1.UpdateWorldRequest
+	15, // 32: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
+	17, // 33: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
+	19, // 34: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
+	7,  // 35: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
+	9,  // 36: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
+	12, // 37: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
+	14, // 38: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
+	25, // 39: frametide.v1.WorldService.UpdateWorld:output_type -> frametide.v1.UpdateWorldResponse
+	16, // 40: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
+	18, // 41: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
+	20, // 42: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
+	35, // [35:43] is the sub-list for method output_type
+	27, // [27:35] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_world_proto_init() }
@@ -1725,7 +2109,7 @@ func file_frametide_v1_world_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_world_proto_rawDesc), len(file_frametide_v1_world_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   21,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

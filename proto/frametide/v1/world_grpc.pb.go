@@ -23,6 +23,7 @@ const (
 	WorldService_ListWorlds_FullMethodName      = "/frametide.v1.WorldService/ListWorlds"
 	WorldService_InspectWorld_FullMethodName    = "/frametide.v1.WorldService/InspectWorld"
 	WorldService_DeleteWorld_FullMethodName     = "/frametide.v1.WorldService/DeleteWorld"
+	WorldService_UpdateWorld_FullMethodName     = "/frametide.v1.WorldService/UpdateWorld"
 	WorldService_DisconnectOwner_FullMethodName = "/frametide.v1.WorldService/DisconnectOwner"
 	WorldService_BackupWorld_FullMethodName     = "/frametide.v1.WorldService/BackupWorld"
 	WorldService_ImportScene_FullMethodName     = "/frametide.v1.WorldService/ImportScene"
@@ -41,6 +42,8 @@ type WorldServiceClient interface {
 	InspectWorld(ctx context.Context, in *InspectWorldRequest, opts ...grpc.CallOption) (*InspectWorldResponse, error)
 	// DeleteWorld ends a world's sessions and removes it.
 	DeleteWorld(ctx context.Context, in *DeleteWorldRequest, opts ...grpc.CallOption) (*DeleteWorldResponse, error)
+	// UpdateWorld changes a running world's rules, or what it saves.
+	UpdateWorld(ctx context.Context, in *UpdateWorldRequest, opts ...grpc.CallOption) (*UpdateWorldResponse, error)
 	// DisconnectOwner ends one session, and returns once its tasks are cancelled.
 	DisconnectOwner(ctx context.Context, in *DisconnectOwnerRequest, opts ...grpc.CallOption) (*DisconnectOwnerResponse, error)
 	// BackupWorld copies a persistent world as of one moment, with every edit
@@ -94,6 +97,16 @@ func (c *worldServiceClient) DeleteWorld(ctx context.Context, in *DeleteWorldReq
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DeleteWorldResponse)
 	err := c.cc.Invoke(ctx, WorldService_DeleteWorld_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *worldServiceClient) UpdateWorld(ctx context.Context, in *UpdateWorldRequest, opts ...grpc.CallOption) (*UpdateWorldResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UpdateWorldResponse)
+	err := c.cc.Invoke(ctx, WorldService_UpdateWorld_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -155,6 +168,8 @@ type WorldServiceServer interface {
 	InspectWorld(context.Context, *InspectWorldRequest) (*InspectWorldResponse, error)
 	// DeleteWorld ends a world's sessions and removes it.
 	DeleteWorld(context.Context, *DeleteWorldRequest) (*DeleteWorldResponse, error)
+	// UpdateWorld changes a running world's rules, or what it saves.
+	UpdateWorld(context.Context, *UpdateWorldRequest) (*UpdateWorldResponse, error)
 	// DisconnectOwner ends one session, and returns once its tasks are cancelled.
 	DisconnectOwner(context.Context, *DisconnectOwnerRequest) (*DisconnectOwnerResponse, error)
 	// BackupWorld copies a persistent world as of one moment, with every edit
@@ -185,6 +200,9 @@ func (UnimplementedWorldServiceServer) InspectWorld(context.Context, *InspectWor
 }
 func (UnimplementedWorldServiceServer) DeleteWorld(context.Context, *DeleteWorldRequest) (*DeleteWorldResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteWorld not implemented")
+}
+func (UnimplementedWorldServiceServer) UpdateWorld(context.Context, *UpdateWorldRequest) (*UpdateWorldResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateWorld not implemented")
 }
 func (UnimplementedWorldServiceServer) DisconnectOwner(context.Context, *DisconnectOwnerRequest) (*DisconnectOwnerResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DisconnectOwner not implemented")
@@ -288,6 +306,24 @@ func _WorldService_DeleteWorld_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WorldService_UpdateWorld_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateWorldRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorldServiceServer).UpdateWorld(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorldService_UpdateWorld_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorldServiceServer).UpdateWorld(ctx, req.(*UpdateWorldRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _WorldService_DisconnectOwner_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DisconnectOwnerRequest)
 	if err := dec(in); err != nil {
@@ -346,6 +382,10 @@ var WorldService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteWorld",
 			Handler:    _WorldService_DeleteWorld_Handler,
+		},
+		{
+			MethodName: "UpdateWorld",
+			Handler:    _WorldService_UpdateWorld_Handler,
 		},
 		{
 			MethodName: "DisconnectOwner",

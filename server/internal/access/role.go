@@ -42,3 +42,16 @@ func Require(ctx context.Context, least Role) error {
 		return ending.Denied.Errorf("this call has no role")
 	}
 }
+
+type playerKey struct{}
+
+// WithPlayer returns the context of a call whose signed token names a player.
+func WithPlayer(ctx context.Context, id string) context.Context {
+	return context.WithValue(ctx, playerKey{}, id)
+}
+
+// PlayerOf returns the subject of a call's signed token, or "" if its token is not signed.
+func PlayerOf(ctx context.Context) string {
+	id, _ := ctx.Value(playerKey{}).(string)
+	return id
+}

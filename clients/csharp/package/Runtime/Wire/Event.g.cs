@@ -298,11 +298,13 @@ namespace Frametide.Wire
     internal sealed partial class Sender : IMessage
     {
         public ulong OwnerId { get; set; }
+        public string Player { get; set; } = "";
         public bool Admin { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
             if (OwnerId != 0) writer.Tag(8).UInt64(OwnerId);
+            if (Player.Length != 0) writer.Tag(18).String(Player);
             if (Admin) writer.Tag(24).Bool(Admin);
         }
 
@@ -313,6 +315,7 @@ namespace Frametide.Wire
                 switch (readerTag)
                 {
                     case 8: OwnerId = reader.UInt64(); break;
+                    case 18: Player = reader.String(); break;
                     case 24: Admin = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }

@@ -14,7 +14,9 @@ namespace Frametide.Wire
         public bool HalfClose { get; set; }
         public bool Leave { get; set; }
         public Turn? Turn { get; set; }
+        public ulong Ping { get; set; }
         public bool OutOfTurn { get; set; }
+        public ulong Received { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -24,7 +26,9 @@ namespace Frametide.Wire
             if (HalfClose) writer.Tag(32).Bool(HalfClose);
             if (Leave) writer.Tag(40).Bool(Leave);
             if (Turn != null) writer.Tag(50).Message(Turn);
+            if (Ping != 0) writer.Tag(56).UInt64(Ping);
             if (OutOfTurn) writer.Tag(64).Bool(OutOfTurn);
+            if (Received != 0) writer.Tag(72).UInt64(Received);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -39,7 +43,9 @@ namespace Frametide.Wire
                     case 32: HalfClose = reader.Bool(); break;
                     case 40: Leave = reader.Bool(); break;
                     case 50: Turn = reader.Message(Turn ?? new Turn()); break;
+                    case 56: Ping = reader.UInt64(); break;
                     case 64: OutOfTurn = reader.Bool(); break;
+                    case 72: Received = reader.UInt64(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -54,6 +60,9 @@ namespace Frametide.Wire
         public uint WindowBytes { get; set; }
         public string From { get; set; } = "";
         public bool TakesTurns { get; set; }
+        public bool Heartbeats { get; set; }
+        public Duration? Grace { get; set; }
+        public Resume? Resume { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -63,6 +72,9 @@ namespace Frametide.Wire
             if (WindowBytes != 0) writer.Tag(32).UInt32(WindowBytes);
             if (From.Length != 0) writer.Tag(42).String(From);
             if (TakesTurns) writer.Tag(48).Bool(TakesTurns);
+            if (Heartbeats) writer.Tag(56).Bool(Heartbeats);
+            if (Grace != null) writer.Tag(66).Message(Grace);
+            if (Resume != null) writer.Tag(74).Message(Resume);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -77,6 +89,9 @@ namespace Frametide.Wire
                     case 32: WindowBytes = reader.UInt32(); break;
                     case 42: From = reader.String(); break;
                     case 48: TakesTurns = reader.Bool(); break;
+                    case 56: Heartbeats = reader.Bool(); break;
+                    case 66: Grace = reader.Message(Grace ?? new Duration()); break;
+                    case 74: Resume = reader.Message(Resume ?? new Resume()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -90,6 +105,9 @@ namespace Frametide.Wire
         public ulong Sequence { get; set; }
         public Now? Now { get; set; }
         public SessionEnd? End { get; set; }
+        public ulong Pong { get; set; }
+        public ulong Requests { get; set; }
+        public Duration? FrameAge { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -98,6 +116,9 @@ namespace Frametide.Wire
             if (Sequence != 0) writer.Tag(24).UInt64(Sequence);
             if (Now != null) writer.Tag(34).Message(Now);
             if (End != null) writer.Tag(42).Message(End);
+            if (Pong != 0) writer.Tag(48).UInt64(Pong);
+            if (Requests != 0) writer.Tag(56).UInt64(Requests);
+            if (FrameAge != null) writer.Tag(66).Message(FrameAge);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -111,6 +132,9 @@ namespace Frametide.Wire
                     case 24: Sequence = reader.UInt64(); break;
                     case 34: Now = reader.Message(Now ?? new Now()); break;
                     case 42: End = reader.Message(End ?? new SessionEnd()); break;
+                    case 48: Pong = reader.UInt64(); break;
+                    case 56: Requests = reader.UInt64(); break;
+                    case 66: FrameAge = reader.Message(FrameAge ?? new Duration()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -178,6 +202,11 @@ namespace Frametide.Wire
         public string ServerVersion { get; set; } = "";
         public bool Created { get; set; }
         public Dictionary<string, ulong> Limits { get; } = new();
+        public string Player { get; set; } = "";
+        public byte[] ResumeToken { get; set; } = Array.Empty<byte>();
+        public ulong Requests { get; set; }
+        public Duration? Heartbeat { get; set; }
+        public Duration? Grace { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -193,6 +222,11 @@ namespace Frametide.Wire
                 writer.Tag(16).UInt64(entry.Value);
                 writer.EndDelimited(start);
             }
+            if (Player.Length != 0) writer.Tag(58).String(Player);
+            if (ResumeToken.Length != 0) writer.Tag(66).Bytes(ResumeToken);
+            if (Requests != 0) writer.Tag(72).UInt64(Requests);
+            if (Heartbeat != null) writer.Tag(82).Message(Heartbeat);
+            if (Grace != null) writer.Tag(90).Message(Grace);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -223,6 +257,11 @@ namespace Frametide.Wire
                         Limits[key] = value;
                         break;
                     }
+                    case 58: Player = reader.String(); break;
+                    case 66: ResumeToken = reader.Bytes(); break;
+                    case 72: Requests = reader.UInt64(); break;
+                    case 82: Heartbeat = reader.Message(Heartbeat ?? new Duration()); break;
+                    case 90: Grace = reader.Message(Grace ?? new Duration()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -304,6 +343,31 @@ namespace Frametide.Wire
                     case 8: After = reader.UInt64(); break;
                     case 16: GaveUp = reader.Bool(); break;
                     case 24: Done = reader.Bool(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Resume : IMessage
+    {
+        public byte[] Token { get; set; } = Array.Empty<byte>();
+        public ulong Received { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Token.Length != 0) writer.Tag(10).Bytes(Token);
+            if (Received != 0) writer.Tag(16).UInt64(Received);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Token = reader.Bytes(); break;
+                    case 16: Received = reader.UInt64(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

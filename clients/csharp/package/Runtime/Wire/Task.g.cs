@@ -115,6 +115,7 @@ namespace Frametide.Wire
             GetMaterials = 55,
             LoadAsset = 56,
             LoadScene = 57,
+            Spawn = 60,
             Inject = 61,
         }
 
@@ -338,6 +339,11 @@ namespace Frametide.Wire
             get => KindCase == KindOneof.LoadScene ? (LoadScene?)_Kind : null;
             set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.LoadScene; }
         }
+        public Spawn? Spawn
+        {
+            get => KindCase == KindOneof.Spawn ? (Spawn?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Spawn; }
+        }
         public Inject? Inject
         {
             get => KindCase == KindOneof.Inject ? (Inject?)_Kind : null;
@@ -399,6 +405,7 @@ namespace Frametide.Wire
             if (GetMaterials != null) writer.Tag(442).Message(GetMaterials);
             if (LoadAsset != null) writer.Tag(450).Message(LoadAsset);
             if (LoadScene != null) writer.Tag(458).Message(LoadScene);
+            if (Spawn != null) writer.Tag(482).Message(Spawn);
             if (Inject != null) writer.Tag(490).Message(Inject);
         }
 
@@ -461,6 +468,7 @@ namespace Frametide.Wire
                     case 442: GetMaterials = reader.Message(GetMaterials ?? new Empty()); break;
                     case 450: LoadAsset = reader.Message(LoadAsset ?? new LoadAsset()); break;
                     case 458: LoadScene = reader.Message(LoadScene ?? new LoadScene()); break;
+                    case 482: Spawn = reader.Message(Spawn ?? new Spawn()); break;
                     case 490: Inject = reader.Message(Inject ?? new Inject()); break;
                     default: reader.Skip(readerTag); break;
                 }
@@ -738,6 +746,7 @@ namespace Frametide.Wire
             Scope = 2,
             Key = 3,
             All = 4,
+            Spawned = 5,
         }
 
         public TargetOneof TargetCase { get; private set; }
@@ -763,6 +772,11 @@ namespace Frametide.Wire
             get => TargetCase == TargetOneof.All ? (Empty?)_Target : null;
             set { _Target = value; TargetCase = value == null ? TargetOneof.None : TargetOneof.All; }
         }
+        public string? Spawned
+        {
+            get => TargetCase == TargetOneof.Spawned ? (string?)_Target : null;
+            set { _Target = value; TargetCase = value == null ? TargetOneof.None : TargetOneof.Spawned; }
+        }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -770,6 +784,7 @@ namespace Frametide.Wire
             if (Scope != null) writer.Tag(18).String(Scope);
             if (Key != null) writer.Tag(26).String(Key);
             if (All != null) writer.Tag(34).Message(All);
+            if (Spawned != null) writer.Tag(42).String(Spawned);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -782,6 +797,7 @@ namespace Frametide.Wire
                     case 18: Scope = reader.String(); break;
                     case 26: Key = reader.String(); break;
                     case 34: All = reader.Message(All ?? new Empty()); break;
+                    case 42: Spawned = reader.String(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -1256,6 +1272,37 @@ namespace Frametide.Wire
                     case 24: DelayFrames = reader.UInt64(); break;
                     case 34: Fail = reader.String(); break;
                     case 40: Count = reader.UInt64(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Spawn : IMessage
+    {
+        public string Key { get; set; } = "";
+        public TaskSpec? Task { get; set; }
+        public bool Replace { get; set; }
+        public bool Saved { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Key.Length != 0) writer.Tag(10).String(Key);
+            if (Task != null) writer.Tag(18).Message(Task);
+            if (Replace) writer.Tag(24).Bool(Replace);
+            if (Saved) writer.Tag(32).Bool(Saved);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Key = reader.String(); break;
+                    case 18: Task = reader.Message(Task ?? new TaskSpec()); break;
+                    case 24: Replace = reader.Bool(); break;
+                    case 32: Saved = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

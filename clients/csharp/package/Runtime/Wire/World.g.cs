@@ -32,6 +32,8 @@ namespace Frametide.Wire
         public bool Persistent { get; set; }
         public Duration? Linger { get; set; }
         public Lockstep? Lockstep { get; set; }
+        public PlayerRules? Players { get; set; }
+        public Saved? Saved { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -44,6 +46,8 @@ namespace Frametide.Wire
             if (Persistent) writer.Tag(56).Bool(Persistent);
             if (Linger != null) writer.Tag(66).Message(Linger);
             if (Lockstep != null) writer.Tag(74).Message(Lockstep);
+            if (Players != null) writer.Tag(82).Message(Players);
+            if (Saved != null) writer.Tag(90).Message(Saved);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -61,6 +65,8 @@ namespace Frametide.Wire
                     case 56: Persistent = reader.Bool(); break;
                     case 66: Linger = reader.Message(Linger ?? new Duration()); break;
                     case 74: Lockstep = reader.Message(Lockstep ?? new Lockstep()); break;
+                    case 82: Players = reader.Message(Players ?? new PlayerRules()); break;
+                    case 90: Saved = reader.Message(Saved ?? new Saved()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -117,6 +123,7 @@ namespace Frametide.Wire
         public Duration? WorkerTime { get; set; }
         public ulong CacheBytes { get; set; }
         public IReadOnlyList<string> OutOfTurn { get; set; } = Array.Empty<string>();
+        public ulong StoredBytes { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -137,6 +144,7 @@ namespace Frametide.Wire
             if (WorkerTime != null) writer.Tag(122).Message(WorkerTime);
             if (CacheBytes != 0) writer.Tag(128).UInt64(CacheBytes);
             for (int i = 0; i < OutOfTurn.Count; i++) writer.Tag(138).String(OutOfTurn[i]);
+            if (StoredBytes != 0) writer.Tag(144).UInt64(StoredBytes);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -162,6 +170,7 @@ namespace Frametide.Wire
                     case 122: WorkerTime = reader.Message(WorkerTime ?? new Duration()); break;
                     case 128: CacheBytes = reader.UInt64(); break;
                     case 138: OutOfTurn = ProtoReader.Append(OutOfTurn, reader.String()); break;
+                    case 144: StoredBytes = reader.UInt64(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -174,6 +183,8 @@ namespace Frametide.Wire
         public string ClientName { get; set; } = "";
         public ulong LiveTasks { get; set; }
         public IReadOnlyList<TaskReport> Tasks { get; set; } = Array.Empty<TaskReport>();
+        public string Player { get; set; } = "";
+        public bool Away { get; set; }
         public ulong OutOfTurn { get; set; }
         public ulong HeldBytes { get; set; }
         public Duration? WorkerTime { get; set; }
@@ -185,6 +196,8 @@ namespace Frametide.Wire
             if (ClientName.Length != 0) writer.Tag(18).String(ClientName);
             if (LiveTasks != 0) writer.Tag(24).UInt64(LiveTasks);
             for (int i = 0; i < Tasks.Count; i++) writer.Tag(34).Message(Tasks[i]);
+            if (Player.Length != 0) writer.Tag(42).String(Player);
+            if (Away) writer.Tag(48).Bool(Away);
             if (OutOfTurn != 0) writer.Tag(56).UInt64(OutOfTurn);
             if (HeldBytes != 0) writer.Tag(64).UInt64(HeldBytes);
             if (WorkerTime != null) writer.Tag(74).Message(WorkerTime);
@@ -201,6 +214,8 @@ namespace Frametide.Wire
                     case 18: ClientName = reader.String(); break;
                     case 24: LiveTasks = reader.UInt64(); break;
                     case 34: Tasks = ProtoReader.Append(Tasks, reader.Message(new TaskReport())); break;
+                    case 42: Player = reader.String(); break;
+                    case 48: Away = reader.Bool(); break;
                     case 56: OutOfTurn = reader.UInt64(); break;
                     case 64: HeldBytes = reader.UInt64(); break;
                     case 74: WorkerTime = reader.Message(WorkerTime ?? new Duration()); break;
@@ -221,6 +236,8 @@ namespace Frametide.Wire
         public ulong StartedFrame { get; set; }
         public string WaitingFor { get; set; } = "";
         public IReadOnlyList<TaskReport> Children { get; set; } = Array.Empty<TaskReport>();
+        public string Key { get; set; } = "";
+        public bool Saved { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -232,6 +249,8 @@ namespace Frametide.Wire
             if (StartedFrame != 0) writer.Tag(48).UInt64(StartedFrame);
             if (WaitingFor.Length != 0) writer.Tag(58).String(WaitingFor);
             for (int i = 0; i < Children.Count; i++) writer.Tag(66).Message(Children[i]);
+            if (Key.Length != 0) writer.Tag(74).String(Key);
+            if (Saved) writer.Tag(80).Bool(Saved);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -248,6 +267,8 @@ namespace Frametide.Wire
                     case 48: StartedFrame = reader.UInt64(); break;
                     case 58: WaitingFor = reader.String(); break;
                     case 66: Children = ProtoReader.Append(Children, reader.Message(new TaskReport())); break;
+                    case 74: Key = reader.String(); break;
+                    case 80: Saved = reader.Bool(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -472,11 +493,13 @@ namespace Frametide.Wire
     {
         public string World { get; set; } = "";
         public ulong OwnerId { get; set; }
+        public string Player { get; set; } = "";
 
         public void WriteTo(ProtoWriter writer)
         {
             if (World.Length != 0) writer.Tag(10).String(World);
             if (OwnerId != 0) writer.Tag(16).UInt64(OwnerId);
+            if (Player.Length != 0) writer.Tag(26).String(Player);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -487,6 +510,7 @@ namespace Frametide.Wire
                 {
                     case 10: World = reader.String(); break;
                     case 16: OwnerId = reader.UInt64(); break;
+                    case 26: Player = reader.String(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }
@@ -636,6 +660,124 @@ namespace Frametide.Wire
                 {
                     case 8: Seed = reader.UInt64(); break;
                     case 18: Patience = reader.Message(Patience ?? new Duration()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class PlayerRules : IMessage
+    {
+        public IReadOnlyList<string> Allowed { get; set; } = Array.Empty<string>();
+        public uint MaxPlayers { get; set; }
+        public IReadOnlyList<string> Read { get; set; } = Array.Empty<string>();
+        public IReadOnlyList<string> Write { get; set; } = Array.Empty<string>();
+        public IReadOnlyList<string> Listen { get; set; } = Array.Empty<string>();
+        public IReadOnlyList<string> Emit { get; set; } = Array.Empty<string>();
+        public IReadOnlyList<string> Call { get; set; } = Array.Empty<string>();
+        public bool Edit { get; set; }
+        public string PresencePrefix { get; set; } = "";
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            for (int i = 0; i < Allowed.Count; i++) writer.Tag(10).String(Allowed[i]);
+            if (MaxPlayers != 0) writer.Tag(16).UInt32(MaxPlayers);
+            for (int i = 0; i < Read.Count; i++) writer.Tag(26).String(Read[i]);
+            for (int i = 0; i < Write.Count; i++) writer.Tag(34).String(Write[i]);
+            for (int i = 0; i < Listen.Count; i++) writer.Tag(42).String(Listen[i]);
+            for (int i = 0; i < Emit.Count; i++) writer.Tag(50).String(Emit[i]);
+            for (int i = 0; i < Call.Count; i++) writer.Tag(58).String(Call[i]);
+            if (Edit) writer.Tag(64).Bool(Edit);
+            if (PresencePrefix.Length != 0) writer.Tag(74).String(PresencePrefix);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Allowed = ProtoReader.Append(Allowed, reader.String()); break;
+                    case 16: MaxPlayers = reader.UInt32(); break;
+                    case 26: Read = ProtoReader.Append(Read, reader.String()); break;
+                    case 34: Write = ProtoReader.Append(Write, reader.String()); break;
+                    case 42: Listen = ProtoReader.Append(Listen, reader.String()); break;
+                    case 50: Emit = ProtoReader.Append(Emit, reader.String()); break;
+                    case 58: Call = ProtoReader.Append(Call, reader.String()); break;
+                    case 64: Edit = reader.Bool(); break;
+                    case 74: PresencePrefix = reader.String(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Saved : IMessage
+    {
+        public IReadOnlyList<string> Variables { get; set; } = Array.Empty<string>();
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            for (int i = 0; i < Variables.Count; i++) writer.Tag(10).String(Variables[i]);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Variables = ProtoReader.Append(Variables, reader.String()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class UpdateWorldRequest : IMessage
+    {
+        public string World { get; set; } = "";
+        public PlayerRules? Players { get; set; }
+        public Saved? Saved { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (World.Length != 0) writer.Tag(10).String(World);
+            if (Players != null) writer.Tag(18).Message(Players);
+            if (Saved != null) writer.Tag(26).Message(Saved);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: World = reader.String(); break;
+                    case 18: Players = reader.Message(Players ?? new PlayerRules()); break;
+                    case 26: Saved = reader.Message(Saved ?? new Saved()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class UpdateWorldResponse : IMessage
+    {
+        public Report? Report { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Report != null) writer.Tag(10).Message(Report);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Report = reader.Message(Report ?? new Report()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

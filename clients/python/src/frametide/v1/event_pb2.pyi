@@ -145,12 +145,14 @@ class AssetData(_message.Message):
     def __init__(self, id: _Optional[int] = ..., offset: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Sender(_message.Message):
-    __slots__ = ("owner_id", "admin")
+    __slots__ = ("owner_id", "player", "admin")
     OWNER_ID_FIELD_NUMBER: _ClassVar[int]
+    PLAYER_FIELD_NUMBER: _ClassVar[int]
     ADMIN_FIELD_NUMBER: _ClassVar[int]
     owner_id: int
+    player: str
     admin: bool
-    def __init__(self, owner_id: _Optional[int] = ..., admin: bool = ...) -> None: ...
+    def __init__(self, owner_id: _Optional[int] = ..., player: _Optional[str] = ..., admin: bool = ...) -> None: ...
 
 class IncomingCall(_message.Message):
     __slots__ = ("id", "call", "value", "sender", "cancelled")

@@ -67,7 +67,7 @@ MISSED_SKIP: Missed
 MISSED_BURST: Missed
 
 class TaskSpec(_message.Message):
-    __slots__ = ("id", "name", "timing", "clock", "timeout", "timeout_clock", "scope", "key", "replace", "forget", "delay", "delay_frames", "next_turn", "next_frame", "at_frame", "at_time", "when_all", "when_any", "sequence", "fallback", "repeat", "ref", "wait_until", "wait_changed", "promise", "done", "fail", "cancel", "resolve", "get", "set", "add", "set_time_scale", "step", "inspect", "check", "hold", "watch", "if_else", "transaction", "call", "serve", "reply", "emit", "listen", "load_chunks", "view", "move_view", "edit", "get_cube", "get_materials", "load_asset", "load_scene", "inject")
+    __slots__ = ("id", "name", "timing", "clock", "timeout", "timeout_clock", "scope", "key", "replace", "forget", "delay", "delay_frames", "next_turn", "next_frame", "at_frame", "at_time", "when_all", "when_any", "sequence", "fallback", "repeat", "ref", "wait_until", "wait_changed", "promise", "done", "fail", "cancel", "resolve", "get", "set", "add", "set_time_scale", "step", "inspect", "check", "hold", "watch", "if_else", "transaction", "call", "serve", "reply", "emit", "listen", "load_chunks", "view", "move_view", "edit", "get_cube", "get_materials", "load_asset", "load_scene", "spawn", "inject")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TIMING_FIELD_NUMBER: _ClassVar[int]
@@ -121,6 +121,7 @@ class TaskSpec(_message.Message):
     GET_MATERIALS_FIELD_NUMBER: _ClassVar[int]
     LOAD_ASSET_FIELD_NUMBER: _ClassVar[int]
     LOAD_SCENE_FIELD_NUMBER: _ClassVar[int]
+    SPAWN_FIELD_NUMBER: _ClassVar[int]
     INJECT_FIELD_NUMBER: _ClassVar[int]
     id: int
     name: str
@@ -175,8 +176,9 @@ class TaskSpec(_message.Message):
     get_materials: Empty
     load_asset: LoadAsset
     load_scene: LoadScene
+    spawn: Spawn
     inject: Inject
-    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., timing: _Optional[_Union[Timing, str]] = ..., clock: _Optional[_Union[Clock, str]] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., timeout_clock: _Optional[_Union[Clock, str]] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., replace: bool = ..., forget: bool = ..., delay: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., delay_frames: _Optional[int] = ..., next_turn: _Optional[_Union[Empty, _Mapping]] = ..., next_frame: _Optional[_Union[Empty, _Mapping]] = ..., at_frame: _Optional[int] = ..., at_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., when_all: _Optional[_Union[WhenAll, _Mapping]] = ..., when_any: _Optional[_Union[WhenAny, _Mapping]] = ..., sequence: _Optional[_Union[Sequence, _Mapping]] = ..., fallback: _Optional[_Union[Sequence, _Mapping]] = ..., repeat: _Optional[_Union[Repeat, _Mapping]] = ..., ref: _Optional[int] = ..., wait_until: _Optional[_Union[Condition, _Mapping]] = ..., wait_changed: _Optional[_Union[WaitChanged, _Mapping]] = ..., promise: _Optional[_Union[Promise, _Mapping]] = ..., done: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., fail: _Optional[str] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., resolve: _Optional[_Union[Resolve, _Mapping]] = ..., get: _Optional[str] = ..., set: _Optional[_Union[SetVariable, _Mapping]] = ..., add: _Optional[_Union[AddVariable, _Mapping]] = ..., set_time_scale: _Optional[_Union[SetTimeScale, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., inspect: _Optional[_Union[Inspect, _Mapping]] = ..., check: _Optional[_Union[Condition, _Mapping]] = ..., hold: _Optional[_Union[SetVariable, _Mapping]] = ..., watch: _Optional[_Union[Watch, _Mapping]] = ..., if_else: _Optional[_Union[IfElse, _Mapping]] = ..., transaction: _Optional[_Union[Transaction, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., serve: _Optional[_Union[Serve, _Mapping]] = ..., reply: _Optional[_Union[Reply, _Mapping]] = ..., emit: _Optional[_Union[Emit, _Mapping]] = ..., listen: _Optional[_Union[Listen, _Mapping]] = ..., load_chunks: _Optional[_Union[_chunk_pb2.LoadChunks, _Mapping]] = ..., view: _Optional[_Union[_chunk_pb2.View, _Mapping]] = ..., move_view: _Optional[_Union[_chunk_pb2.MoveView, _Mapping]] = ..., edit: _Optional[_Union[_chunk_pb2.Edit, _Mapping]] = ..., get_cube: _Optional[_Union[_chunk_pb2.Int3, _Mapping]] = ..., get_materials: _Optional[_Union[Empty, _Mapping]] = ..., load_asset: _Optional[_Union[LoadAsset, _Mapping]] = ..., load_scene: _Optional[_Union[LoadScene, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., timing: _Optional[_Union[Timing, str]] = ..., clock: _Optional[_Union[Clock, str]] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., timeout_clock: _Optional[_Union[Clock, str]] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., replace: bool = ..., forget: bool = ..., delay: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., delay_frames: _Optional[int] = ..., next_turn: _Optional[_Union[Empty, _Mapping]] = ..., next_frame: _Optional[_Union[Empty, _Mapping]] = ..., at_frame: _Optional[int] = ..., at_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., when_all: _Optional[_Union[WhenAll, _Mapping]] = ..., when_any: _Optional[_Union[WhenAny, _Mapping]] = ..., sequence: _Optional[_Union[Sequence, _Mapping]] = ..., fallback: _Optional[_Union[Sequence, _Mapping]] = ..., repeat: _Optional[_Union[Repeat, _Mapping]] = ..., ref: _Optional[int] = ..., wait_until: _Optional[_Union[Condition, _Mapping]] = ..., wait_changed: _Optional[_Union[WaitChanged, _Mapping]] = ..., promise: _Optional[_Union[Promise, _Mapping]] = ..., done: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., fail: _Optional[str] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., resolve: _Optional[_Union[Resolve, _Mapping]] = ..., get: _Optional[str] = ..., set: _Optional[_Union[SetVariable, _Mapping]] = ..., add: _Optional[_Union[AddVariable, _Mapping]] = ..., set_time_scale: _Optional[_Union[SetTimeScale, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., inspect: _Optional[_Union[Inspect, _Mapping]] = ..., check: _Optional[_Union[Condition, _Mapping]] = ..., hold: _Optional[_Union[SetVariable, _Mapping]] = ..., watch: _Optional[_Union[Watch, _Mapping]] = ..., if_else: _Optional[_Union[IfElse, _Mapping]] = ..., transaction: _Optional[_Union[Transaction, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., serve: _Optional[_Union[Serve, _Mapping]] = ..., reply: _Optional[_Union[Reply, _Mapping]] = ..., emit: _Optional[_Union[Emit, _Mapping]] = ..., listen: _Optional[_Union[Listen, _Mapping]] = ..., load_chunks: _Optional[_Union[_chunk_pb2.LoadChunks, _Mapping]] = ..., view: _Optional[_Union[_chunk_pb2.View, _Mapping]] = ..., move_view: _Optional[_Union[_chunk_pb2.MoveView, _Mapping]] = ..., edit: _Optional[_Union[_chunk_pb2.Edit, _Mapping]] = ..., get_cube: _Optional[_Union[_chunk_pb2.Int3, _Mapping]] = ..., get_materials: _Optional[_Union[Empty, _Mapping]] = ..., load_asset: _Optional[_Union[LoadAsset, _Mapping]] = ..., load_scene: _Optional[_Union[LoadScene, _Mapping]] = ..., spawn: _Optional[_Union[Spawn, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ...) -> None: ...
 
 class Empty(_message.Message):
     __slots__ = ()
@@ -251,16 +253,18 @@ class Inspect(_message.Message):
     def __init__(self, variable_prefix: _Optional[str] = ...) -> None: ...
 
 class Cancel(_message.Message):
-    __slots__ = ("id", "scope", "key", "all")
+    __slots__ = ("id", "scope", "key", "all", "spawned")
     ID_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     ALL_FIELD_NUMBER: _ClassVar[int]
+    SPAWNED_FIELD_NUMBER: _ClassVar[int]
     id: int
     scope: str
     key: str
     all: Empty
-    def __init__(self, id: _Optional[int] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., all: _Optional[_Union[Empty, _Mapping]] = ...) -> None: ...
+    spawned: str
+    def __init__(self, id: _Optional[int] = ..., scope: _Optional[str] = ..., key: _Optional[str] = ..., all: _Optional[_Union[Empty, _Mapping]] = ..., spawned: _Optional[str] = ...) -> None: ...
 
 class Resolve(_message.Message):
     __slots__ = ("id", "value", "error")
@@ -403,3 +407,15 @@ class Inject(_message.Message):
     fail: str
     count: int
     def __init__(self, kind: _Optional[str] = ..., prefix: _Optional[str] = ..., delay_frames: _Optional[int] = ..., fail: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
+
+class Spawn(_message.Message):
+    __slots__ = ("key", "task", "replace", "saved")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    SAVED_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    task: TaskSpec
+    replace: bool
+    saved: bool
+    def __init__(self, key: _Optional[str] = ..., task: _Optional[_Union[TaskSpec, _Mapping]] = ..., replace: bool = ..., saved: bool = ...) -> None: ...

@@ -22,7 +22,7 @@ TERRAIN_KIND_FLAT: TerrainKind
 TERRAIN_KIND_EMPTY: TerrainKind
 
 class WorldConfig(_message.Message):
-    __slots__ = ("manual", "frame_rate", "fixed_rate", "max_delta", "terrain", "seed", "persistent", "linger", "lockstep")
+    __slots__ = ("manual", "frame_rate", "fixed_rate", "max_delta", "terrain", "seed", "persistent", "linger", "lockstep", "players", "saved")
     MANUAL_FIELD_NUMBER: _ClassVar[int]
     FRAME_RATE_FIELD_NUMBER: _ClassVar[int]
     FIXED_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +32,8 @@ class WorldConfig(_message.Message):
     PERSISTENT_FIELD_NUMBER: _ClassVar[int]
     LINGER_FIELD_NUMBER: _ClassVar[int]
     LOCKSTEP_FIELD_NUMBER: _ClassVar[int]
+    PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    SAVED_FIELD_NUMBER: _ClassVar[int]
     manual: bool
     frame_rate: int
     fixed_rate: int
@@ -41,7 +43,9 @@ class WorldConfig(_message.Message):
     persistent: bool
     linger: _duration_pb2.Duration
     lockstep: Lockstep
-    def __init__(self, manual: bool = ..., frame_rate: _Optional[int] = ..., fixed_rate: _Optional[int] = ..., max_delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., terrain: _Optional[_Union[TerrainKind, str]] = ..., seed: _Optional[int] = ..., persistent: bool = ..., linger: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., lockstep: _Optional[_Union[Lockstep, _Mapping]] = ...) -> None: ...
+    players: PlayerRules
+    saved: Saved
+    def __init__(self, manual: bool = ..., frame_rate: _Optional[int] = ..., fixed_rate: _Optional[int] = ..., max_delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., terrain: _Optional[_Union[TerrainKind, str]] = ..., seed: _Optional[int] = ..., persistent: bool = ..., linger: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., lockstep: _Optional[_Union[Lockstep, _Mapping]] = ..., players: _Optional[_Union[PlayerRules, _Mapping]] = ..., saved: _Optional[_Union[Saved, _Mapping]] = ...) -> None: ...
 
 class Now(_message.Message):
     __slots__ = ("frame", "scaled", "unscaled", "time_scale")
@@ -56,7 +60,7 @@ class Now(_message.Message):
     def __init__(self, frame: _Optional[int] = ..., scaled: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., unscaled: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., time_scale: _Optional[float] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ("world", "config", "now", "owner_count", "live_tasks", "pooled_tasks", "resident_chunks", "pinned_chunks", "owners", "variables", "truncated", "address", "http_address", "held_bytes", "worker_time", "cache_bytes", "out_of_turn")
+    __slots__ = ("world", "config", "now", "owner_count", "live_tasks", "pooled_tasks", "resident_chunks", "pinned_chunks", "owners", "variables", "truncated", "address", "http_address", "held_bytes", "worker_time", "cache_bytes", "out_of_turn", "stored_bytes")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     NOW_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +78,7 @@ class Report(_message.Message):
     WORKER_TIME_FIELD_NUMBER: _ClassVar[int]
     CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_TURN_FIELD_NUMBER: _ClassVar[int]
+    STORED_BYTES_FIELD_NUMBER: _ClassVar[int]
     world: str
     config: WorldConfig
     now: Now
@@ -91,14 +96,17 @@ class Report(_message.Message):
     worker_time: _duration_pb2.Duration
     cache_bytes: int
     out_of_turn: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., now: _Optional[_Union[Now, _Mapping]] = ..., owner_count: _Optional[int] = ..., live_tasks: _Optional[int] = ..., pooled_tasks: _Optional[int] = ..., resident_chunks: _Optional[int] = ..., pinned_chunks: _Optional[int] = ..., owners: _Optional[_Iterable[_Union[OwnerReport, _Mapping]]] = ..., variables: _Optional[_Iterable[_Union[_value_pb2.Variable, _Mapping]]] = ..., truncated: bool = ..., address: _Optional[str] = ..., http_address: _Optional[str] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., cache_bytes: _Optional[int] = ..., out_of_turn: _Optional[_Iterable[str]] = ...) -> None: ...
+    stored_bytes: int
+    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., now: _Optional[_Union[Now, _Mapping]] = ..., owner_count: _Optional[int] = ..., live_tasks: _Optional[int] = ..., pooled_tasks: _Optional[int] = ..., resident_chunks: _Optional[int] = ..., pinned_chunks: _Optional[int] = ..., owners: _Optional[_Iterable[_Union[OwnerReport, _Mapping]]] = ..., variables: _Optional[_Iterable[_Union[_value_pb2.Variable, _Mapping]]] = ..., truncated: bool = ..., address: _Optional[str] = ..., http_address: _Optional[str] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., cache_bytes: _Optional[int] = ..., out_of_turn: _Optional[_Iterable[str]] = ..., stored_bytes: _Optional[int] = ...) -> None: ...
 
 class OwnerReport(_message.Message):
-    __slots__ = ("owner_id", "client_name", "live_tasks", "tasks", "out_of_turn", "held_bytes", "worker_time", "waiting_for")
+    __slots__ = ("owner_id", "client_name", "live_tasks", "tasks", "player", "away", "out_of_turn", "held_bytes", "worker_time", "waiting_for")
     OWNER_ID_FIELD_NUMBER: _ClassVar[int]
     CLIENT_NAME_FIELD_NUMBER: _ClassVar[int]
     LIVE_TASKS_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
+    PLAYER_FIELD_NUMBER: _ClassVar[int]
+    AWAY_FIELD_NUMBER: _ClassVar[int]
     OUT_OF_TURN_FIELD_NUMBER: _ClassVar[int]
     HELD_BYTES_FIELD_NUMBER: _ClassVar[int]
     WORKER_TIME_FIELD_NUMBER: _ClassVar[int]
@@ -107,14 +115,16 @@ class OwnerReport(_message.Message):
     client_name: str
     live_tasks: int
     tasks: _containers.RepeatedCompositeFieldContainer[TaskReport]
+    player: str
+    away: bool
     out_of_turn: int
     held_bytes: int
     worker_time: _duration_pb2.Duration
     waiting_for: str
-    def __init__(self, owner_id: _Optional[int] = ..., client_name: _Optional[str] = ..., live_tasks: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ..., out_of_turn: _Optional[int] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting_for: _Optional[str] = ...) -> None: ...
+    def __init__(self, owner_id: _Optional[int] = ..., client_name: _Optional[str] = ..., live_tasks: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ..., player: _Optional[str] = ..., away: bool = ..., out_of_turn: _Optional[int] = ..., held_bytes: _Optional[int] = ..., worker_time: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting_for: _Optional[str] = ...) -> None: ...
 
 class TaskReport(_message.Message):
-    __slots__ = ("id", "name", "scope", "kind", "timing", "started_frame", "waiting_for", "children")
+    __slots__ = ("id", "name", "scope", "kind", "timing", "started_frame", "waiting_for", "children", "key", "saved")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
@@ -123,6 +133,8 @@ class TaskReport(_message.Message):
     STARTED_FRAME_FIELD_NUMBER: _ClassVar[int]
     WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
     CHILDREN_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    SAVED_FIELD_NUMBER: _ClassVar[int]
     id: int
     name: str
     scope: str
@@ -131,7 +143,9 @@ class TaskReport(_message.Message):
     started_frame: int
     waiting_for: str
     children: _containers.RepeatedCompositeFieldContainer[TaskReport]
-    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., scope: _Optional[str] = ..., kind: _Optional[str] = ..., timing: _Optional[_Union[_task_pb2.Timing, str]] = ..., started_frame: _Optional[int] = ..., waiting_for: _Optional[str] = ..., children: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ...) -> None: ...
+    key: str
+    saved: bool
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., scope: _Optional[str] = ..., kind: _Optional[str] = ..., timing: _Optional[_Union[_task_pb2.Timing, str]] = ..., started_frame: _Optional[int] = ..., waiting_for: _Optional[str] = ..., children: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ..., key: _Optional[str] = ..., saved: bool = ...) -> None: ...
 
 class CreateWorldRequest(_message.Message):
     __slots__ = ("world", "config")
@@ -199,12 +213,14 @@ class DeleteWorldResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class DisconnectOwnerRequest(_message.Message):
-    __slots__ = ("world", "owner_id")
+    __slots__ = ("world", "owner_id", "player")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     OWNER_ID_FIELD_NUMBER: _ClassVar[int]
+    PLAYER_FIELD_NUMBER: _ClassVar[int]
     world: str
     owner_id: int
-    def __init__(self, world: _Optional[str] = ..., owner_id: _Optional[int] = ...) -> None: ...
+    player: str
+    def __init__(self, world: _Optional[str] = ..., owner_id: _Optional[int] = ..., player: _Optional[str] = ...) -> None: ...
 
 class DisconnectOwnerResponse(_message.Message):
     __slots__ = ()
@@ -253,3 +269,47 @@ class Lockstep(_message.Message):
     seed: int
     patience: _duration_pb2.Duration
     def __init__(self, seed: _Optional[int] = ..., patience: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+
+class PlayerRules(_message.Message):
+    __slots__ = ("allowed", "max_players", "read", "write", "listen", "emit", "call", "edit", "presence_prefix")
+    ALLOWED_FIELD_NUMBER: _ClassVar[int]
+    MAX_PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    WRITE_FIELD_NUMBER: _ClassVar[int]
+    LISTEN_FIELD_NUMBER: _ClassVar[int]
+    EMIT_FIELD_NUMBER: _ClassVar[int]
+    CALL_FIELD_NUMBER: _ClassVar[int]
+    EDIT_FIELD_NUMBER: _ClassVar[int]
+    PRESENCE_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    allowed: _containers.RepeatedScalarFieldContainer[str]
+    max_players: int
+    read: _containers.RepeatedScalarFieldContainer[str]
+    write: _containers.RepeatedScalarFieldContainer[str]
+    listen: _containers.RepeatedScalarFieldContainer[str]
+    emit: _containers.RepeatedScalarFieldContainer[str]
+    call: _containers.RepeatedScalarFieldContainer[str]
+    edit: bool
+    presence_prefix: str
+    def __init__(self, allowed: _Optional[_Iterable[str]] = ..., max_players: _Optional[int] = ..., read: _Optional[_Iterable[str]] = ..., write: _Optional[_Iterable[str]] = ..., listen: _Optional[_Iterable[str]] = ..., emit: _Optional[_Iterable[str]] = ..., call: _Optional[_Iterable[str]] = ..., edit: bool = ..., presence_prefix: _Optional[str] = ...) -> None: ...
+
+class Saved(_message.Message):
+    __slots__ = ("variables",)
+    VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    variables: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, variables: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class UpdateWorldRequest(_message.Message):
+    __slots__ = ("world", "players", "saved")
+    WORLD_FIELD_NUMBER: _ClassVar[int]
+    PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    SAVED_FIELD_NUMBER: _ClassVar[int]
+    world: str
+    players: PlayerRules
+    saved: Saved
+    def __init__(self, world: _Optional[str] = ..., players: _Optional[_Union[PlayerRules, _Mapping]] = ..., saved: _Optional[_Union[Saved, _Mapping]] = ...) -> None: ...
+
+class UpdateWorldResponse(_message.Message):
+    __slots__ = ("report",)
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    report: Report
+    def __init__(self, report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...

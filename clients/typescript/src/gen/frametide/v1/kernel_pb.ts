@@ -10,13 +10,15 @@ import type { TaskSpec } from "./task_pb.js";
 import { file_frametide_v1_task } from "./task_pb.js";
 import type { Now, WorldConfig } from "./world_pb.js";
 import { file_frametide_v1_world } from "./world_pb.js";
+import type { Duration } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file frametide/v1/kernel.proto.
  */
 export const file_frametide_v1_kernel: GenFile = /*@__PURE__*/
-  fileDesc("ChlmcmFtZXRpZGUvdjEva2VybmVsLnByb3RvEgxmcmFtZXRpZGUudjEiwgEKDlNlc3Npb25SZXF1ZXN0EiIKBWhlbGxvGAEgASgLMhMuZnJhbWV0aWRlLnYxLkhlbGxvEiUKBXRhc2tzGAIgAygLMhYuZnJhbWV0aWRlLnYxLlRhc2tTcGVjEgsKA2FjaxgDIAEoBBISCgpoYWxmX2Nsb3NlGAQgASgIEg0KBWxlYXZlGAUgASgIEiAKBHR1cm4YBiABKAsyEi5mcmFtZXRpZGUudjEuVHVybhITCgtvdXRfb2ZfdHVybhgIIAEoCCKPAQoFSGVsbG8SDQoFd29ybGQYASABKAkSKQoGY3JlYXRlGAIgASgLMhkuZnJhbWV0aWRlLnYxLldvcmxkQ29uZmlnEhMKC2NsaWVudF9uYW1lGAMgASgJEhQKDHdpbmRvd19ieXRlcxgEIAEoDRIMCgRmcm9tGAUgASgJEhMKC3Rha2VzX3R1cm5zGAYgASgIIrsBCg9TZXNzaW9uUmVzcG9uc2USJgoHd2VsY29tZRgBIAEoCzIVLmZyYW1ldGlkZS52MS5XZWxjb21lEicKBmV2ZW50cxgCIAMoCzIXLmZyYW1ldGlkZS52MS5UYXNrRXZlbnQSEAoIc2VxdWVuY2UYAyABKAQSHgoDbm93GAQgASgLMhEuZnJhbWV0aWRlLnYxLk5vdxIlCgNlbmQYBSABKAsyGC5mcmFtZXRpZGUudjEuU2Vzc2lvbkVuZCKmAQoKU2Vzc2lvbkVuZBIMCgRjb2RlGAEgASgFEg8KB21lc3NhZ2UYAiABKAkSDgoGcmVhc29uGAMgASgJEjgKCG1ldGFkYXRhGAQgAygLMiYuZnJhbWV0aWRlLnYxLlNlc3Npb25FbmQuTWV0YWRhdGFFbnRyeRovCg1NZXRhZGF0YUVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi4AEKB1dlbGNvbWUSEAoIb3duZXJfaWQYASABKAQSDQoFd29ybGQYAiABKAkSKQoGY29uZmlnGAMgASgLMhkuZnJhbWV0aWRlLnYxLldvcmxkQ29uZmlnEhYKDnNlcnZlcl92ZXJzaW9uGAQgASgJEg8KB2NyZWF0ZWQYBSABKAgSMQoGbGltaXRzGAYgAygLMiEuZnJhbWV0aWRlLnYxLldlbGNvbWUuTGltaXRzRW50cnkaLQoLTGltaXRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgEOgI4ASJBCgpSdW5SZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEiQKBHRhc2sYAiABKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMihAEKC1J1blJlc3BvbnNlEiwKCmNvbXBsZXRpb24YASABKAsyGC5mcmFtZXRpZGUudjEuQ29tcGxldGlvbhInCgZldmVudHMYAiADKAsyFy5mcmFtZXRpZGUudjEuVGFza0V2ZW50Eh4KA25vdxgDIAEoCzIRLmZyYW1ldGlkZS52MS5Ob3ciNAoEVHVybhINCgVhZnRlchgBIAEoBBIPCgdnYXZlX3VwGAIgASgIEgwKBGRvbmUYAyABKAgylwEKDUtlcm5lbFNlcnZpY2USSgoHU2Vzc2lvbhIcLmZyYW1ldGlkZS52MS5TZXNzaW9uUmVxdWVzdBodLmZyYW1ldGlkZS52MS5TZXNzaW9uUmVzcG9uc2UoATABEjoKA1J1bhIYLmZyYW1ldGlkZS52MS5SdW5SZXF1ZXN0GhkuZnJhbWV0aWRlLnYxLlJ1blJlc3BvbnNlQj9aPWdpdGh1Yi5jb20vZnJhbWV0aWRlL2ZyYW1ldGlkZS9wcm90by9mcmFtZXRpZGUvdjE7ZnJhbWV0aWRldjFiBnByb3RvMw", [file_frametide_v1_event, file_frametide_v1_task, file_frametide_v1_world]);
+  fileDesc("ChlmcmFtZXRpZGUvdjEva2VybmVsLnByb3RvEgxmcmFtZXRpZGUudjEi4gEKDlNlc3Npb25SZXF1ZXN0EiIKBWhlbGxvGAEgASgLMhMuZnJhbWV0aWRlLnYxLkhlbGxvEiUKBXRhc2tzGAIgAygLMhYuZnJhbWV0aWRlLnYxLlRhc2tTcGVjEgsKA2FjaxgDIAEoBBISCgpoYWxmX2Nsb3NlGAQgASgIEg0KBWxlYXZlGAUgASgIEiAKBHR1cm4YBiABKAsyEi5mcmFtZXRpZGUudjEuVHVybhIMCgRwaW5nGAcgASgEEhMKC291dF9vZl90dXJuGAggASgIEhAKCHJlY2VpdmVkGAkgASgEIvMBCgVIZWxsbxINCgV3b3JsZBgBIAEoCRIpCgZjcmVhdGUYAiABKAsyGS5mcmFtZXRpZGUudjEuV29ybGRDb25maWcSEwoLY2xpZW50X25hbWUYAyABKAkSFAoMd2luZG93X2J5dGVzGAQgASgNEgwKBGZyb20YBSABKAkSEwoLdGFrZXNfdHVybnMYBiABKAgSEgoKaGVhcnRiZWF0cxgHIAEoCBIoCgVncmFjZRgIIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIkCgZyZXN1bWUYCSABKAsyFC5mcmFtZXRpZGUudjEuUmVzdW1lIokCCg9TZXNzaW9uUmVzcG9uc2USJgoHd2VsY29tZRgBIAEoCzIVLmZyYW1ldGlkZS52MS5XZWxjb21lEicKBmV2ZW50cxgCIAMoCzIXLmZyYW1ldGlkZS52MS5UYXNrRXZlbnQSEAoIc2VxdWVuY2UYAyABKAQSHgoDbm93GAQgASgLMhEuZnJhbWV0aWRlLnYxLk5vdxIlCgNlbmQYBSABKAsyGC5mcmFtZXRpZGUudjEuU2Vzc2lvbkVuZBIMCgRwb25nGAYgASgEEhAKCHJlcXVlc3RzGAcgASgEEiwKCWZyYW1lX2FnZRgIIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiKmAQoKU2Vzc2lvbkVuZBIMCgRjb2RlGAEgASgFEg8KB21lc3NhZ2UYAiABKAkSDgoGcmVhc29uGAMgASgJEjgKCG1ldGFkYXRhGAQgAygLMiYuZnJhbWV0aWRlLnYxLlNlc3Npb25FbmQuTWV0YWRhdGFFbnRyeRovCg1NZXRhZGF0YUVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi8AIKB1dlbGNvbWUSEAoIb3duZXJfaWQYASABKAQSDQoFd29ybGQYAiABKAkSKQoGY29uZmlnGAMgASgLMhkuZnJhbWV0aWRlLnYxLldvcmxkQ29uZmlnEhYKDnNlcnZlcl92ZXJzaW9uGAQgASgJEg8KB2NyZWF0ZWQYBSABKAgSMQoGbGltaXRzGAYgAygLMiEuZnJhbWV0aWRlLnYxLldlbGNvbWUuTGltaXRzRW50cnkSDgoGcGxheWVyGAcgASgJEhQKDHJlc3VtZV90b2tlbhgIIAEoDBIQCghyZXF1ZXN0cxgJIAEoBBIsCgloZWFydGJlYXQYCiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKAoFZ3JhY2UYCyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24aLQoLTGltaXRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgEOgI4ASJBCgpSdW5SZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEiQKBHRhc2sYAiABKAsyFi5mcmFtZXRpZGUudjEuVGFza1NwZWMihAEKC1J1blJlc3BvbnNlEiwKCmNvbXBsZXRpb24YASABKAsyGC5mcmFtZXRpZGUudjEuQ29tcGxldGlvbhInCgZldmVudHMYAiADKAsyFy5mcmFtZXRpZGUudjEuVGFza0V2ZW50Eh4KA25vdxgDIAEoCzIRLmZyYW1ldGlkZS52MS5Ob3ciNAoEVHVybhINCgVhZnRlchgBIAEoBBIPCgdnYXZlX3VwGAIgASgIEgwKBGRvbmUYAyABKAgiKQoGUmVzdW1lEg0KBXRva2VuGAEgASgMEhAKCHJlY2VpdmVkGAIgASgEMpcBCg1LZXJuZWxTZXJ2aWNlEkoKB1Nlc3Npb24SHC5mcmFtZXRpZGUudjEuU2Vzc2lvblJlcXVlc3QaHS5mcmFtZXRpZGUudjEuU2Vzc2lvblJlc3BvbnNlKAEwARI6CgNSdW4SGC5mcmFtZXRpZGUudjEuUnVuUmVxdWVzdBoZLmZyYW1ldGlkZS52MS5SdW5SZXNwb25zZUI/Wj1naXRodWIuY29tL2ZyYW1ldGlkZS9mcmFtZXRpZGUvcHJvdG8vZnJhbWV0aWRlL3YxO2ZyYW1ldGlkZXYxYgZwcm90bzM", [file_frametide_v1_event, file_frametide_v1_task, file_frametide_v1_world, file_google_protobuf_duration]);
 
 /**
  * @generated from message frametide.v1.SessionRequest
@@ -53,7 +55,7 @@ export type SessionRequest = Message<"frametide.v1.SessionRequest"> & {
   halfClose: boolean;
 
   /**
-   * Ends the session now, after this request's tasks have started.
+   * Ends the session now, after this request's tasks have started, with no grace.
    *
    * @generated from field: bool leave = 5;
    */
@@ -67,11 +69,26 @@ export type SessionRequest = Message<"frametide.v1.SessionRequest"> & {
   turn?: Turn | undefined;
 
   /**
+   * If not 0, asks for a response with this pong, and so with the world's time.
+   *
+   * @generated from field: uint64 ping = 7;
+   */
+  ping: bigint;
+
+  /**
    * In a lockstep world: the client started these tasks when no turn was open.
    *
    * @generated from field: bool out_of_turn = 8;
    */
   outOfTurn: boolean;
+
+  /**
+   * With a grace: the sequence of the last response that has arrived. The
+   * server keeps later ones, to send them again after a resume.
+   *
+   * @generated from field: uint64 received = 9;
+   */
+  received: bigint;
 };
 
 /**
@@ -129,6 +146,27 @@ export type Hello = Message<"frametide.v1.Hello"> & {
    * @generated from field: bool takes_turns = 6;
    */
   takesTurns: boolean;
+
+  /**
+   * It sends heartbeats if the Welcome asks for them.
+   *
+   * @generated from field: bool heartbeats = 7;
+   */
+  heartbeats: boolean;
+
+  /**
+   * How long its tasks go on after its connection is lost.
+   *
+   * @generated from field: google.protobuf.Duration grace = 8;
+   */
+  grace?: Duration | undefined;
+
+  /**
+   * Takes the place of an earlier connection to the world that is named.
+   *
+   * @generated from field: frametide.v1.Resume resume = 9;
+   */
+  resume?: Resume | undefined;
 };
 
 /**
@@ -155,7 +193,8 @@ export type SessionResponse = Message<"frametide.v1.SessionResponse"> & {
   events: TaskEvent[];
 
   /**
-   * Counts responses from 1.
+   * Counts responses from 1. It is 0 in a pong, a heartbeat and the Welcome of a
+   * resume, which have no events and are never sent again.
    *
    * @generated from field: uint64 sequence = 3;
    */
@@ -175,6 +214,27 @@ export type SessionResponse = Message<"frametide.v1.SessionResponse"> & {
    * @generated from field: frametide.v1.SessionEnd end = 5;
    */
   end?: SessionEnd | undefined;
+
+  /**
+   * The ping that this answers. Of several that wait, only the last is answered.
+   *
+   * @generated from field: uint64 pong = 6;
+   */
+  pong: bigint;
+
+  /**
+   * With a pong: as Welcome.requests.
+   *
+   * @generated from field: uint64 requests = 7;
+   */
+  requests: bigint;
+
+  /**
+   * With a pong in a real-time world: how long ago the frame in now was due.
+   *
+   * @generated from field: google.protobuf.Duration frame_age = 8;
+   */
+  frameAge?: Duration | undefined;
 };
 
 /**
@@ -263,6 +323,42 @@ export type Welcome = Message<"frametide.v1.Welcome"> & {
    * @generated from field: map<string, uint64> limits = 6;
    */
   limits: { [key: string]: bigint };
+
+  /**
+   * The subject of its signed token, if it has one.
+   *
+   * @generated from field: string player = 7;
+   */
+  player: string;
+
+  /**
+   * With a grace: the secret that resumes this session. Each resume gives a new one.
+   *
+   * @generated from field: bytes resume_token = 8;
+   */
+  resumeToken: Uint8Array;
+
+  /**
+   * After a resume: how many of the session's requests the server has taken.
+   * Only those with tasks, a turn, half_close or leave count.
+   *
+   * @generated from field: uint64 requests = 9;
+   */
+  requests: bigint;
+
+  /**
+   * If set, each side sends something at least this often.
+   *
+   * @generated from field: google.protobuf.Duration heartbeat = 10;
+   */
+  heartbeat?: Duration | undefined;
+
+  /**
+   * The grace that was asked for, or the server's limit if that is less.
+   *
+   * @generated from field: google.protobuf.Duration grace = 11;
+   */
+  grace?: Duration | undefined;
 };
 
 /**
@@ -357,6 +453,32 @@ export type Turn = Message<"frametide.v1.Turn"> & {
  */
 export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
   messageDesc(file_frametide_v1_kernel, 7);
+
+/**
+ * @generated from message frametide.v1.Resume
+ */
+export type Resume = Message<"frametide.v1.Resume"> & {
+  /**
+   * Welcome.resume_token.
+   *
+   * @generated from field: bytes token = 1;
+   */
+  token: Uint8Array;
+
+  /**
+   * As SessionRequest.received.
+   *
+   * @generated from field: uint64 received = 2;
+   */
+  received: bigint;
+};
+
+/**
+ * Describes the message frametide.v1.Resume.
+ * Use `create(ResumeSchema)` to create a new message.
+ */
+export const ResumeSchema: GenMessage<Resume> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_kernel, 8);
 
 /**
  * KernelService runs tasks on a world's frame loop.

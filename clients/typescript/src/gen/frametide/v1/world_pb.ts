@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file frametide/v1/world.proto.
  */
 export const file_frametide_v1_world: GenFile = /*@__PURE__*/
-  fileDesc("ChhmcmFtZXRpZGUvdjEvd29ybGQucHJvdG8SDGZyYW1ldGlkZS52MSKWAgoLV29ybGRDb25maWcSDgoGbWFudWFsGAEgASgIEhIKCmZyYW1lX3JhdGUYAiABKA0SEgoKZml4ZWRfcmF0ZRgDIAEoDRIsCgltYXhfZGVsdGEYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKgoHdGVycmFpbhgFIAEoDjIZLmZyYW1ldGlkZS52MS5UZXJyYWluS2luZBIMCgRzZWVkGAYgASgEEhIKCnBlcnNpc3RlbnQYByABKAgSKQoGbGluZ2VyGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEigKCGxvY2tzdGVwGAkgASgLMhYuZnJhbWV0aWRlLnYxLkxvY2tzdGVwIoABCgNOb3cSDQoFZnJhbWUYASABKAQSKQoGc2NhbGVkGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEisKCHVuc2NhbGVkGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhIKCnRpbWVfc2NhbGUYBCABKAEizwMKBlJlcG9ydBINCgV3b3JsZBgBIAEoCRIpCgZjb25maWcYAiABKAsyGS5mcmFtZXRpZGUudjEuV29ybGRDb25maWcSHgoDbm93GAMgASgLMhEuZnJhbWV0aWRlLnYxLk5vdxITCgtvd25lcl9jb3VudBgEIAEoDRISCgpsaXZlX3Rhc2tzGAUgASgEEhQKDHBvb2xlZF90YXNrcxgGIAEoBBIXCg9yZXNpZGVudF9jaHVua3MYByABKAQSFQoNcGlubmVkX2NodW5rcxgIIAEoBBIpCgZvd25lcnMYCSADKAsyGS5mcmFtZXRpZGUudjEuT3duZXJSZXBvcnQSKQoJdmFyaWFibGVzGAogAygLMhYuZnJhbWV0aWRlLnYxLlZhcmlhYmxlEhEKCXRydW5jYXRlZBgLIAEoCBIPCgdhZGRyZXNzGAwgASgJEhQKDGh0dHBfYWRkcmVzcxgNIAEoCRISCgpoZWxkX2J5dGVzGA4gASgEEi4KC3dvcmtlcl90aW1lGA8gASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhMKC2NhY2hlX2J5dGVzGBAgASgEEhMKC291dF9vZl90dXJuGBEgAygJIt8BCgtPd25lclJlcG9ydBIQCghvd25lcl9pZBgBIAEoBBITCgtjbGllbnRfbmFtZRgCIAEoCRISCgpsaXZlX3Rhc2tzGAMgASgEEicKBXRhc2tzGAQgAygLMhguZnJhbWV0aWRlLnYxLlRhc2tSZXBvcnQSEwoLb3V0X29mX3R1cm4YByABKAQSEgoKaGVsZF9ieXRlcxgIIAEoBBIuCgt3b3JrZXJfdGltZRgJIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhITCgt3YWl0aW5nX2ZvchgKIAEoCSLBAQoKVGFza1JlcG9ydBIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEg0KBXNjb3BlGAMgASgJEgwKBGtpbmQYBCABKAkSJAoGdGltaW5nGAUgASgOMhQuZnJhbWV0aWRlLnYxLlRpbWluZxIVCg1zdGFydGVkX2ZyYW1lGAYgASgEEhMKC3dhaXRpbmdfZm9yGAcgASgJEioKCGNoaWxkcmVuGAggAygLMhguZnJhbWV0aWRlLnYxLlRhc2tSZXBvcnQiXAoSQ3JlYXRlV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEikKBmNvbmZpZxgCIAEoCzIZLmZyYW1ldGlkZS52MS5Xb3JsZENvbmZpZxIMCgRmcm9tGAMgASgJIjsKE0NyZWF0ZVdvcmxkUmVzcG9uc2USJAoGcmVwb3J0GAEgASgLMhQuZnJhbWV0aWRlLnYxLlJlcG9ydCITChFMaXN0V29ybGRzUmVxdWVzdCJ5ChJMaXN0V29ybGRzUmVzcG9uc2USJAoGd29ybGRzGAEgAygLMhQuZnJhbWV0aWRlLnYxLlJlcG9ydBIrCgdzZXJ2ZXJzGAIgAygLMhouZnJhbWV0aWRlLnYxLlNlcnZlclJlcG9ydBIQCgh3YXJuaW5ncxgDIAMoCSJhCgxTZXJ2ZXJSZXBvcnQSDwoHYWRkcmVzcxgBIAEoCRIUCgxodHRwX2FkZHJlc3MYAiABKAkSEwoLd29ybGRfY291bnQYAyABKA0SFQoNc2Vzc2lvbl9jb3VudBgEIAEoDSIkChNJbnNwZWN0V29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJIjwKFEluc3BlY3RXb3JsZFJlc3BvbnNlEiQKBnJlcG9ydBgBIAEoCzIULmZyYW1ldGlkZS52MS5SZXBvcnQiMgoSRGVsZXRlV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEg0KBWVyYXNlGAIgASgIIhUKE0RlbGV0ZVdvcmxkUmVzcG9uc2UiOQoWRGlzY29ubmVjdE93bmVyUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIQCghvd25lcl9pZBgCIAEoBCIZChdEaXNjb25uZWN0T3duZXJSZXNwb25zZSIjChJCYWNrdXBXb3JsZFJlcXVlc3QSDQoFd29ybGQYASABKAkiMwoTQmFja3VwV29ybGRSZXNwb25zZRIMCgRkYXRhGAEgASgMEg4KBnNoYTI1NhgCIAEoDCJVChJJbXBvcnRTY2VuZVJlcXVlc3QSDQoFd29ybGQYASABKAkSIgoGb3JpZ2luGAIgASgLMhIuZnJhbWV0aWRlLnYxLkludDMSDAoEZGF0YRgDIAEoDCJTChNJbXBvcnRTY2VuZVJlc3BvbnNlEgwKBGRvbmUYASABKAQSDQoFdG90YWwYAiABKAQSDQoFY2VsbHMYAyABKAQSEAoIcmV2aXNpb24YBCABKAQiRQoITG9ja3N0ZXASDAoEc2VlZBgBIAEoBBIrCghwYXRpZW5jZRgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbipyCgtUZXJyYWluS2luZBIcChhURVJSQUlOX0tJTkRfVU5TUEVDSUZJRUQQABIWChJURVJSQUlOX0tJTkRfSElMTFMQARIVChFURVJSQUlOX0tJTkRfRkxBVBACEhYKElRFUlJBSU5fS0lORF9FTVBUWRADMuwECgxXb3JsZFNlcnZpY2USUgoLQ3JlYXRlV29ybGQSIC5mcmFtZXRpZGUudjEuQ3JlYXRlV29ybGRSZXF1ZXN0GiEuZnJhbWV0aWRlLnYxLkNyZWF0ZVdvcmxkUmVzcG9uc2USTwoKTGlzdFdvcmxkcxIfLmZyYW1ldGlkZS52MS5MaXN0V29ybGRzUmVxdWVzdBogLmZyYW1ldGlkZS52MS5MaXN0V29ybGRzUmVzcG9uc2USVQoMSW5zcGVjdFdvcmxkEiEuZnJhbWV0aWRlLnYxLkluc3BlY3RXb3JsZFJlcXVlc3QaIi5mcmFtZXRpZGUudjEuSW5zcGVjdFdvcmxkUmVzcG9uc2USUgoLRGVsZXRlV29ybGQSIC5mcmFtZXRpZGUudjEuRGVsZXRlV29ybGRSZXF1ZXN0GiEuZnJhbWV0aWRlLnYxLkRlbGV0ZVdvcmxkUmVzcG9uc2USXgoPRGlzY29ubmVjdE93bmVyEiQuZnJhbWV0aWRlLnYxLkRpc2Nvbm5lY3RPd25lclJlcXVlc3QaJS5mcmFtZXRpZGUudjEuRGlzY29ubmVjdE93bmVyUmVzcG9uc2USVAoLQmFja3VwV29ybGQSIC5mcmFtZXRpZGUudjEuQmFja3VwV29ybGRSZXF1ZXN0GiEuZnJhbWV0aWRlLnYxLkJhY2t1cFdvcmxkUmVzcG9uc2UwARJWCgtJbXBvcnRTY2VuZRIgLmZyYW1ldGlkZS52MS5JbXBvcnRTY2VuZVJlcXVlc3QaIS5mcmFtZXRpZGUudjEuSW1wb3J0U2NlbmVSZXNwb25zZSgBMAFCP1o9Z2l0aHViLmNvbS9mcmFtZXRpZGUvZnJhbWV0aWRlL3Byb3RvL2ZyYW1ldGlkZS92MTtmcmFtZXRpZGV2MWIGcHJvdG8z", [file_frametide_v1_chunk, file_frametide_v1_task, file_frametide_v1_value, file_google_protobuf_duration]);
+  fileDesc("ChhmcmFtZXRpZGUvdjEvd29ybGQucHJvdG8SDGZyYW1ldGlkZS52MSLmAgoLV29ybGRDb25maWcSDgoGbWFudWFsGAEgASgIEhIKCmZyYW1lX3JhdGUYAiABKA0SEgoKZml4ZWRfcmF0ZRgDIAEoDRIsCgltYXhfZGVsdGEYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKgoHdGVycmFpbhgFIAEoDjIZLmZyYW1ldGlkZS52MS5UZXJyYWluS2luZBIMCgRzZWVkGAYgASgEEhIKCnBlcnNpc3RlbnQYByABKAgSKQoGbGluZ2VyGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEigKCGxvY2tzdGVwGAkgASgLMhYuZnJhbWV0aWRlLnYxLkxvY2tzdGVwEioKB3BsYXllcnMYCiABKAsyGS5mcmFtZXRpZGUudjEuUGxheWVyUnVsZXMSIgoFc2F2ZWQYCyABKAsyEy5mcmFtZXRpZGUudjEuU2F2ZWQigAEKA05vdxINCgVmcmFtZRgBIAEoBBIpCgZzY2FsZWQYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKwoIdW5zY2FsZWQYAyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEgoKdGltZV9zY2FsZRgEIAEoASLlAwoGUmVwb3J0Eg0KBXdvcmxkGAEgASgJEikKBmNvbmZpZxgCIAEoCzIZLmZyYW1ldGlkZS52MS5Xb3JsZENvbmZpZxIeCgNub3cYAyABKAsyES5mcmFtZXRpZGUudjEuTm93EhMKC293bmVyX2NvdW50GAQgASgNEhIKCmxpdmVfdGFza3MYBSABKAQSFAoMcG9vbGVkX3Rhc2tzGAYgASgEEhcKD3Jlc2lkZW50X2NodW5rcxgHIAEoBBIVCg1waW5uZWRfY2h1bmtzGAggASgEEikKBm93bmVycxgJIAMoCzIZLmZyYW1ldGlkZS52MS5Pd25lclJlcG9ydBIpCgl2YXJpYWJsZXMYCiADKAsyFi5mcmFtZXRpZGUudjEuVmFyaWFibGUSEQoJdHJ1bmNhdGVkGAsgASgIEg8KB2FkZHJlc3MYDCABKAkSFAoMaHR0cF9hZGRyZXNzGA0gASgJEhIKCmhlbGRfYnl0ZXMYDiABKAQSLgoLd29ya2VyX3RpbWUYDyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEwoLY2FjaGVfYnl0ZXMYECABKAQSEwoLb3V0X29mX3R1cm4YESADKAkSFAoMc3RvcmVkX2J5dGVzGBIgASgEIv0BCgtPd25lclJlcG9ydBIQCghvd25lcl9pZBgBIAEoBBITCgtjbGllbnRfbmFtZRgCIAEoCRISCgpsaXZlX3Rhc2tzGAMgASgEEicKBXRhc2tzGAQgAygLMhguZnJhbWV0aWRlLnYxLlRhc2tSZXBvcnQSDgoGcGxheWVyGAUgASgJEgwKBGF3YXkYBiABKAgSEwoLb3V0X29mX3R1cm4YByABKAQSEgoKaGVsZF9ieXRlcxgIIAEoBBIuCgt3b3JrZXJfdGltZRgJIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhITCgt3YWl0aW5nX2ZvchgKIAEoCSLdAQoKVGFza1JlcG9ydBIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEg0KBXNjb3BlGAMgASgJEgwKBGtpbmQYBCABKAkSJAoGdGltaW5nGAUgASgOMhQuZnJhbWV0aWRlLnYxLlRpbWluZxIVCg1zdGFydGVkX2ZyYW1lGAYgASgEEhMKC3dhaXRpbmdfZm9yGAcgASgJEioKCGNoaWxkcmVuGAggAygLMhguZnJhbWV0aWRlLnYxLlRhc2tSZXBvcnQSCwoDa2V5GAkgASgJEg0KBXNhdmVkGAogASgIIlwKEkNyZWF0ZVdvcmxkUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIpCgZjb25maWcYAiABKAsyGS5mcmFtZXRpZGUudjEuV29ybGRDb25maWcSDAoEZnJvbRgDIAEoCSI7ChNDcmVhdGVXb3JsZFJlc3BvbnNlEiQKBnJlcG9ydBgBIAEoCzIULmZyYW1ldGlkZS52MS5SZXBvcnQiEwoRTGlzdFdvcmxkc1JlcXVlc3QieQoSTGlzdFdvcmxkc1Jlc3BvbnNlEiQKBndvcmxkcxgBIAMoCzIULmZyYW1ldGlkZS52MS5SZXBvcnQSKwoHc2VydmVycxgCIAMoCzIaLmZyYW1ldGlkZS52MS5TZXJ2ZXJSZXBvcnQSEAoId2FybmluZ3MYAyADKAkiYQoMU2VydmVyUmVwb3J0Eg8KB2FkZHJlc3MYASABKAkSFAoMaHR0cF9hZGRyZXNzGAIgASgJEhMKC3dvcmxkX2NvdW50GAMgASgNEhUKDXNlc3Npb25fY291bnQYBCABKA0iJAoTSW5zcGVjdFdvcmxkUmVxdWVzdBINCgV3b3JsZBgBIAEoCSI8ChRJbnNwZWN0V29ybGRSZXNwb25zZRIkCgZyZXBvcnQYASABKAsyFC5mcmFtZXRpZGUudjEuUmVwb3J0IjIKEkRlbGV0ZVdvcmxkUmVxdWVzdBINCgV3b3JsZBgBIAEoCRINCgVlcmFzZRgCIAEoCCIVChNEZWxldGVXb3JsZFJlc3BvbnNlIkkKFkRpc2Nvbm5lY3RPd25lclJlcXVlc3QSDQoFd29ybGQYASABKAkSEAoIb3duZXJfaWQYAiABKAQSDgoGcGxheWVyGAMgASgJIhkKF0Rpc2Nvbm5lY3RPd25lclJlc3BvbnNlIiMKEkJhY2t1cFdvcmxkUmVxdWVzdBINCgV3b3JsZBgBIAEoCSIzChNCYWNrdXBXb3JsZFJlc3BvbnNlEgwKBGRhdGEYASABKAwSDgoGc2hhMjU2GAIgASgMIlUKEkltcG9ydFNjZW5lUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIiCgZvcmlnaW4YAiABKAsyEi5mcmFtZXRpZGUudjEuSW50MxIMCgRkYXRhGAMgASgMIlMKE0ltcG9ydFNjZW5lUmVzcG9uc2USDAoEZG9uZRgBIAEoBBINCgV0b3RhbBgCIAEoBBINCgVjZWxscxgDIAEoBBIQCghyZXZpc2lvbhgEIAEoBCJFCghMb2Nrc3RlcBIMCgRzZWVkGAEgASgEEisKCHBhdGllbmNlGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIqMBCgtQbGF5ZXJSdWxlcxIPCgdhbGxvd2VkGAEgAygJEhMKC21heF9wbGF5ZXJzGAIgASgNEgwKBHJlYWQYAyADKAkSDQoFd3JpdGUYBCADKAkSDgoGbGlzdGVuGAUgAygJEgwKBGVtaXQYBiADKAkSDAoEY2FsbBgHIAMoCRIMCgRlZGl0GAggASgIEhcKD3ByZXNlbmNlX3ByZWZpeBgJIAEoCSIaCgVTYXZlZBIRCgl2YXJpYWJsZXMYASADKAkicwoSVXBkYXRlV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEioKB3BsYXllcnMYAiABKAsyGS5mcmFtZXRpZGUudjEuUGxheWVyUnVsZXMSIgoFc2F2ZWQYAyABKAsyEy5mcmFtZXRpZGUudjEuU2F2ZWQiOwoTVXBkYXRlV29ybGRSZXNwb25zZRIkCgZyZXBvcnQYASABKAsyFC5mcmFtZXRpZGUudjEuUmVwb3J0KnIKC1RlcnJhaW5LaW5kEhwKGFRFUlJBSU5fS0lORF9VTlNQRUNJRklFRBAAEhYKElRFUlJBSU5fS0lORF9ISUxMUxABEhUKEVRFUlJBSU5fS0lORF9GTEFUEAISFgoSVEVSUkFJTl9LSU5EX0VNUFRZEAMywAUKDFdvcmxkU2VydmljZRJSCgtDcmVhdGVXb3JsZBIgLmZyYW1ldGlkZS52MS5DcmVhdGVXb3JsZFJlcXVlc3QaIS5mcmFtZXRpZGUudjEuQ3JlYXRlV29ybGRSZXNwb25zZRJPCgpMaXN0V29ybGRzEh8uZnJhbWV0aWRlLnYxLkxpc3RXb3JsZHNSZXF1ZXN0GiAuZnJhbWV0aWRlLnYxLkxpc3RXb3JsZHNSZXNwb25zZRJVCgxJbnNwZWN0V29ybGQSIS5mcmFtZXRpZGUudjEuSW5zcGVjdFdvcmxkUmVxdWVzdBoiLmZyYW1ldGlkZS52MS5JbnNwZWN0V29ybGRSZXNwb25zZRJSCgtEZWxldGVXb3JsZBIgLmZyYW1ldGlkZS52MS5EZWxldGVXb3JsZFJlcXVlc3QaIS5mcmFtZXRpZGUudjEuRGVsZXRlV29ybGRSZXNwb25zZRJSCgtVcGRhdGVXb3JsZBIgLmZyYW1ldGlkZS52MS5VcGRhdGVXb3JsZFJlcXVlc3QaIS5mcmFtZXRpZGUudjEuVXBkYXRlV29ybGRSZXNwb25zZRJeCg9EaXNjb25uZWN0T3duZXISJC5mcmFtZXRpZGUudjEuRGlzY29ubmVjdE93bmVyUmVxdWVzdBolLmZyYW1ldGlkZS52MS5EaXNjb25uZWN0T3duZXJSZXNwb25zZRJUCgtCYWNrdXBXb3JsZBIgLmZyYW1ldGlkZS52MS5CYWNrdXBXb3JsZFJlcXVlc3QaIS5mcmFtZXRpZGUudjEuQmFja3VwV29ybGRSZXNwb25zZTABElYKC0ltcG9ydFNjZW5lEiAuZnJhbWV0aWRlLnYxLkltcG9ydFNjZW5lUmVxdWVzdBohLmZyYW1ldGlkZS52MS5JbXBvcnRTY2VuZVJlc3BvbnNlKAEwAUI/Wj1naXRodWIuY29tL2ZyYW1ldGlkZS9mcmFtZXRpZGUvcHJvdG8vZnJhbWV0aWRlL3YxO2ZyYW1ldGlkZXYxYgZwcm90bzM", [file_frametide_v1_chunk, file_frametide_v1_task, file_frametide_v1_value, file_google_protobuf_duration]);
 
 /**
  * WorldConfig describes a world: one frame loop with its clocks, variables and
@@ -67,7 +67,7 @@ export type WorldConfig = Message<"frametide.v1.WorldConfig"> & {
   seed: bigint;
 
   /**
-   * The config and edited chunks are saved. Tasks and variables never are.
+   * The config and edited chunks are saved. For more, see saved.
    *
    * @generated from field: bool persistent = 7;
    */
@@ -87,6 +87,20 @@ export type WorldConfig = Message<"frametide.v1.WorldConfig"> & {
    * @generated from field: frametide.v1.Lockstep lockstep = 9;
    */
   lockstep?: Lockstep | undefined;
+
+  /**
+   * What players may do. Without it, anything that their role allows.
+   *
+   * @generated from field: frametide.v1.PlayerRules players = 10;
+   */
+  players?: PlayerRules | undefined;
+
+  /**
+   * Persistent worlds only.
+   *
+   * @generated from field: frametide.v1.Saved saved = 11;
+   */
+  saved?: Saved | undefined;
 };
 
 /**
@@ -180,7 +194,8 @@ export type Report = Message<"frametide.v1.Report"> & {
   pinnedChunks: bigint;
 
   /**
-   * The caller; for an admin, everyone.
+   * The caller; for an admin, everyone, and the world itself as owner 0 while
+   * it has spawned tasks.
    *
    * @generated from field: repeated frametide.v1.OwnerReport owners = 9;
    */
@@ -241,6 +256,13 @@ export type Report = Message<"frametide.v1.Report"> & {
    * @generated from field: repeated string out_of_turn = 17;
    */
   outOfTurn: string[];
+
+  /**
+   * The size of a persistent world's records in its store.
+   *
+   * @generated from field: uint64 stored_bytes = 18;
+   */
+  storedBytes: bigint;
 };
 
 /**
@@ -275,6 +297,20 @@ export type OwnerReport = Message<"frametide.v1.OwnerReport"> & {
    * @generated from field: repeated frametide.v1.TaskReport tasks = 4;
    */
   tasks: TaskReport[];
+
+  /**
+   * The subject of its signed token, if it has one.
+   *
+   * @generated from field: string player = 5;
+   */
+  player: string;
+
+  /**
+   * It has lost its connection, and is within its grace.
+   *
+   * @generated from field: bool away = 6;
+   */
+  away: boolean;
 
   /**
    * In a lockstep world: its requests that came when nothing had woken it.
@@ -360,6 +396,20 @@ export type TaskReport = Message<"frametide.v1.TaskReport"> & {
    * @generated from field: repeated frametide.v1.TaskReport children = 8;
    */
   children: TaskReport[];
+
+  /**
+   * Of a root: its key, or that of its spawn.
+   *
+   * @generated from field: string key = 9;
+   */
+  key: string;
+
+  /**
+   * It was spawned to go on after a restart.
+   *
+   * @generated from field: bool saved = 10;
+   */
+  saved: boolean;
 };
 
 /**
@@ -384,7 +434,7 @@ export type CreateWorldRequest = Message<"frametide.v1.CreateWorldRequest"> & {
   config?: WorldConfig | undefined;
 
   /**
-   * Starts as a copy of this world's clocks, variables and cubes.
+   * Starts as a copy of this world's clocks, variables, cubes and spawned tasks.
    *
    * @generated from field: string from = 3;
    */
@@ -580,6 +630,13 @@ export type DisconnectOwnerRequest = Message<"frametide.v1.DisconnectOwnerReques
    * @generated from field: uint64 owner_id = 2;
    */
   ownerId: bigint;
+
+  /**
+   * In place of owner_id: the id of a signed player.
+   *
+   * @generated from field: string player = 3;
+   */
+  player: string;
 };
 
 /**
@@ -749,6 +806,149 @@ export const LockstepSchema: GenMessage<Lockstep> = /*@__PURE__*/
   messageDesc(file_frametide_v1_world, 20);
 
 /**
+ * In these lists an entry is a name or, if it ends in a slash, all names that
+ * begin with it. "*" is every name, and {player} stands for the player's id.
+ * What is not listed is denied.
+ *
+ * @generated from message frametide.v1.PlayerRules
+ */
+export type PlayerRules = Message<"frametide.v1.PlayerRules"> & {
+  /**
+   * The ids of those who may join. Empty admits any.
+   *
+   * @generated from field: repeated string allowed = 1;
+   */
+  allowed: string[];
+
+  /**
+   * 0 for no limit.
+   *
+   * @generated from field: uint32 max_players = 2;
+   */
+  maxPlayers: number;
+
+  /**
+   * Variables.
+   *
+   * @generated from field: repeated string read = 3;
+   */
+  read: string[];
+
+  /**
+   * @generated from field: repeated string write = 4;
+   */
+  write: string[];
+
+  /**
+   * Topics.
+   *
+   * @generated from field: repeated string listen = 5;
+   */
+  listen: string[];
+
+  /**
+   * @generated from field: repeated string emit = 6;
+   */
+  emit: string[];
+
+  /**
+   * Methods.
+   *
+   * @generated from field: repeated string call = 7;
+   */
+  call: string[];
+
+  /**
+   * They may change cubes.
+   *
+   * @generated from field: bool edit = 8;
+   */
+  edit: boolean;
+
+  /**
+   * The server holds a variable for each player: this, and then the id. Its
+   * value is "here", or "away" during a grace.
+   *
+   * @generated from field: string presence_prefix = 9;
+   */
+  presencePrefix: string;
+};
+
+/**
+ * Describes the message frametide.v1.PlayerRules.
+ * Use `create(PlayerRulesSchema)` to create a new message.
+ */
+export const PlayerRulesSchema: GenMessage<PlayerRules> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_world, 21);
+
+/**
+ * With Saved, a world also keeps its clocks and its saved spawns.
+ *
+ * @generated from message frametide.v1.Saved
+ */
+export type Saved = Message<"frametide.v1.Saved"> & {
+  /**
+   * As in PlayerRules, without {player}. A held value is never saved.
+   *
+   * @generated from field: repeated string variables = 1;
+   */
+  variables: string[];
+};
+
+/**
+ * Describes the message frametide.v1.Saved.
+ * Use `create(SavedSchema)` to create a new message.
+ */
+export const SavedSchema: GenMessage<Saved> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_world, 22);
+
+/**
+ * @generated from message frametide.v1.UpdateWorldRequest
+ */
+export type UpdateWorldRequest = Message<"frametide.v1.UpdateWorldRequest"> & {
+  /**
+   * @generated from field: string world = 1;
+   */
+  world: string;
+
+  /**
+   * Each replaces the world's, if it is present.
+   *
+   * @generated from field: frametide.v1.PlayerRules players = 2;
+   */
+  players?: PlayerRules | undefined;
+
+  /**
+   * @generated from field: frametide.v1.Saved saved = 3;
+   */
+  saved?: Saved | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.UpdateWorldRequest.
+ * Use `create(UpdateWorldRequestSchema)` to create a new message.
+ */
+export const UpdateWorldRequestSchema: GenMessage<UpdateWorldRequest> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_world, 23);
+
+/**
+ * @generated from message frametide.v1.UpdateWorldResponse
+ */
+export type UpdateWorldResponse = Message<"frametide.v1.UpdateWorldResponse"> & {
+  /**
+   * @generated from field: frametide.v1.Report report = 1;
+   */
+  report?: Report | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.UpdateWorldResponse.
+ * Use `create(UpdateWorldResponseSchema)` to create a new message.
+ */
+export const UpdateWorldResponseSchema: GenMessage<UpdateWorldResponse> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_world, 24);
+
+/**
  * TerrainKind is what a chunk holds until it is edited.
  *
  * @generated from enum frametide.v1.TerrainKind
@@ -829,6 +1029,16 @@ export const WorldService: GenService<{
     methodKind: "unary";
     input: typeof DeleteWorldRequestSchema;
     output: typeof DeleteWorldResponseSchema;
+  },
+  /**
+   * UpdateWorld changes a running world's rules, or what it saves.
+   *
+   * @generated from rpc frametide.v1.WorldService.UpdateWorld
+   */
+  updateWorld: {
+    methodKind: "unary";
+    input: typeof UpdateWorldRequestSchema;
+    output: typeof UpdateWorldResponseSchema;
   },
   /**
    * DisconnectOwner ends one session, and returns once its tasks are cancelled.
