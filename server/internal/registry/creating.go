@@ -63,7 +63,7 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 			return err
 		case permanent:
 			return ending.WorldExists.Errorf("world %q exists already", name)
-		case w.Config() != config:
+		case w.Config().Difference(config) != "":
 			return ending.OtherConfig.Errorf("world %q exists, and %s; leave out hello.create to join it as it is",
 				name, w.Config().Difference(config))
 		}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/names"
+	"github.com/frametide/frametide/server/internal/rules"
 )
 
 const (
@@ -17,8 +20,7 @@ const (
 	defaultPatience = 250 * time.Millisecond
 )
 
-// WorldConfig is the message of that name, checked and with every default filled in, so
-// that == says whether two describe the same world.
+// WorldConfig is the message of that name, checked and with every default filled in.
 type WorldConfig struct {
 	Manual     bool
 	FrameRate  int
@@ -29,6 +31,30 @@ type WorldConfig struct {
 	Persistent bool
 	Linger     time.Duration
 	Lockstep   Lockstep
+	// Players and Saved are nil if the message has none. UpdateWorld replaces them, and never changes
+	// what they point to.
+	Players *rules.Rules
+	Saved   *Saved
+}
+
+// Saved is the message of that name.
+type Saved struct{ Variables names.List }
+
+func parseSaved(c *pb.WorldConfig) (*Saved, error) {
+	if c.GetSaved() == nil {
+		return nil, nil
+	} else if !c.GetPersistent() {
+		return nil, errors.New("saved is for a persistent world, and this one is not")
+	}
+	variables, err := names.Parse("saved.variables", c.GetSaved().GetVariables())
+	return &Saved{Variables: variables}, err
+}
+
+func (s *Saved) proto() *pb.Saved {
+	if s == nil {
+		return nil
+	}
+	return &pb.Saved{Variables: s.Variables.Entries()}
 }
 
 // Lockstep is the message of that name. Its zero value is a world that is not lockstep.
@@ -94,8 +120,11 @@ func ParseWorldConfig(c *pb.WorldConfig) (WorldConfig, error) {
 	case c.GetLinger() == nil && !config.Manual:
 		config.Linger = defaultLinger
 	}
-	config.Lockstep, err = parseLockstep(c)
-	return config, err
+	var lockstepErr, playersErr, savedErr error
+	config.Lockstep, lockstepErr = parseLockstep(c)
+	config.Players, playersErr = rules.Parse(c.GetPlayers())
+	config.Saved, savedErr = parseSaved(c)
+	return config, cmp.Or(lockstepErr, playersErr, savedErr)
 }
 
 var terrainKinds = map[chunks.Terrain]pb.TerrainKind{
@@ -109,11 +138,13 @@ func (c WorldConfig) Proto() *pb.WorldConfig {
 	return &pb.WorldConfig{
 		Manual: c.Manual, FrameRate: uint32(c.FrameRate), FixedRate: uint32(c.FixedRate), MaxDelta: durationpb.New(c.MaxDelta),
 		Terrain: terrainKinds[c.Terrain], Seed: c.Seed, Persistent: c.Persistent, Linger: durationpb.New(c.Linger),
-		Lockstep: c.Lockstep.proto(),
+		Lockstep: c.Lockstep.proto(), Players: c.Players.Proto(), Saved: c.Saved.proto(),
 	}
 }
 
-// Difference names the first field in which c differs from wanted, with both values.
+// Difference names the first field in which c differs from wanted, with both values, or is empty. Of players
+// and saved it asks only that c has them if wanted does. So the config that made a world matches it after
+// any UpdateWorld.
 func (c WorldConfig) Difference(wanted WorldConfig) string {
 	for _, f := range []struct {
 		name        string
@@ -134,6 +165,12 @@ func (c WorldConfig) Difference(wanted WorldConfig) string {
 		if f.has != f.wanted {
 			return fmt.Sprintf("its %s is %v, not %v", f.name, f.has, f.wanted)
 		}
+	}
+	switch {
+	case wanted.Players != nil && c.Players == nil:
+		return "its config has no players"
+	case wanted.Saved != nil && c.Saved == nil:
+		return "its config has no saved"
 	}
 	return ""
 }
