@@ -1,6 +1,8 @@
 package benchmarks_test
 
 import (
+	"errors"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -75,6 +77,7 @@ func BenchmarkAsset(b *testing.B) {
 		path := filepath.Join(p.dir, "bundle")
 		check(b, os.WriteFile(path, nil, 0o600))
 		check(b, os.Truncate(path, sizeBytes))
+		cacheFile(b, path)
 		stream := p.connect(b.Context())
 		began := time.Now()
 		if got := p.await(stream, `load_asset {path: "bundle"}`); got != sizeBytes {
@@ -92,6 +95,15 @@ func BenchmarkAsset(b *testing.B) {
 		b.ReportMetric(100*ours/baseline, "percent")
 		b.ReportMetric(peakMiB, "server-peak-MiB")
 	}
+}
+
+// cacheFile reads a file once. In a virtual machine, filling the page cache can cost more than streaming,
+// and varies threefold.
+func cacheFile(b *testing.B, path string) {
+	file, err := os.Open(path)
+	check(b, err)
+	_, err = io.Copy(io.Discard, file)
+	check(b, errors.Join(err, file.Close()))
 }
 
 // writeCity saves a scene of towers that has this many cells.
