@@ -15,6 +15,8 @@ type image struct {
 	header []byte
 	// entries come in the order of their places, and end after an error.
 	entries iter.Seq2[entry, error]
+	// state comes in the order of its keys, and likewise. Read it after the entries.
+	state iter.Seq2[stateEntry, error]
 }
 
 // entry is a chunk's record, which is never nil and which its receiver may keep.
@@ -23,17 +25,39 @@ type entry struct {
 	sealed []byte
 }
 
-// reading follows an image's entries, to tell the source's failure from the destination's.
-type reading struct {
-	count int
-	err   error
+var errEnough = errors.New("no more are wanted")
+
+// visiting makes a sequence of a function that calls visit until that fails.
+func visiting[T any](each func(visit func(T) error) error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		err := each(func(item T) error {
+			if !yield(item, nil) {
+				return errEnough
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errEnough) {
+			var none T
+			yield(none, err)
+		}
+	}
 }
 
-func (r *reading) watch(entries iter.Seq2[entry, error]) iter.Seq2[entry, error] {
-	return func(yield func(entry, error) bool) {
-		for e, err := range entries {
-			r.count, r.err = r.count+1, err
-			if !yield(e, err) {
+// reading follows an image, to tell the source's failure from the destination's.
+type reading struct {
+	chunks int
+	err    error
+}
+
+func (r *reading) watch(from image) image {
+	return image{from.header, watch(from.entries, &r.chunks, &r.err), watch(from.state, new(int), &r.err)}
+}
+
+func watch[T any](items iter.Seq2[T, error], count *int, failure *error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for item, err := range items {
+			*count, *failure = *count+1, err
+			if !yield(item, err) {
 				return
 			}
 		}
@@ -86,7 +110,8 @@ func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
 		if err != nil {
 			return err
 		}
-		failed = to.adopt(ctx, image{encodeHeader(to.World, header), read.watch(original.entries)})
+		original.header = encodeHeader(to.World, header)
+		failed = to.adopt(ctx, read.watch(original))
 		return read.err
 	})
 	if err != nil {
@@ -94,7 +119,7 @@ func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
 	} else if failed != nil {
 		return 0, fmt.Errorf("the destination: %w", failed)
 	}
-	return read.count, nil
+	return read.chunks, nil
 }
 
 func (l Location) adopt(ctx context.Context, from image) error {

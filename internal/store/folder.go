@@ -17,6 +17,7 @@ var (
 	incomingBucket = []byte("incoming")
 	headerKey      = []byte("header")
 	chunksBucket   = []byte("chunks")
+	stateBucket    = []byte("state")
 )
 
 // Folder is a Store in a folder, which one process uses at a time.
@@ -102,6 +103,9 @@ func createWorld(worlds *bbolt.Bucket, name string, header []byte) error {
 		return err
 	}
 	_, err = world.CreateBucket(chunksBucket)
+	if err == nil && isExtended(header) {
+		_, err = world.CreateBucket(stateBucket)
+	}
 	return errors.Join(err, world.SetSequence(serial), world.Put(headerKey, header))
 }
 
@@ -132,7 +136,7 @@ func findWorld(worlds *bbolt.Bucket, name string) (*bbolt.Bucket, Header, error)
 	return world, header, err
 }
 
-// Erase removes a world and its chunks, even if its header is damaged.
+// Erase removes a world and all its records, even if its header is damaged.
 func (f *Folder) Erase(name string) error {
 	return inWorld(name, f.update(func(worlds *bbolt.Bucket) error {
 		err := worlds.DeleteBucket([]byte(name))

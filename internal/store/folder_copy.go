@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -25,17 +26,25 @@ func (f *Folder) export(ctx context.Context, name string, use func(image) error)
 		if err != nil {
 			return err
 		}
-		return use(image{header: world.Get(headerKey), entries: func(yield func(entry, error) bool) {
-			// The guard is here because the entries may be pulled on another goroutine.
-			if err := guard(func() error { return eachEntry(ctx, chunks.Cursor(), yield) }); err != nil {
-				yield(entry{}, err)
-			}
-		}})
+		// The guards are here because the entries may be pulled on another goroutine.
+		return use(image{
+			header: world.Get(headerKey),
+			entries: visiting(func(visit func(entry) error) error {
+				return guard(func() error { return eachEntry(ctx, chunks.Cursor(), visit) })
+			}),
+			state: visiting(func(visit func(stateEntry) error) error {
+				return guard(func() error {
+					return eachState(ctx, world, func(e stateEntry) error {
+						return visit(stateEntry{bytes.Clone(e.key), append([]byte{}, e.sealed...)})
+					})
+				})
+			}),
+		})
 	})
 }
 
 // eachEntry goes by a record's own place where its key is damaged, so a copy mends that key.
-func eachEntry(ctx context.Context, from *bbolt.Cursor, yield func(entry, error) bool) error {
+func eachEntry(ctx context.Context, from *bbolt.Cursor, visit func(entry) error) error {
 	var last place
 	for key, sealed := from.First(); key != nil && ctx.Err() == nil; key, sealed = from.Next() {
 		at, ok := placeOfEntry(key, sealed)
@@ -43,8 +52,8 @@ func eachEntry(ctx context.Context, from *bbolt.Cursor, yield func(entry, error)
 			return corrupt("an entry among the chunks cannot be identified")
 		}
 		last = at
-		if !yield(entry{at, append([]byte{}, sealed...)}, nil) {
-			return nil
+		if err := visit(entry{at, append([]byte{}, sealed...)}); err != nil {
+			return err
 		}
 	}
 	return context.Cause(ctx)
@@ -87,37 +96,41 @@ func dropIncoming(worlds *bbolt.Bucket) error {
 	return err
 }
 
-// writeImage makes a world in a top-level bucket, in transactions that each hold about copyBatch
-// bytes of records in memory.
+// writeImage makes a world in a top-level bucket.
 func writeImage(to *bbolt.DB, bucket []byte, name string, from image) error {
-	next, stop := iter.Pull2(from.entries)
-	defer stop()
-	for first, more := true, true; more; first = false {
-		err := transact(to.Update, func(worlds *bbolt.Bucket) error {
-			parent := worlds.Tx().Bucket(bucket)
-			if first {
-				if err := createWorld(parent, name, from.header); err != nil {
-					return err
-				}
-			}
-			chunks := parent.Bucket([]byte(name)).Bucket(chunksBucket)
-			chunks.FillPercent = 1 // The keys come in order.
-			for held := 0; held < copyBatch; {
-				e, err, ok := next()
-				more = ok
-				if !ok || err != nil {
-					return err
-				}
-				if err := chunks.Put(keyOf(e.at), e.sealed); err != nil {
-					return err
-				}
-				held += keyLen + len(e.sealed)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+	err := transact(to.Update, func(worlds *bbolt.Bucket) error {
+		return createWorld(worlds.Tx().Bucket(bucket), name, from.header)
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+	world := func(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket(bucket).Bucket([]byte(name)) }
+	err = fill(to, world, chunksBucket, from.entries, func(e entry) (key, sealed []byte) { return keyOf(e.at), e.sealed })
+	if err != nil {
+		return err
+	}
+	return fill(to, world, stateBucket, from.state, func(e stateEntry) (key, sealed []byte) { return e.key, e.sealed })
+}
+
+// fill puts entries that come in order in one of a world's buckets, in transactions that each hold about
+// copyBatch bytes of them in memory.
+func fill[T any](to *bbolt.DB, world func(*bbolt.Tx) *bbolt.Bucket, bucket []byte, entries iter.Seq2[T, error], stored func(T) (key, sealed []byte)) error {
+	next, stop := iter.Pull2(entries)
+	defer stop()
+	e, err, more := next()
+	for more && err == nil {
+		err = transact(to.Update, func(worlds *bbolt.Bucket) error {
+			into, err := world(worlds.Tx()).CreateBucketIfNotExists(bucket)
+			for held := 0; held < copyBatch && more && err == nil; e, err, more = next() {
+				key, sealed := stored(e)
+				into.FillPercent = 1
+				if err := into.Put(key, sealed); err != nil {
+					return err
+				}
+				held += len(key) + len(sealed)
+			}
+			return err
+		})
+	}
+	return err
 }

@@ -78,6 +78,10 @@ func (w *folderWorld) Commit(change Change) error {
 	}
 	// bbolt splits no page until it commits, so keys out of order take quadratic time.
 	slices.SortStableFunc(entries, func(a, b entry) int { return bytes.Compare(a.key, b.key) })
+	state, err := w.folder.encodeStateChange(change.State)
+	if err != nil {
+		return inWorld(w.name, err)
+	}
 
 	return inWorld(w.name, w.folder.update(func(worlds *bbolt.Bucket) error {
 		world, chunks, err := w.buckets(worlds)
@@ -93,7 +97,12 @@ func (w *folderWorld) Commit(change Change) error {
 				return err
 			}
 		}
-		header.Revision, header.Colors = change.Revision, change.Colors
+		if change.extends() {
+			if err := putState(world, state); err != nil {
+				return err
+			}
+		}
+		change.applyTo(&header)
 		return world.Put(headerKey, encodeHeader(w.name, header))
 	}))
 }

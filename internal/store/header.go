@@ -6,7 +6,17 @@ import (
 	"fmt"
 )
 
-const headerFormat = 1
+// The two formats of a header have one layout. A world gets the second only once it needs it.
+const (
+	plainFormat    = 1
+	extendedFormat = 2
+)
+
+// isExtended reports whether a sealed header is whole and of format 2.
+func isExtended(sealed []byte) bool {
+	data, ok := unseal(sealed)
+	return ok && data[0] == extendedFormat
+}
 
 // headerFields are the part of a header that has a fixed size. The name, the settings and
 // the colours follow.
@@ -18,8 +28,11 @@ type headerFields struct {
 
 // encodeHeader includes the world's name, so that the checksum covers that too.
 func encodeHeader(name string, h Header) []byte {
-	le := binary.LittleEndian
-	data := le.AppendUint64([]byte{headerFormat}, h.Revision)
+	le, format := binary.LittleEndian, byte(plainFormat)
+	if h.Extended {
+		format = extendedFormat
+	}
+	data := le.AppendUint64([]byte{format}, h.Revision)
 	for _, n := range []int{h.TerrainVersion, len(name), len(h.Settings), len(h.Colors)} {
 		data = le.AppendUint32(data, uint32(n))
 	}
@@ -34,7 +47,7 @@ func decodeHeader(name string, sealed []byte) (_ Header, err error) {
 			err = fmt.Errorf("header: %w", err)
 		}
 	}()
-	data, err := unsealFormat(sealed, headerFormat)
+	data, err := unsealFormat(sealed, extendedFormat)
 	if err != nil {
 		return Header{}, err
 	}
@@ -48,6 +61,7 @@ func decodeHeader(name string, sealed []byte) (_ Header, err error) {
 		return Header{}, damaged("it belongs to world %q", owner)
 	}
 	return Header{
+		Extended:       sealed[0] == extendedFormat,
 		Settings:       bytes.Clone(data[:f.SettingsLen]),
 		TerrainVersion: int(f.TerrainVersion),
 		Revision:       f.Revision,

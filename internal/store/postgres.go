@@ -202,7 +202,7 @@ func (p *Postgres) Open(ctx context.Context, name string) (World, Header, error)
 	return w, w.header, nil
 }
 
-// Erase removes a world and its chunks, even if its header is damaged.
+// Erase removes a world and all its records, even if its header is damaged.
 func (p *Postgres) Erase(name string) error {
 	ctx := context.Background()
 	// The fence waits for a commit in flight, whose chunks the deletion would not see.

@@ -39,7 +39,7 @@ func (p *Postgres) beginTransfer(wanted context.Context) (transfer, error) {
 
 // explain replaces the error of an interrupted statement with the reason for the interruption.
 func (t transfer) explain(err error) error {
-	if err != nil && t.ctx.Err() != nil {
+	if err != nil && t.ctx.Err() != nil && !errors.Is(err, errEnough) {
 		err = context.Cause(t.ctx)
 	}
 	return inPostgres(err)
@@ -64,24 +64,43 @@ func (p *Postgres) export(ctx context.Context, name string, use func(image) erro
 	} else if err != nil {
 		return t.explain(err)
 	}
-	return use(image{header: row.header, entries: func(yield func(entry, error) bool) {
-		var (
-			pos    Pos
-			sealed []byte
-			enough = errors.New("no more are wanted")
-		)
-		rows, _ := tx.Query(ctx, `SELECT x, y, z, record FROM frametide_chunks WHERE world = $1 ORDER BY x, y, z`, row.id) // The rows have the error too.
-		_, err := pgx.ForEachRow(rows, []any{&pos.X, &pos.Y, &pos.Z, &sealed}, func() error {
-			t.progress()
-			if !yield(entry{placeOf(pos), sealed}, nil) {
-				return enough
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, enough) {
-			yield(entry{}, t.explain(err))
+	return use(image{
+		header: row.header,
+		entries: visiting(func(visit func(entry) error) error {
+			var (
+				pos    Pos
+				sealed []byte
+			)
+			rows, _ := tx.Query(ctx, `SELECT x, y, z, record FROM frametide_chunks WHERE world = $1 ORDER BY x, y, z`, row.id) // The rows have the error too.
+			_, err := pgx.ForEachRow(rows, []any{&pos.X, &pos.Y, &pos.Z, &sealed}, func() error {
+				t.progress()
+				return visit(entry{placeOf(pos), sealed})
+			})
+			return t.explain(err)
+		}),
+		state: visiting(func(visit func(stateEntry) error) error {
+			return t.explain(eachStateRow(ctx, tx, row.id, func(e stateEntry) error {
+				t.progress()
+				return visit(e)
+			}))
+		}),
+	})
+}
+
+// copyRows adds a row to a table for each entry. It returns the entries' error apart from PostgreSQL's.
+func copyRows[T any](t transfer, tx pgx.Tx, table string, columns []string, entries iter.Seq2[T, error], row func(T) []any) (own, err error) {
+	next, stop := iter.Pull2(entries)
+	defer stop()
+	_, err = tx.CopyFrom(t.ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(func() ([]any, error) {
+		e, err, ok := next()
+		own = err
+		if !ok || err != nil {
+			return nil, err
 		}
-	}})
+		t.progress()
+		return row(e), nil
+	}))
+	return own, err
 }
 
 func (p *Postgres) adopt(ctx context.Context, name string, from image) error {
@@ -100,18 +119,17 @@ func (p *Postgres) adopt(ctx context.Context, name string, from image) error {
 			}
 			return err
 		}
-		next, stop := iter.Pull2(from.entries)
-		defer stop()
-		_, err := tx.CopyFrom(ctx, pgx.Identifier{"frametide_chunks"}, []string{"world", "x", "y", "z", "record"}, pgx.CopyFromFunc(func() ([]any, error) {
-			e, err, ok := next()
-			own = err
-			if !ok || err != nil {
-				return nil, err
-			}
-			t.progress()
+		var err error
+		own, err = copyRows(t, tx, "frametide_chunks", []string{"world", "x", "y", "z", "record"}, from.entries, func(e entry) []any {
 			pos := e.at.pos()
-			return []any{id, pos.X, pos.Y, pos.Z, e.sealed}, nil
-		}))
+			return []any{id, pos.X, pos.Y, pos.Z, e.sealed}
+		})
+		if err != nil {
+			return err
+		}
+		own, err = copyRows(t, tx, "frametide_state", []string{"world", "key", "record"}, from.state, func(e stateEntry) []any {
+			return []any{id, e.key, e.sealed}
+		})
 		return err
 	})
 	if own != nil {

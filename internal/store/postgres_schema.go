@@ -30,6 +30,36 @@ var migrations = []string{`
 	ALTER TABLE frametide_chunks ALTER record SET STORAGE EXTERNAL;`, // Records are compressed already.
 }
 
+// An addition is a change that a server which does not know of it can ignore, so it leaves the schema's
+// version alone. Servers of two releases can then share a database during an upgrade.
+type addition struct {
+	// present is a condition in SQL, which holds once the statements have run.
+	present, statements string
+}
+
+func hasTable(name string) string {
+	return fmt.Sprintf(`EXISTS (SELECT FROM pg_tables WHERE tablename = '%s' AND schemaname = ANY (current_schemas(false)))`, name)
+}
+
+var additions = []addition{
+	// The cascade lets a server that knows nothing of this table erase a world.
+	{hasTable("frametide_state"), `CREATE TABLE frametide_state (
+		world bigint NOT NULL REFERENCES frametide_worlds ON DELETE CASCADE,
+		key bytea NOT NULL,
+		record bytea NOT NULL,
+		PRIMARY KEY (world, key)
+	) WITH (fillfactor = 70)`},
+}
+
+func (a addition) apply(ctx context.Context, tx pgx.Tx) error {
+	var present bool
+	err := tx.QueryRow(ctx, "SELECT "+a.present).Scan(&present)
+	if err == nil && !present {
+		_, err = tx.Exec(ctx, a.statements)
+	}
+	return err
+}
+
 // schemaLock is the advisory lock under which the schema is read and changed: "frametid" in ASCII.
 const schemaLock = 0x6672616d65746964
 
@@ -45,7 +75,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) (id string, err error) {
 		}
 		// to_regclass would go by a cache, which may be from before the wait for the lock.
 		var exists bool
-		err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'frametide_schema' AND schemaname = ANY (current_schemas(false)))`).Scan(&exists)
+		err = tx.QueryRow(ctx, "SELECT "+hasTable("frametide_schema")).Scan(&exists)
 		if err == nil && exists {
 			err = tx.QueryRow(ctx, `SELECT version FROM frametide_schema`).Scan(&version)
 		}
@@ -55,6 +85,11 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) (id string, err error) {
 		for done := max(version, 0); done < len(migrations); done++ {
 			if _, err := tx.Exec(ctx, fmt.Sprintf(`%s UPDATE frametide_schema SET version = %d`, migrations[done], done+1)); err != nil {
 				return fmt.Errorf("making version %d of the schema: %w", done+1, err)
+			}
+		}
+		for _, a := range additions {
+			if err := a.apply(ctx, tx); err != nil {
+				return fmt.Errorf("adding to the schema: %w", err)
 			}
 		}
 		return tx.QueryRow(ctx, `SELECT id::text FROM frametide_schema`).Scan(&id)

@@ -104,16 +104,27 @@ func (w *postgresWorld) Read(ctx context.Context, positions []Pos) ([]Found, err
 // commitStatement changes nothing unless the epoch is still this opening's. It also holds commits
 // to their order: one that timed out may yet arrive after its successor, and must not undo it.
 // And a database that has lost a confirmed commit must not get later ones on top of the gap.
-const commitStatement = `WITH
+const (
+	commitStatement      = commitChunks + ` SELECT id FROM allowed`
+	commitStateStatement = commitChunks + `,
+	kept AS (INSERT INTO frametide_state (world, key, record)
+		SELECT id, r.* FROM allowed, unnest($10::bytea[], $11::bytea[]) r
+		ON CONFLICT (world, key) DO UPDATE SET record = excluded.record),
+	removed AS (DELETE FROM frametide_state WHERE world = (SELECT id FROM allowed) AND key = ANY ($12::bytea[]))
+	SELECT id FROM allowed`
+	commitChunks = `WITH
 	allowed AS (UPDATE frametide_worlds SET header = $5, last_commit = $4
 		WHERE id = $1 AND epoch = $2 AND last_commit BETWEEN $3 AND $4 RETURNING id),
 	saved AS (INSERT INTO frametide_chunks (world, x, y, z, record)
 		SELECT id, r.* FROM allowed, unnest($6::integer[], $7::integer[], $8::integer[], $9::bytea[]) r
-		ON CONFLICT (world, x, y, z) DO UPDATE SET record = excluded.record)
-	SELECT id FROM allowed`
+		ON CONFLICT (world, x, y, z) DO UPDATE SET record = excluded.record)`
+)
 
-// perRecord is the time that a commit is given for each record, beyond shortCall.
-const perRecord = 2 * time.Millisecond
+// A commit is given this much time for each record, beyond shortCall.
+const (
+	perRecord      = 2 * time.Millisecond
+	perStateRecord = 500 * time.Microsecond
+)
 
 func (w *postgresWorld) Commit(change Change) error {
 	var (
@@ -132,6 +143,10 @@ func (w *postgresWorld) Commit(change Change) error {
 			records = append(records, w.store.codec.encode(r))
 		}
 	}
+	state, err := w.store.encodeStateChange(change.State)
+	if err != nil {
+		return inWorld(w.name, err)
+	}
 	// First, since a commit that seems to fail may have worked.
 	w.mu.Lock()
 	for pos := range seen {
@@ -143,9 +158,14 @@ func (w *postgresWorld) Commit(change Change) error {
 	w.committing.Lock()
 	defer w.committing.Unlock()
 	w.sent++
-	w.header.Revision, w.header.Colors = change.Revision, change.Colors
-	err := w.calls.one(context.Background(), shortCall+time.Duration(len(records))*perRecord, commitStatement,
-		[]any{w.id, w.epoch, w.confirmed, w.sent, encodeHeader(w.name, w.header), places.x, places.y, places.z, records}, new(int64))
+	change.applyTo(&w.header)
+	statement, args := commitStatement, []any{w.id, w.epoch, w.confirmed, w.sent, encodeHeader(w.name, w.header), places.x, places.y, places.z, records}
+	if len(state) > 0 {
+		c := columnsOfState(state)
+		statement, args = commitStateStatement, append(args, c.keys, c.records, c.removed)
+	}
+	limit := shortCall + time.Duration(len(records))*perRecord + time.Duration(len(state))*perStateRecord
+	err = w.calls.one(context.Background(), limit, statement, args, new(int64))
 	if err == nil {
 		w.confirmed = w.sent
 	}

@@ -85,7 +85,7 @@ func TestBadRecordsAreDamaged(t *testing.T) {
 }
 
 func TestANewerFormatIsNotDamage(t *testing.T) {
-	sealed := seal([]byte("\x02anything"))
+	sealed := seal([]byte("\x03anything"))
 	_, recordErr := testCodec(t).decode(examplePos, sealed)
 	_, headerErr := decodeHeader("w", sealed)
 	for _, err := range []error{recordErr, headerErr} {

@@ -37,16 +37,16 @@ func unseal(sealed []byte) (data []byte, ok bool) {
 	return sealed[:n], crc32.Checksum(sealed[:n], castagnoli) == binary.LittleEndian.Uint32(sealed[n:])
 }
 
-// unsealFormat returns what follows the format byte of a sealed value. Every format must
-// keep that byte first and the checksum last: that is what tells a newer value from a
-// damaged one.
+// unsealFormat returns what follows the format byte of a sealed value, whose format may be any up
+// to the one given. Every format must keep that byte first and the checksum last: that is what
+// tells a newer value from a damaged one.
 func unsealFormat(sealed []byte, format byte) ([]byte, error) {
 	switch data, ok := unseal(sealed); {
 	case !ok:
 		return nil, damaged("the checksum does not match")
 	case data[0] > format:
 		return nil, newer(uint32(data[0]), uint32(format))
-	case data[0] != format:
+	case data[0] == 0:
 		return nil, damaged("there is no format %d", data[0])
 	default:
 		return data[1:], nil

@@ -1,5 +1,5 @@
-// Package store keeps persistent worlds, in a folder or in PostgreSQL: their settings and their
-// edited chunks. It knows no driver, and holds what it is given.
+// Package store keeps persistent worlds, in a folder or in PostgreSQL: their settings, their edited
+// chunks and their state. It knows no driver, and holds what it is given.
 package store
 
 import (
@@ -68,7 +68,7 @@ type Store interface {
 	Create(name string, header Header) error
 	// Open returns a world and its header as of now. An earlier opening may stop working.
 	Open(ctx context.Context, name string) (World, Header, error)
-	// Erase removes a world and its chunks, even if its header is damaged.
+	// Erase removes a world and all its records, even if its header is damaged.
 	Erase(name string) error
 	// Backup writes the database file of a data folder that holds one world, as of one
 	// moment during the call. However slow w is, it holds up no commit and no Close. Only the caller
@@ -87,6 +87,8 @@ type Store interface {
 type World interface {
 	// Read looks up some chunks, and returns a Found for each, in order.
 	Read(ctx context.Context, positions []Pos) ([]Found, error)
+	// ReadState returns all of the world's state, in no order, or fails if any of it is unreadable.
+	ReadState(ctx context.Context) ([]StateRecord, error)
 	// Commit saves all of a change or none, and returns once that would survive a crash.
 	Commit(change Change) error
 }
@@ -103,8 +105,11 @@ type Cubes struct {
 	Indices []byte
 }
 
-// Header is all of a world but its chunks.
+// Header is all of a world but its chunks and its state.
 type Header struct {
+	// Extended marks a world of format 2, which the first release refuses: it has state, or settings that
+	// the first release would ignore.
+	Extended bool
 	// Settings are opaque to the store.
 	Settings []byte
 	// TerrainVersion names the terrain that the edited chunks were made to fit.
@@ -121,6 +126,20 @@ type Change struct {
 	Revision uint64
 	Colors   []uint32
 	Records  []Record
+	// Settings, unless nil, replace those of the header. They or any State make the world Extended.
+	Settings []byte
+	// State has the records that change. Of several with one key, the last counts.
+	State []StateRecord
+}
+
+func (c *Change) extends() bool { return c.Settings != nil || len(c.State) > 0 }
+
+// applyTo makes a header that of the world after the change.
+func (c *Change) applyTo(h *Header) {
+	h.Revision, h.Colors, h.Extended = c.Revision, c.Colors, h.Extended || c.extends()
+	if c.Settings != nil {
+		h.Settings = c.Settings
+	}
 }
 
 // Record is an edited chunk.

@@ -37,10 +37,11 @@ type diskState struct {
 	commits  int
 	revision uint64
 	records  map[pos]store.Record
+	kept     map[string][]byte
 }
 
 func newDisk() *disk {
-	return &disk{diskState: diskState{damaged: map[pos]bool{}, reads: map[pos]int{}, records: map[pos]store.Record{}}}
+	return &disk{diskState: diskState{damaged: map[pos]bool{}, reads: map[pos]int{}, records: map[pos]store.Record{}, kept: map[string][]byte{}}}
 }
 
 func (d *disk) install(e *chunks.Engine) {
@@ -59,7 +60,7 @@ func (d *disk) set(change func(*diskState)) {
 func (d *disk) state() (s diskState) {
 	d.set(func(now *diskState) {
 		s = *now
-		s.reads, s.records = maps.Clone(s.reads), maps.Clone(s.records)
+		s.reads, s.records, s.kept = maps.Clone(s.reads), maps.Clone(s.records), maps.Clone(s.kept)
 	})
 	return s
 }
@@ -111,6 +112,13 @@ func (d *disk) Read(ctx context.Context, positions []store.Pos) ([]store.Found, 
 	return found, nil
 }
 
+func (d *disk) ReadState(context.Context) (records []store.StateRecord, _ error) {
+	for key, value := range d.state().kept {
+		records = append(records, store.StateRecord{Key: key, Value: value})
+	}
+	return records, nil
+}
+
 func (d *disk) Commit(change store.Change) error {
 	hook := func() error { return nil }
 	d.set(func(s *diskState) {
@@ -129,6 +137,12 @@ func (d *disk) Commit(change store.Change) error {
 		s.revision = change.Revision
 		for _, record := range change.Records {
 			s.records[pos(record.Pos)] = record
+		}
+		for _, record := range change.State {
+			s.kept[record.Key] = record.Value
+			if record.Value == nil {
+				delete(s.kept, record.Key)
+			}
 		}
 	})
 	return err

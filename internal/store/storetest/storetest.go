@@ -35,6 +35,9 @@ func Run(t *testing.T, newSite func(*testing.T) Site) {
 		"a damaged header is named":          damagedHeaderIsNamed,
 		"a shutdown lets calls finish":       shutdownLetsCallsFinish,
 		"a cancelled call reads nothing":     cancelledCallsFail,
+		"state comes back":                   stateComesBack,
+		"state goes with its world":          stateGoesWithItsWorld,
+		"only new things need format 2":      onlyNewThingsExtend,
 		"a closed store fails":               closedStoreFails,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -126,7 +129,7 @@ func (f *fixture) wantHeader(name string, want store.Header) {
 	f.must(err)
 	for _, got := range []store.Header{opened, listed[name], found} {
 		if !slices.Equal(got.Settings, want.Settings) || !slices.Equal(got.Colors, want.Colors) ||
-			got.Revision != want.Revision || got.TerrainVersion != want.TerrainVersion {
+			got.Extended != want.Extended || got.Revision != want.Revision || got.TerrainVersion != want.TerrainVersion {
 			f.Errorf("the header of %q is %+v, want %+v", name, got, want)
 		}
 	}

@@ -3,11 +3,8 @@ package registry
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-
-	"google.golang.org/protobuf/proto"
 
 	"github.com/frametide/frametide/internal/store"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
@@ -29,18 +26,6 @@ type savedWorld struct {
 	config wire.WorldConfig
 	// unreadable is the ending that says why there is no config. The world can still be erased or backed up.
 	unreadable error
-}
-
-func parseSettings(name string, settings []byte) (config wire.WorldConfig, err error) {
-	var message pb.WorldConfig
-	err = proto.Unmarshal(settings, &message)
-	if err == nil {
-		config, err = wire.ParseWorldConfig(&message)
-	}
-	if err != nil {
-		err = fmt.Errorf("the saved config of world %q: %w", name, err)
-	}
-	return config, err
 }
 
 // Configs returns the config of each saved world, which is nil if it cannot be parsed. Its error says
@@ -86,9 +71,10 @@ func (c *Catalog) lookUp(ctx context.Context, name string) (*savedWorld, error) 
 }
 
 func (c *Catalog) create(name string, config wire.WorldConfig) error {
-	settings, err := proto.Marshal(config.Proto())
+	header, err := headerOf(config)
 	if err == nil {
-		err = c.Store.Create(name, store.Header{Settings: settings, TerrainVersion: c.TerrainVersion})
+		header.TerrainVersion = c.TerrainVersion
+		err = c.Store.Create(name, header)
 	}
 	switch {
 	case errors.Is(err, store.ErrNoStore):
