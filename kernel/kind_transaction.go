@@ -152,7 +152,7 @@ func readDraft(o *Owner, name string) Value { return valueOf(o.world.variables.R
 
 func writeDraft(o *Owner, name string, value Value) *Problem {
 	o.work.charge(writeWork + len(value.text)/comparedBytesPerWork)
-	if err := o.world.variables.WriteDraft(name, value.stored()); err != nil {
+	if err := o.world.variables.WriteDraft(name, value.stored(), o.payer); err != nil {
 		return writeRefused(o.world, err)
 	}
 	return nil

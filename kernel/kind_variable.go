@@ -68,15 +68,15 @@ func read(w *World, name string) Value { return valueOf(w.variables.Read(name)) 
 func write(o *Owner, name string, value Value) *Problem {
 	variables := &o.world.variables
 	v := variables.Use(name)
-	prefixes, problem := assign(o.world, v, value)
+	prefixes, problem := assign(o.world, v, value, o.payer)
 	variables.Release(v)
 	o.work.charge(writeWork + prefixes + len(value.text)/comparedBytesPerWork)
 	return problem
 }
 
 // assign writes a variable and wakes its waiters. It returns how many watched prefixes it told.
-func assign(w *World, v *variable.Variable, value Value) (prefixes int, problem *Problem) {
-	changed, prefixes, err := w.variables.Write(v, value.stored())
+func assign(w *World, v *variable.Variable, value Value, payer variable.Payer) (prefixes int, problem *Problem) {
+	changed, prefixes, err := w.variables.Write(v, value.stored(), payer)
 	if err != nil {
 		return 0, writeRefused(w, err)
 	}
@@ -87,6 +87,9 @@ func assign(w *World, v *variable.Variable, value Value) (prefixes int, problem 
 }
 
 func writeRefused(w *World, err error) *Problem {
+	if refusal := (overQuota{}); errors.As(err, &refusal) {
+		return refusal.problem
+	}
 	limit, name := w.config.Limits.VariableBytes, "max-variable-bytes"
 	if errors.Is(err, variable.ErrTooMany) {
 		limit, name = w.config.Limits.Variables, "max-variables"
@@ -161,7 +164,7 @@ func beginHold(r running, _ uint64, args *operands) {
 
 func releaseHold(r running) {
 	if d := r.detail(); d.variable.Writes() == d.written {
-		_, _ = assign(r.world(), d.variable, Value{}) // A removal passes no limit.
+		_, _ = assign(r.world(), d.variable, Value{}, nil) // A removal passes no limit.
 	}
 	releaseVariable(r)
 }

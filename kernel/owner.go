@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/topic"
+	"github.com/frametide/frametide/kernel/internal/variable"
 )
 
 // OwnerConfig describes an owner. Its zero value may do everything and hears
@@ -35,6 +36,8 @@ type OwnerConfig struct {
 	// Account, if set, is charged for what drivers do for the owner, and for the large results that
 	// its running WhenAlls keep.
 	Account Account
+	// Quota, if set, bounds what the owner leaves in the world.
+	Quota Quota
 }
 
 // Owner submits tasks to a world and hears how they end. Ids, keys and scopes are
@@ -53,6 +56,8 @@ type Owner struct {
 	calls   callLedger
 	listens topic.Account
 	bursts  burstMeter
+	// payer is nil unless the owner has a Quota.
+	payer variable.Payer
 	// holders are the tasks that hold something outside themselves, which must go at once when the
 	// owner does.
 	holders node.Queue
@@ -67,6 +72,9 @@ func (w *World) Join(config OwnerConfig) *Owner {
 		config.Account = unlimited{}
 	}
 	o := &Owner{world: w, config: config, roots: newRootSet(&w.nodes)}
+	if config.Quota != nil {
+		o.payer = variablePayer{config.Quota}
+	}
 	o.work = workQueue{owner: o, meter: w.budget.NewMeter()}
 	o.checker = checker{owner: o, limits: &w.config.Limits}
 	o.scopes.open(o, &w.scopes)
@@ -83,6 +91,9 @@ func (o *Owner) Name() string { return o.config.Name }
 // LiveTasks is how many of the owner's tasks are running, at every level of their
 // trees.
 func (o *Owner) LiveTasks() int { return o.usage.live }
+
+// Tasks is how many tasks the owner's unfinished trees have, started or not.
+func (o *Owner) Tasks() int { return o.usage.treeTasks }
 
 // Submit checks a task and starts it as a root. The root ends exactly once, with a
 // Completion; if it is malformed or has nothing to wait for, that is before Submit

@@ -31,7 +31,7 @@ func (w *World) restore(s *Snapshot) error {
 	w.clocks.Restore(s.clocks)
 	for _, saved := range s.variables {
 		v := w.variables.Use(saved.Name)
-		_, _, err := w.variables.Write(v, saved.Value.stored())
+		_, _, err := w.variables.Write(v, saved.Value.stored(), nil)
 		w.variables.Release(v)
 		if err != nil {
 			return fmt.Errorf("the snapshot does not fit: %s", writeRefused(w, err).Message)

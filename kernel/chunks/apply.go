@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/frametide/frametide/kernel"
-	"github.com/frametide/frametide/kernel/chunks/internal/edits"
 	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
@@ -100,9 +99,13 @@ func (ed *editor) rebuild(again []*edit, doubt bool) {
 // tryApply is the one instant at which an edit takes effect, or is refused for the last time.
 // Whatever must be decided or done together with an edit belongs here.
 func (ed *editor) tryApply(e *edit, p *part) (applied bool) {
+	growth, quota := ed.growthOf(p.changes), e.owner.handle.Quota()
 	problem := ed.unsavable()
+	if problem == nil && quota != nil {
+		problem = quota.Check(growth)
+	}
 	if problem == nil {
-		problem = ed.tooLarge(p.changes)
+		problem = ed.tooLarge(growth.UnsavedBytes)
 	}
 	if problem != nil {
 		e.refuse(problem)
@@ -114,14 +117,13 @@ func (ed *editor) tryApply(e *edit, p *part) (applied bool) {
 		return false
 	}
 	ed.apply(e, p)
+	if quota != nil {
+		ed.charge(quota, growth)
+	}
 	return true
 }
 
-func (ed *editor) tooLarge(changes []edits.Change) *kernel.Problem {
-	growth := 0
-	for _, change := range changes {
-		growth += ed.cache.UnsavedGrowth(change.Pos, change.Cubes)
-	}
+func (ed *editor) tooLarge(growth int) *kernel.Problem {
 	switch limit := ed.limits.UnsavedBytes; {
 	case growth <= 0:
 		return nil

@@ -36,6 +36,8 @@ type editor struct {
 	batches batches
 	// unsaved are applied, and wait for the disk, by revision.
 	unsaved list.List[edit]
+	// charges are for those edits' memory, by revision.
+	charges []unsavedCharge
 }
 
 // open makes the world the one that a store has.
@@ -154,6 +156,7 @@ func (ed *editor) pump(budget schedule.Budget) {
 
 // confirmSaved ends the edits that are on disk, or all that are applied if saving has failed.
 func (ed *editor) confirmSaved() {
+	ed.refundSaved()
 	for e := range ed.unsaved.All() {
 		switch err := ed.saver.Err(); {
 		case e.revision <= ed.saver.Saved():

@@ -7,6 +7,9 @@ import "github.com/frametide/frametide/kernel/internal/spare"
 type draft struct {
 	writes []draftWrite
 	growth
+	// payer makes all the writes, and charge is what they would add to its totals.
+	payer  Payer
+	charge growth
 }
 
 type draftWrite struct {
@@ -27,9 +30,10 @@ func (s *Store) ReadDraft(name string) Value {
 }
 
 // WriteDraft adds a write to the draft. It fails as Write would after the draft's earlier writes.
-func (s *Store) WriteDraft(name string, value Value) error {
+func (s *Store) WriteDraft(name string, value Value, payer Payer) error {
 	d, v := &s.draft, s.Use(name)
-	if v.drafted == 0 {
+	first := v.drafted == 0
+	if first {
 		d.writes = append(d.writes, draftWrite{v, v.value})
 		v.drafted = len(d.writes)
 	} else {
@@ -39,6 +43,16 @@ func (s *Store) WriteDraft(name string, value Value) error {
 	g := v.growth(write.value, value)
 	if err := s.admit(g); err != nil {
 		return err
+	}
+	if payer != nil {
+		charge := g
+		if first {
+			charge = v.growth(v.paidBy(payer), value)
+		}
+		if err := s.checkPayer(payer, charge); err != nil {
+			return err
+		}
+		d.payer, d.charge = payer, growth{d.charge.count + charge.count, d.charge.sizeBytes + charge.sizeBytes}
 	}
 	write.value = value
 	d.count, d.sizeBytes = d.count+g.count, d.sizeBytes+g.sizeBytes
@@ -50,7 +64,7 @@ func (s *Store) WriteDraft(name string, value Value) error {
 // prefixes were told. Every WriteDraft must have succeeded.
 func (s *Store) CommitDraft(changed func(*Waiters)) (prefixes int) {
 	for _, write := range s.draft.writes {
-		differs, told := s.write(write.variable, write.value)
+		differs, told := s.write(write.variable, write.value, s.draft.payer)
 		prefixes += told
 		if differs {
 			changed(&write.variable.waiters)

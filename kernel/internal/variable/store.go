@@ -28,6 +28,7 @@ type Variable struct {
 	held    bool
 	users   int
 	waiters Waiters
+	payer   Payer // nil without a value
 	// drafted is 1 more than the variable's place in the store's draft, or 0 if it is not in it.
 	drafted int
 }
@@ -149,11 +150,16 @@ func (s *Store) Release(v *Variable) {
 
 // Write gives a variable that is in use a value. It returns whether the value changed, and how many
 // watched prefixes were told so. Removing a value never fails. The caller wakes the waiters.
-func (s *Store) Write(v *Variable, value Value) (changed bool, prefixes int, err error) {
+func (s *Store) Write(v *Variable, value Value, payer Payer) (changed bool, prefixes int, err error) {
 	if err := s.admit(v.growth(v.value, value)); err != nil {
 		return false, 0, err
 	}
-	changed, prefixes = s.write(v, value)
+	if payer != nil {
+		if err := s.checkPayer(payer, v.growth(v.paidBy(payer), value)); err != nil {
+			return false, 0, err
+		}
+	}
+	changed, prefixes = s.write(v, value, payer)
 	return changed, prefixes, nil
 }
 
@@ -182,7 +188,10 @@ func (s *Store) admit(g growth) error {
 	return nil
 }
 
-func (s *Store) write(v *Variable, value Value) (changed bool, prefixes int) {
+func (s *Store) write(v *Variable, value Value, payer Payer) (changed bool, prefixes int) {
+	if payer != nil || v.payer != nil {
+		v.charge(payer, value)
+	}
 	v.writes, v.held = v.writes+1, false
 	if value == v.value {
 		return false, 0

@@ -1,0 +1,41 @@
+package kernel
+
+// Footprint is what an owner's tasks leave in a world, which stays when the owner goes.
+type Footprint struct {
+	// Variables and VariableBytes are for the variables that the owner was the last to write.
+	Variables, VariableBytes int
+	// UnsavedBytes is what drivers keep only in memory, and StoredBytes what they have put in a store.
+	UnsavedBytes, StoredBytes int
+}
+
+// Quota bounds the Footprint of some owners, such as all those of one player. A world goes on calling it
+// after they have left, and gives nothing back when it closes. Its type must be comparable.
+type Quota interface {
+	// Check returns why the footprint may not grow by this much, or nil. It ignores fields that are not
+	// positive, and claims nothing.
+	Check(growth Footprint) *Problem
+	// Add records a change, whose fields may be negative.
+	Add(change Footprint)
+}
+
+// Quota returns the owner's OwnerConfig.Quota, which may be nil.
+func (o *Owner) Quota() Quota { return o.config.Quota }
+
+// variablePayer is a Quota as a variable.Payer.
+type variablePayer struct{ quota Quota }
+
+// overQuota carries a Quota's refusal through the store of variables.
+type overQuota struct{ problem *Problem }
+
+func (e overQuota) Error() string { return e.problem.Message }
+
+func (p variablePayer) Check(count, sizeBytes int) error {
+	if problem := p.quota.Check(Footprint{Variables: count, VariableBytes: sizeBytes}); problem != nil {
+		return overQuota{problem}
+	}
+	return nil
+}
+
+func (p variablePayer) Add(count, sizeBytes int) {
+	p.quota.Add(Footprint{Variables: count, VariableBytes: sizeBytes})
+}
