@@ -85,21 +85,23 @@ func checkAdvertised(flag, address string) error {
 	return nil
 }
 
-// tapPeersToo admits a call from another server in the role that it names. That server has checked
+// tapPeersToo admits a call from another server as whoever it names. That server has checked
 // the client's token and counted the call, and it ends the call if the token is revoked.
 func (s *Server) tapPeersToo(ctx context.Context, info *tap.Info) (context.Context, error) {
 	ctx, member := session.WithIdentity(ctx), s.backend.member
 	if member == nil {
 		return s.security.tap(ctx, info)
 	}
-	role := access.Player
+	var grant access.Grant
 	switch member.Identify(ctx) {
 	case cluster.Client:
 		return s.security.tap(ctx, info)
 	case cluster.Stray:
 		return ctx, ending.Cluster.Errorf("the server that was called is no longer at this address; try again")
 	case cluster.PeerForAdmin:
-		role = access.Admin
+		grant.Role = access.Admin
+	case cluster.PeerForPlayer:
+		grant.Role, grant.Player = access.Player, cluster.NamedPlayer(ctx)
 	}
-	return context.WithValue(forward.Mark(ctx), callerKey{}, access.Caller{Grant: &access.Grant{Role: role}}), nil
+	return context.WithValue(forward.Mark(ctx), callerKey{}, access.Caller{Grant: &grant}), nil
 }

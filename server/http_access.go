@@ -40,6 +40,8 @@ func refuse(w http.ResponseWriter, err error) {
 		code = http.StatusUnauthorized
 	case codes.ResourceExhausted:
 		code = http.StatusTooManyRequests
+	case codes.Unavailable:
+		code = http.StatusServiceUnavailable
 	}
 	http.Error(w, status.Convert(err).Message(), code)
 }

@@ -40,9 +40,14 @@ type Config struct {
 	AssetDir string
 	// Logger is called from one goroutine, and never waited for: lines that it cannot take are dropped.
 	Logger *slog.Logger
-	// AdminTokenFile and PlayerTokenFile have one bearer token a line. With neither, everyone
-	// is an admin.
+	// AdminTokenFile and PlayerTokenFile have one bearer token a line. With neither, and no
+	// JWT keys, everyone is an admin.
 	AdminTokenFile, PlayerTokenFile string
+	// JWTKeyFile or JWKSURL admits players by signed tokens, whose subject is the player's id. The file has PEM
+	// public keys or certificates, a JWKS, or a shared secret. A signed token is never an admin's.
+	JWTKeyFile, JWKSURL string
+	// JWTIssuer, if set, must be a signed token's issuer, and JWTAudience one of its audiences.
+	JWTIssuer, JWTAudience string
 	// Insecure allows listeners beyond loopback without tokens.
 	Insecure bool
 	// TLSCertFile and TLSKeyFile, in PEM, turn on TLS for both listeners. With TLSClientCAFile
@@ -114,6 +119,7 @@ func New(config Config) (*Server, error) {
 	s.backend.env = s.env
 	if err := s.open(config); err != nil {
 		s.backend.member.Leave()
+		s.security.issuer.Close()
 		err = errors.Join(err, s.backend.close())
 		s.log.Close()
 		return nil, err
@@ -129,7 +135,7 @@ func New(config Config) (*Server, error) {
 }
 
 func (s *Server) open(config Config) (err error) {
-	if err := s.security.load(config, s.env.Limits); err != nil {
+	if err := s.security.load(config, s.env.Limits, s.env.Logger); err != nil {
 		return err
 	}
 	if config.Cluster != nil {
@@ -188,6 +194,7 @@ const farewell = 3 * time.Second
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdownOnce.Do(func() {
 		s.health.Shutdown()
+		s.security.issuer.Close()
 		unsaved := s.backend.stopWorlds()
 
 		ctx, cancel := context.WithTimeout(ctx, farewell)

@@ -116,6 +116,8 @@ const (
 	ErrBadRequest   EndReason = "BAD_REQUEST"   // a request was malformed, such as in its WorldConfig
 	ErrSessionLimit EndReason = "LIMIT"         // the session goes past one of the server's limits
 
+	ErrIssuerUnavailable EndReason = "ISSUER_UNAVAILABLE" // the key of a signed token cannot be fetched at the moment
+
 	ErrUnauthenticated EndReason = "UNAUTHENTICATED" // the token is missing or unknown
 	ErrTokenRevoked    EndReason = "TOKEN_REVOKED"   // the token was removed, or lost its role
 	ErrSessionDenied   EndReason = "DENIED"          // it needs an admin's token

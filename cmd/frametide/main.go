@@ -53,7 +53,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newServeCommand(), newHealthCommand(), newRunCommand(), newAnswerCommand(), newWorldsCommand(), newInspectCommand(),
 		newStepCommand(), newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
-		newDemoCommand(), newBenchCommand(), newVersionCommand())
+		newTokenCommand(), newDemoCommand(), newBenchCommand(), newVersionCommand())
 	completeWorldFlags(root)
 	return root
 }

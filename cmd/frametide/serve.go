@@ -37,7 +37,7 @@ func newServeCommand() *cobra.Command {
 
 Each flag is also an environment variable: --listen is FRAMETIDE_LISTEN.
 Port 0 picks a free port, and the addresses in use are logged.
-SIGHUP reloads the tokens and certificates.
+SIGHUP reloads the tokens, keys and certificates.
 With --etcd and --postgres, any number of servers act as one.`,
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
@@ -60,6 +60,10 @@ With --etcd and --postgres, any number of servers act as one.`,
 	flags.StringVar(&o.config.AssetDir, "assets", "", "`folder` that load_asset and load_scene read")
 	flags.StringVar(&o.config.AdminTokenFile, "admin-token-file", "", "`file` of the admins' tokens, one a line")
 	flags.StringVar(&o.config.PlayerTokenFile, "player-token-file", "", "`file` of the players' tokens, one a line")
+	flags.StringVar(&o.config.JWTKeyFile, "jwt-key-file", "", "`file` that verifies players' signed tokens: a PEM public key or certificate, a JWKS, or a shared secret")
+	flags.StringVar(&o.config.JWKSURL, "jwt-jwks-url", "", "https `URL` of the keys that verify players' signed tokens")
+	flags.StringVar(&o.config.JWTIssuer, "jwt-issuer", "", "the `issuer` (iss) that a signed token must have")
+	flags.StringVar(&o.config.JWTAudience, "jwt-audience", "", "an `audience` (aud) that a signed token must have")
 	flags.BoolVar(&o.config.Insecure, "insecure", false, "allow listening beyond loopback without tokens, so that anyone who connects is an admin")
 	flags.StringVar(&o.config.TLSCertFile, "tls-cert", "", "PEM `file` of the certificate chain, for TLS on both ports")
 	flags.StringVar(&o.config.TLSKeyFile, "tls-key", "", "PEM `file` of the certificate's key")

@@ -57,7 +57,7 @@ func TestABadTokenFileIsNamedButNotQuoted(t *testing.T) {
 		"ok\r\nBearer s3cret\r\n":         "line 2: a token has no blanks",
 		"“s3cret”":                        "line 1: a token may have only ASCII",
 		strings.Repeat("s3cret", 683):     "line 1: the token has 4098 bytes; the limit is 4096",
-		strings.Repeat("s3cret\n", 1<<20): "has more than",
+		strings.Repeat("s3cret\n", 1<<20): "has more than 1000000 tokens",
 	} {
 		path := credentialtest.File(t, text)
 		_, err := credential.ReadTokens(path)

@@ -19,6 +19,9 @@ import (
 const (
 	mostFileBytes  = 4 << 20
 	mostTokenBytes = 4096
+	// A token file has room for mostTokens of 64 characters each.
+	mostTokens         = 1_000_000
+	mostTokenFileBytes = 64 << 20
 )
 
 // Token is a token and the line of its file, by which an error can name it.
@@ -33,7 +36,7 @@ var ErrNoTokens = errors.New("has no tokens; put one on each line")
 // ReadTokens reads a file of at least one token, one to a line. A # begins a comment at the
 // start of a line or after a blank.
 func ReadTokens(path string) ([]Token, error) {
-	lines, err := readLines(path)
+	lines, err := readLines(path, mostTokenFileBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +52,9 @@ func ReadTokens(path string) ([]Token, error) {
 		secret := unquote(words[0])
 		if err := CheckToken(secret); err != nil {
 			return nil, fmt.Errorf("%s, line %d: %w", path, i+1, err)
+		}
+		if len(tokens) == mostTokens {
+			return nil, fmt.Errorf("%s has more than %d tokens, which is the limit", path, mostTokens)
 		}
 		tokens = append(tokens, Token{Secret: secret, Line: i + 1})
 	}
@@ -108,23 +114,29 @@ func ReadAuthorities(path string) (*x509.CertPool, error) {
 }
 
 func readPEM(path string) ([]byte, error) {
-	lines, err := readLines(path)
-	return []byte(strings.Join(lines, "\n")), err
+	text, err := ReadText(path)
+	return []byte(text), err
+}
+
+// ReadText returns a text file with \n between its lines, and without the blanks around it or any line.
+func ReadText(path string) (string, error) {
+	lines, err := readLines(path, mostFileBytes)
+	return strings.TrimSpace(strings.Join(lines, "\n")), err
 }
 
 // readLines returns a text file's lines, trimmed, however an editor or a shell saved it.
-func readLines(path string) ([]string, error) {
+func readLines(path string, mostBytes int) ([]string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, mostFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, int64(mostBytes)+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > mostFileBytes {
-		return nil, fmt.Errorf("%s has more than %d bytes", path, mostFileBytes)
+	if len(data) > mostBytes {
+		return nil, fmt.Errorf("%s has more than %d bytes, which is the limit", path, mostBytes)
 	}
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decode(data)), "\n")
 	for i, line := range lines {

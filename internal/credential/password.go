@@ -7,7 +7,7 @@ import (
 
 // ReadPassword reads a file of one line, without the blanks around it.
 func ReadPassword(path string) (string, error) {
-	lines, err := readLines(path)
+	lines, err := readLines(path, mostFileBytes)
 	if err != nil {
 		return "", err
 	}

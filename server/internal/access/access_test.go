@@ -26,7 +26,7 @@ func newGate(t *testing.T) *Gate {
 	if err := tokens.Load(); err != nil {
 		t.Fatal(err)
 	}
-	return NewGate(tokens, &limits.Limits{SessionRate: 2, WrongTokenRate: 1})
+	return NewGate(tokens, &Issuer{}, &limits.Limits{SessionRate: 2, WrongTokenRate: 1})
 }
 
 func TestWhatCountsAsOneAddress(t *testing.T) {
@@ -151,7 +151,7 @@ func TestAListenerClosesConnectionsPastItsLimit(t *testing.T) {
 func TestAReloadRevokesWhatTheFilesNoLongerGrant(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tokens := &Tokens{AdminFile: credentialtest.File(t, "stays\ngoes\nfalls"), PlayerFile: credentialtest.File(t, "rises")}
-		g := NewGate(tokens, limits.Default())
+		g := NewGate(tokens, &Issuer{}, limits.Default())
 		if err := tokens.Load(); err != nil {
 			t.Fatal(err)
 		}

@@ -2,8 +2,10 @@ package access
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/frametide/frametide/server/internal/ending"
 )
@@ -21,13 +23,44 @@ type Caller struct {
 	// It has either a grant or the reason why not.
 	Grant   *Grant
 	Refusal error
+	// retry is set if the refusal is for lack of a key, which ActAs may wait for.
+	retry *retry
+}
+
+// retry is a token to check again once the issuer's keys have been fetched. gRPC identifies a caller on the
+// goroutine that reads its connection, where waiting would hold up the connection's other calls.
+type retry struct {
+	gate  *Gate
+	token string
+	// releaseSlot frees the stranger's slot in which the call waits, if it took one.
+	releaseSlot func()
 }
 
 // Caller identifies the sender of a token, where "" is none, from a HOST:PORT.
 func (g *Gate) Caller(remote, token string) Caller {
 	c := Caller{Address: AddressOf(remote)}
 	c.Grant, c.Refusal = g.Identify(c.Address, token)
+	if errors.Is(c.Refusal, errKeyMissing) {
+		c.retry = &retry{gate: g, token: token}
+	}
 	return c
+}
+
+// afterFetch waits for the issuer's keys, and returns the caller that they make of c.
+func (c Caller) afterFetch(ctx context.Context) Caller {
+	g, again := c.retry.gate, Caller{Address: c.Address}
+	fetched := g.issuer.awaitKeys(ctx)
+	again.Grant, again.Refusal = g.identify(c.Address, c.retry.token, fetched)
+	if again.Refusal != nil || c.retry.releaseSlot == nil {
+		return again
+	}
+	c.retry.releaseSlot()
+	release, err := g.TakeSlot(again)
+	if err != nil {
+		return Caller{Address: c.Address, Refusal: err}
+	}
+	context.AfterFunc(ctx, release)
+	return again
 }
 
 // BearerToken returns the token in a request's Authorization header, or "".
@@ -39,15 +72,22 @@ func BearerToken(r *http.Request) string {
 	return strings.TrimSpace(token)
 }
 
-// ActAs returns the context of a call that needs at least some role. It has the caller's own role, and
-// ends if the token is revoked.
+// ActAs returns the context of a call that needs at least some role. It has the caller's own role and player, and
+// ends if the token is revoked. ActAs may wait for the issuer's keys. ctx must end with the call.
 func (c Caller) ActAs(ctx context.Context, least Role) (context.Context, error) {
 	if least == Anyone {
 		return ctx, nil
-	} else if c.Refusal != nil {
+	}
+	if c.retry != nil {
+		c = c.afterFetch(ctx)
+	}
+	if c.Refusal != nil {
 		return nil, c.Refusal
 	}
 	ctx = WithRole(ctx, c.Grant.Role)
+	if c.Grant.Player != "" {
+		ctx = WithPlayer(ctx, c.Grant.Player)
+	}
 	if err := Require(ctx, least); err != nil {
 		return nil, err
 	}
@@ -61,7 +101,12 @@ func (g *Gate) TakeSlot(c Caller) (release func(), err error) {
 		slots = &g.strangers
 	}
 	if taken := slots.Take(c.Address); taken {
-		return func() { slots.Release(c.Address) }, nil
+		release = func() { slots.Release(c.Address) }
+		if c.retry != nil {
+			release = sync.OnceFunc(release)
+			c.retry.releaseSlot = release
+		}
+		return release, nil
 	} else if c.Refusal != nil {
 		return nil, c.Refusal
 	}

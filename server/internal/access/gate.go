@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"net/netip"
 	"slices"
 	"sync"
@@ -48,6 +49,7 @@ type peer struct {
 // Gate checks tokens, and holds each address to its rates.
 type Gate struct {
 	tokens *Tokens
+	issuer *Issuer
 	limits *limits.Limits
 	// calls counts those with a valid token, and strangers the rest.
 	calls, strangers Slots
@@ -58,10 +60,10 @@ type Gate struct {
 	recent, older map[Address]*peer
 }
 
-// NewGate returns a Gate for tokens that have been loaded.
-func NewGate(tokens *Tokens, inForce *limits.Limits) *Gate {
+// NewGate returns a Gate for tokens that have been loaded, and an issuer that has been opened.
+func NewGate(tokens *Tokens, issuer *Issuer, inForce *limits.Limits) *Gate {
 	return &Gate{
-		tokens: tokens, limits: inForce, recent: map[Address]*peer{},
+		tokens: tokens, issuer: issuer, limits: inForce, recent: map[Address]*peer{},
 		calls:     Slots{PerAddress: inForce.AddressCalls, Total: inForce.Sessions + inForce.AddressCalls},
 		strangers: Slots{PerAddress: StrangerCallsPerAddress, Total: strangerCalls},
 	}
@@ -87,32 +89,55 @@ func perSecond(n int) *rate.Limiter { return rate.NewLimiter(rate.Limit(n), n*bu
 
 var everyone = &Grant{Role: Admin}
 
-// Identify returns the grant of a token, where "" is none.
+// Open reports whether the server has no tokens of either kind, so that everyone is an admin.
+func (g *Gate) Open() bool { return !g.tokens.Enabled() && !g.issuer.Enabled() }
+
+// Identify returns the grant of a token, where "" is none. It never waits.
 func (g *Gate) Identify(address Address, token string) (*Grant, error) {
-	if g.tokens.Open() {
+	return g.identify(address, token, false)
+}
+
+func (g *Gate) identify(address Address, token string, askedForKeys bool) (*Grant, error) {
+	if g.Open() {
 		return everyone, nil
 	}
 	if token == "" {
 		return nil, ending.Unauthenticated.Errorf("this server needs a token, sent as 'authorization: Bearer TOKEN'")
 	}
 	d := digest(sha256.Sum256([]byte(token)))
-	grant := g.tokens.find(d)
+	if !g.mayTry(address, d) { // Even if it is right, or a guesser would lose nothing.
+		return nil, ending.RateLimited.Errorf("too many wrong tokens came from this address; the limit is %d a second (max-wrong-token-rate)",
+			g.limits.WrongTokenRate)
+	}
+	grant, err := g.tokens.find(d)
+	if err != nil && g.issuer.Enabled() {
+		grant, err = g.issuer.verify(token, askedForKeys)
+	}
+	if !errors.Is(err, errKeyMissing) { // The token may be right, and no signature was checked.
+		g.record(address, d, err == nil)
+	}
+	return grant, err
+}
 
+// mayTry reports whether an address is within its rate of wrong tokens, or this token has worked from there.
+func (g *Gate) mayTry(address Address, d digest) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	p := g.peer(address)
-	switch {
-	case grant != nil && slices.Contains(p.known, d):
-		return grant, nil
-	case p.failures.Tokens() < 1: // Even if it is right, or a guesser would lose nothing.
-		return nil, ending.RateLimited.Errorf("too many wrong tokens came from this address; the limit is %d a second (max-wrong-token-rate)",
-			g.limits.WrongTokenRate)
-	case grant == nil:
-		p.failures.Allow()
-		return nil, ending.Unauthenticated.Errorf("the server does not know this token")
+	return slices.Contains(p.known, d) || p.failures.Tokens() >= 1
+}
+
+// record remembers a right token, or charges for a wrong one.
+func (g *Gate) record(address Address, d digest, right bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch p := g.peer(address); {
+	case !right:
+		p.known = slices.DeleteFunc(p.known, func(known digest) bool { return known == d })
+		p.failures.Reserve() // Unlike Allow it runs up a debt, so tokens that were checked in parallel are all paid for.
+	case !slices.Contains(p.known, d):
+		p.known = slices.Insert(p.known[:min(len(p.known), knownTokens-1)], 0, d)
 	}
-	p.known = slices.Insert(p.known[:min(len(p.known), knownTokens-1)], 0, d)
-	return grant, nil
 }
 
 // AwaitRate counts a new session against its address's rate, and fails with [Gate.TooFast] if

@@ -5,7 +5,6 @@ package access
 import (
 	"context"
 	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -14,13 +13,16 @@ import (
 	"github.com/frametide/frametide/server/internal/ending"
 )
 
-// digest stands for a token, so that comparing takes the same time whatever its length.
+// digest stands for a token. The time that a look-up takes may tell of a digest, but not of its token.
 type digest [sha256.Size]byte
 
 // Grant is the role of a token, for as long as the token keeps it.
 type Grant struct {
-	Role    Role
-	digest  digest
+	Role Role
+	// Player is the subject of a signed token, or else "".
+	Player string
+
+	// revoked is nil for a grant that cannot be revoked, such as a signed token's.
 	revoked context.Context
 	revoke  context.CancelFunc
 }
@@ -42,11 +44,11 @@ func (g *Grant) Bind(ctx context.Context) context.Context {
 type Tokens struct {
 	AdminFile, PlayerFile string
 
-	grants atomic.Pointer[[]*Grant]
+	grants atomic.Pointer[map[digest]*Grant]
 }
 
-// Open reports whether there are no tokens, so that everyone is an admin.
-func (t *Tokens) Open() bool { return t.AdminFile == "" && t.PlayerFile == "" }
+// Enabled reports whether either file is named.
+func (t *Tokens) Enabled() bool { return t.AdminFile != "" || t.PlayerFile != "" }
 
 // Load reads the files and revokes the grants that they no longer bear out. If it fails it
 // changes nothing. Calls must not overlap.
@@ -55,21 +57,22 @@ func (t *Tokens) Load() error {
 	if err != nil {
 		return err
 	}
-	var grants, lost []*Grant
+	grants := make(map[digest]*Grant, len(roles))
+	var lost []*Grant
 	if old := t.grants.Load(); old != nil {
-		for _, g := range *old {
-			if role := roles[g.digest]; role >= g.Role {
-				grants = append(grants, &Grant{Role: role, digest: g.digest, revoked: g.revoked, revoke: g.revoke})
-				delete(roles, g.digest)
+		for d, g := range *old {
+			if role := roles[d]; role >= g.Role {
+				grants[d] = &Grant{Role: role, revoked: g.revoked, revoke: g.revoke}
+				delete(roles, d)
 			} else {
 				lost = append(lost, g)
 			}
 		}
 	}
 	for d, role := range roles {
-		g := &Grant{Role: role, digest: d}
+		g := &Grant{Role: role}
 		g.revoked, g.revoke = context.WithCancel(context.Background())
-		grants = append(grants, g)
+		grants[d] = g
 	}
 	t.grants.Store(&grants)
 	for _, g := range lost {
@@ -103,12 +106,11 @@ func (t *Tokens) read() (map[digest]Role, error) {
 	return roles, nil
 }
 
-// find returns a token's grant, or nil. It compares with every token, to take the same time.
-func (t *Tokens) find(d digest) (found *Grant) {
-	for _, g := range *t.grants.Load() {
-		if subtle.ConstantTimeCompare(g.digest[:], d[:]) == 1 {
-			found = g
-		}
+var errUnknownToken = ending.Unauthenticated.Errorf("the server does not know this token")
+
+func (t *Tokens) find(d digest) (*Grant, error) {
+	if grant := (*t.grants.Load())[d]; grant != nil {
+		return grant, nil
 	}
-	return found
+	return nil, errUnknownToken
 }

@@ -56,6 +56,9 @@ var (
 	StorageDamaged  = define(codes.DataLoss, "STORAGE")
 	WorldFailed     = define(codes.Internal, "WORLD_FAILED")
 	Internal        = define(codes.Internal, "INTERNAL")
+
+	// IssuerUnavailable says that a signed token cannot be checked, since its key cannot be fetched.
+	IssuerUnavailable = define(codes.Unavailable, "ISSUER_UNAVAILABLE")
 )
 
 // Errorf returns the ending as a status error.

@@ -1,31 +1,18 @@
 package names
 
 import (
-	"errors"
 	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/frametide/frametide/internal/playerid"
 )
 
 // MostIDBytes bounds a player's id. It is the longest that Firebase gives.
-const MostIDBytes = 128
+const MostIDBytes = playerid.MostBytes
 
 // CheckID refuses a player's id that could be mistaken for a pattern, or for a part of another's names.
 // Its error is a predicate, such as "is empty".
-func CheckID(id string) error {
-	switch {
-	case id == "":
-		return errors.New("is empty")
-	case len(id) > MostIDBytes:
-		return fmt.Errorf("has %d bytes; the limit is %d", len(id), MostIDBytes)
-	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
-		return errors.New("is not printable UTF-8 text")
-	case strings.ContainsAny(id, "/*{}"):
-		return errors.New("has one of / * { }, so it could be mistaken for a pattern")
-	}
-	return nil
-}
+func CheckID(id string) error { return playerid.Check(id) }
 
 // CheckApart refuses lists in which two entries with {player} can give two players the same name, as
 // "bag/{player}/" and "bag/old/{player}" do if one player's id is "old".

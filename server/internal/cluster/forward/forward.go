@@ -87,7 +87,7 @@ func Relay[Response any](receive func() (Response, error), send func(Response) e
 	}
 }
 
-// Ask makes a call to another server, in the role of ctx's caller.
+// Ask makes a call to another server, as ctx's caller.
 func Ask[Response any](ctx context.Context, closing <-chan struct{}, server *cluster.Server,
 	call func(context.Context, *grpc.ClientConn) (Response, error),
 ) (response Response, err error) {
@@ -105,7 +105,8 @@ func Ask[Response any](ctx context.Context, closing <-chan struct{}, server *clu
 	}()
 	peer, err := server.Dial()
 	if err == nil {
-		response, err = call(server.OnBehalf(ctx, access.RoleOf(ctx) < access.Admin), peer)
+		onBehalf := server.OnBehalf(ctx, access.RoleOf(ctx) < access.Admin)
+		response, err = call(cluster.NamePlayer(onBehalf, access.PlayerOf(ctx)), peer)
 	}
 	switch s := status.Convert(err); {
 	case err == nil || len(s.Details()) > 0: // Whatever a server itself refuses has details.
