@@ -2,6 +2,9 @@ module github.com/frametide/frametide
 
 go 1.26.0
 
+// Some npm packages have Go source in them.
+ignore node_modules
+
 require (
 	github.com/coder/websocket v1.8.15
 	github.com/go-jose/go-jose/v4 v4.1.9

@@ -30,7 +30,7 @@ commands() {
 
 # expect_edit ADDRESS fails unless the page's edit is there.
 expect_edit() {
-	frametide run --addr "$1" --world arena --json 'get_cube: [0, 40, 0]' | grep -Eq '"number": ?9\b' || die "the edit is lost"
+	frametide run --addr "$1" --world arena --json 'get_cube: [0, 40, 0]' | grep -E '"number": ?9\b' >/dev/null || die "the edit is lost"
 }
 
 start_cluster

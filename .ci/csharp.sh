@@ -11,8 +11,7 @@ export FRAMETIDE_BIN=$scratch/frametide NUGET_PACKAGES=$scratch/nuget
 
 use_pinned_tools
 use_dotnet
-# Only this package has Mono's netstandard.dll.
-use_debian_tool mcs mono-devel
+use_mono
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
 
 echo "-- generated code and .meta files"

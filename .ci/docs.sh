@@ -13,6 +13,9 @@ use_debian_tool openssl openssl
 # Pages run with no network, so fetch the modules that a reader's `go mod tidy` would.
 go list -e -test -deps all >/dev/null
 
+# A page's benchmark must run, but nothing reads its figures.
+GOFLAGS+=' -benchtime=1x'
+
 bin=$(mktemp -d)
 trap 'rm -rf "$bin"' EXIT
 go build -o "$bin" ./cmd/frametide ./internal/docscheck

@@ -5,7 +5,7 @@ set -euo pipefail
 source .ci/server.sh
 
 use_debian_tool npm npm
-use_debian_tool chromium chromium fonts-inter fonts-dejavu-core
+use_chromium
 screenshot=${1:+$(realpath "$1")}
 
 export FRAMETIDE_BINARY=$scratch/frametide

@@ -2,6 +2,7 @@
 # Installs the tools of the clients' languages. Source server.sh first.
 
 dotnet_sdk=dotnet-sdk=8.0.408
+dotnet_prefix=$PWD/.tools/csharp/sdk
 
 # install_venv FOLDER REQUIREMENTS makes a Python environment on first use, and again
 # when the requirements change.
@@ -20,11 +21,15 @@ use_npm() {
 	export npm_config_audit=false npm_config_fund=false npm_config_loglevel=error
 }
 
+# Only this package has Mono's netstandard.dll.
+use_mono() { use_debian_tool mcs mono-devel; }
+
+install_dotnet() { install_pinned "$dotnet_prefix" "$dotnet_sdk"; }
+
 # use_dotnet puts the SDK first on PATH, and extends server.sh's exit trap.
 use_dotnet() {
-	local prefix=$PWD/.tools/csharp/sdk
-	install_pinned "$prefix" "$dotnet_sdk"
-	export DOTNET_ROOT=$prefix/lib/dotnet DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_LTTNG=0
+	install_dotnet
+	export DOTNET_ROOT=$dotnet_prefix/lib/dotnet DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_LTTNG=0
 	export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_TieredPGO=0
 	PATH=$DOTNET_ROOT:$PATH
 	# The builds share a compiler, which would otherwise linger.

@@ -16,7 +16,7 @@ for part; do
 	[[ " ${parts[*]} " == *" $part "* ]] || die "no part '$part'; choose from: ${parts[*]}"
 done
 # The released trees are no git checkouts.
-export GOFLAGS="${GOFLAGS:-} -buildvcs=false"
+export GOFLAGS="$GOFLAGS -buildvcs=false"
 use_pinned_tools
 use_release "$release"
 for part; do

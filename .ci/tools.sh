@@ -1,11 +1,24 @@
 # shellcheck shell=bash
-# Installs what the checks need beyond Go.
+# Sets how the checks build Go, and installs what else they need.
+
+# The Dockerfile builds without cgo and with -trimpath, which also keeps a package's folder out
+# of its key in the build cache. So the image, the released trees and the docs' copies all reuse
+# one compilation. The lint target runs all of go vet, so go test need not run a part of it.
+go_flags='-trimpath -ldflags=-w -vet=off'
+GOFLAGS=$(go env GOFLAGS)
+[[ $GOFLAGS == *"$go_flags"* ]] || GOFLAGS+=" $go_flags"
+export GOFLAGS CGO_ENABLED=0
 
 pinned_tools=(buf=1.66.0 golangci-lint=2.12.2 grpcurl=1.9.3 shellcheck=0.11.0)
 
 die() {
 	echo "ci: $*" >&2
 	exit 1
+}
+
+# compile_go [FLAG...] PACKAGE... puts the packages and their tests in the build cache, and links nothing.
+compile_go() {
+	GOGC=400 go list -export -test "$@" >/dev/null
 }
 
 # install_pinned PREFIX PACKAGE=VERSION... installs the packages from conda-forge
@@ -35,6 +48,10 @@ use_debian_tool() {
 	if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
 		die "$1 is missing; on Debian, install ${*:2}"
 	fi
-	apt-get update -qq
+	[[ ${apt_is_updated:-} ]] || apt-get update -qq
+	apt_is_updated=1
 	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${@:2}" >/dev/null
 }
+
+# The fonts are those of the inspector's screenshot.
+use_chromium() { use_debian_tool chromium chromium fonts-inter fonts-dejavu-core; }

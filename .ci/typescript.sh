@@ -7,7 +7,7 @@ source .ci/languages.sh
 
 use_pinned_tools
 use_npm
-use_debian_tool chromium chromium
+use_chromium
 use_debian_tool openssl openssl
 
 root=$PWD

@@ -60,7 +60,7 @@ lost_lines() {
 # binary_of TREE prints the path of the tree's frametide, which it builds once.
 binary_of() {
 	local binary=$scratch/bin$1/frametide
-	[[ -x $binary ]] || go build -C "$1" -ldflags=-w -o "$binary" ./cmd/frametide
+	[[ -x $binary ]] || go build -C "$1" -o "$binary" ./cmd/frametide
 	echo "$binary"
 }
 

@@ -16,7 +16,7 @@ import (
 //go:embed page.sh
 var pageFunctions string
 
-// Every page runs at one path, since Go's build cache goes by it.
+// Every page runs at one path, since Go's build cache goes by it without -trimpath.
 const sandboxFolder = ".tools/docs"
 
 const pageTimeout = 5 * time.Minute
