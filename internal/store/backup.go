@@ -106,7 +106,8 @@ func copyWorld(ctx context.Context, from porter, name string, file *os.File) (si
 
 	err = from.export(ctx, name, func(world image) error {
 		var read reading
-		err := writeImage(to, worldsBucket, name, read.watch(world))
+		write := func(do func(*bbolt.Bucket) error) error { return writeStamped(to, do) }
+		err := writeImage(write, worldsBucket, name, read.watch(world))
 		if err != nil && read.err == nil {
 			return scratchError{err}
 		}

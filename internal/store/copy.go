@@ -80,9 +80,9 @@ type Location struct {
 	World string
 }
 
-func (l Location) open(ctx context.Context) (porter, error) {
+func (l Location) open(ctx context.Context, onlyReads bool) (porter, error) {
 	if IsPostgresURL(l.Store) {
-		return OpenPostgres(ctx, PostgresConfig{URL: l.Store})
+		return OpenPostgres(ctx, PostgresConfig{URL: l.Store, OnlyReads: onlyReads})
 	}
 	return OpenFolder(l.Store)
 }
@@ -95,7 +95,7 @@ func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
 			return 0, fmt.Errorf("the source is not a data folder: %w", err)
 		}
 	}
-	source, err := from.open(ctx)
+	source, err := from.open(ctx, true)
 	if err != nil {
 		return 0, fmt.Errorf("the source: %w", err)
 	}
@@ -123,7 +123,7 @@ func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
 }
 
 func (l Location) adopt(ctx context.Context, from image) error {
-	store, err := l.open(ctx)
+	store, err := l.open(ctx, false)
 	if err != nil {
 		return err
 	}

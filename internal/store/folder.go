@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type Folder struct {
 	db      *bbolt.DB
 	codec   codec
 	backups backups
+	watch   *fileWatch
+	audit   audit
 	// writer is the one write transaction, which worlds get in the order in which they ask.
 	writer slots
 }
@@ -39,13 +42,29 @@ func OpenFolder(path string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := openDatabase(path)
+	f := &Folder{shutdown: newShutdown(), writer: make(slots, 1), path: path, codec: codec, backups: backups{scratch: path}}
+	err = f.open()
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("data folder %s is in use by another server", path)
 	} else if err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", path, err)
 	}
-	return &Folder{shutdown: newShutdown(), writer: make(slots, 1), path: path, db: db, codec: codec, backups: backups{scratch: path}}, nil
+	return f, nil
+}
+
+func (f *Folder) open() error {
+	db, file, err := openDatabase(f.path)
+	if err != nil {
+		return err
+	}
+	f.db = db
+	if f.watch, err = watchFile(file, db.Info().PageSize); err == nil {
+		f.audit, err = auditWorlds(db)
+	}
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	return nil
 }
 
 // Close implements [Store].
@@ -69,7 +88,7 @@ func (f *Folder) Worlds(ctx context.Context) (map[string]Header, error) {
 			}
 			name := string(key)
 			unreadable = append(unreadable, inWorld(name, guard(func() error {
-				_, header, err := findWorld(worlds, name)
+				_, header, err := f.findWorld(worlds, name)
 				if err == nil {
 					headers[name] = header
 				}
@@ -112,7 +131,7 @@ func createWorld(worlds *bbolt.Bucket, name string, header []byte) error {
 // Open returns a world and its header as of now.
 func (f *Folder) Open(ctx context.Context, name string) (world World, header Header, err error) {
 	err = f.view(ctx, func(worlds *bbolt.Bucket) error {
-		bucket, found, err := findWorld(worlds, name)
+		bucket, found, err := f.findWorld(worlds, name)
 		if err == nil {
 			world, header = &folderWorld{folder: f, name: name, serial: bucket.Sequence()}, found
 		}
@@ -127,13 +146,13 @@ func (f *Folder) Header(ctx context.Context, name string) (Header, error) {
 	return header, err
 }
 
-func findWorld(worlds *bbolt.Bucket, name string) (*bbolt.Bucket, Header, error) {
+func (f *Folder) findWorld(worlds *bbolt.Bucket, name string) (*bbolt.Bucket, Header, error) {
 	world := worlds.Bucket([]byte(name))
 	if world == nil {
 		return nil, Header{}, ErrNoWorld
 	}
 	header, err := decodeHeader(name, world.Get(headerKey))
-	return world, header, err
+	return world, header, cmp.Or(err, f.audit.check(name, world))
 }
 
 // Erase removes a world and all its records, even if its header is damaged.
@@ -142,6 +161,8 @@ func (f *Folder) Erase(name string) error {
 		err := worlds.DeleteBucket([]byte(name))
 		if errors.Is(err, bolterrors.ErrBucketNotFound) {
 			return ErrNoWorld
+		} else if err == nil {
+			_, err = worlds.NextSequence() // For the stamp.
 		}
 		return err
 	}))
@@ -149,6 +170,9 @@ func (f *Folder) Erase(name string) error {
 
 func (f *Folder) view(ctx context.Context, do func(worlds *bbolt.Bucket) error) error {
 	if err := f.interruption(ctx); err != nil {
+		return err
+	}
+	if err := f.watch.lastVerdict(); errors.Is(err, errOverwritten) {
 		return err
 	}
 	return transact(f.db.View, do)
@@ -161,7 +185,7 @@ func (f *Folder) update(do func(worlds *bbolt.Bucket) error) error {
 	}
 	return await(f.cutoff, func() error {
 		defer f.writer.release()
-		return transact(f.db.Update, do)
+		return f.write(do)
 	})
 }
 
@@ -175,11 +199,4 @@ func transact(run func(func(*bbolt.Tx) error) error, do func(worlds *bbolt.Bucke
 			return do(worlds)
 		})
 	})
-}
-
-func inWorld(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("world %q: %w", name, err)
 }

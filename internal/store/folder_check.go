@@ -49,6 +49,8 @@ type pageChecker struct {
 	file     *os.File
 	pageSize uint64
 	used     []bool // by page
+	// spare has buffers of one page that are no longer in use.
+	spare []page
 }
 
 // checkPages reads every page in use, and returns the size of the file.
@@ -78,10 +80,17 @@ func checkPages(file *os.File, pageSize int) (int64, error) {
 }
 
 func (c *pageChecker) read(id, pages uint64) (page, error) {
-	p := make(page, pages*c.pageSize)
+	var p page
+	if last := len(c.spare) - 1; pages == 1 && last >= 0 {
+		p, c.spare = c.spare[last], c.spare[:last]
+	} else {
+		p = make(page, pages*c.pageSize)
+	}
 	_, err := c.file.ReadAt(p, int64(id*c.pageSize))
 	return p, err
 }
+
+func (c *pageChecker) recycle(p page) { c.spare = append(c.spare, p) }
 
 func (c *pageChecker) latestMeta() (latest metaPage, err error) {
 	for id := range uint64(2) {
@@ -100,6 +109,7 @@ func (c *pageChecker) latestMeta() (latest metaPage, err error) {
 		if meta.Checksum != sum.Sum64() {
 			return latest, corrupt("meta page %d does not match its checksum, so the last commit may be lost", id)
 		}
+		c.recycle(p)
 		if meta.TxID >= latest.TxID {
 			latest = meta
 		}
@@ -165,6 +175,7 @@ func (c *pageChecker) tree(id uint64) error {
 		return nil
 	}
 	p, err := c.read(id, 1)
+	defer c.recycle(p)
 	if err != nil || p.id() != id || (p.kind() != branchPage && p.kind() != leafPage) {
 		return err
 	}

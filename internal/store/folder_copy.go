@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,7 +24,8 @@ func (f *Folder) export(ctx context.Context, name string, use func(image) error)
 			return ErrNoWorld
 		}
 		chunks, err := chunksOf(world)
-		if err != nil {
+		// A copy would get a tally of its own, and so hide the loss.
+		if err = cmp.Or(err, f.audit.check(name, world)); err != nil {
 			return err
 		}
 		// The guards are here because the entries may be pulled on another goroutine.
@@ -76,7 +78,7 @@ func (f *Folder) adopt(_ context.Context, name string, from image) error {
 	if err != nil {
 		return err
 	}
-	if err := writeImage(f.db, incomingBucket, name, from); err != nil {
+	if err := writeImage(f.write, incomingBucket, name, from); err != nil {
 		return errors.Join(err, f.update(dropIncoming))
 	}
 	return f.update(func(worlds *bbolt.Bucket) error {
@@ -96,40 +98,44 @@ func dropIncoming(worlds *bbolt.Bucket) error {
 	return err
 }
 
+// writeFunc runs a write transaction.
+type writeFunc func(do func(worlds *bbolt.Bucket) error) error
+
 // writeImage makes a world in a top-level bucket.
-func writeImage(to *bbolt.DB, bucket []byte, name string, from image) error {
-	err := transact(to.Update, func(worlds *bbolt.Bucket) error {
+func writeImage(write writeFunc, bucket []byte, name string, from image) error {
+	err := write(func(worlds *bbolt.Bucket) error {
 		return createWorld(worlds.Tx().Bucket(bucket), name, from.header)
 	})
 	if err != nil {
 		return err
 	}
 	world := func(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket(bucket).Bucket([]byte(name)) }
-	err = fill(to, world, chunksBucket, from.entries, func(e entry) (key, sealed []byte) { return keyOf(e.at), e.sealed })
+	err = fill(write, world, chunksBucket, from.entries, func(e entry) (key, sealed []byte) { return keyOf(e.at), e.sealed })
 	if err != nil {
 		return err
 	}
-	return fill(to, world, stateBucket, from.state, func(e stateEntry) (key, sealed []byte) { return e.key, e.sealed })
+	return fill(write, world, stateBucket, from.state, func(e stateEntry) (key, sealed []byte) { return e.key, e.sealed })
 }
 
 // fill puts entries that come in order in one of a world's buckets, in transactions that each hold about
 // copyBatch bytes of them in memory.
-func fill[T any](to *bbolt.DB, world func(*bbolt.Tx) *bbolt.Bucket, bucket []byte, entries iter.Seq2[T, error], stored func(T) (key, sealed []byte)) error {
+func fill[T any](write writeFunc, world func(*bbolt.Tx) *bbolt.Bucket, bucket []byte, entries iter.Seq2[T, error], stored func(T) (key, sealed []byte)) error {
 	next, stop := iter.Pull2(entries)
 	defer stop()
 	e, err, more := next()
 	for more && err == nil {
-		err = transact(to.Update, func(worlds *bbolt.Bucket) error {
-			into, err := world(worlds.Tx()).CreateBucketIfNotExists(bucket)
-			for held := 0; held < copyBatch && more && err == nil; e, err, more = next() {
-				key, sealed := stored(e)
-				into.FillPercent = 1
-				if err := into.Put(key, sealed); err != nil {
-					return err
+		err = write(func(worlds *bbolt.Bucket) error {
+			return changeRecords(world(worlds.Tx()), bucket, func(into *records) error {
+				into.bucket.FillPercent = 1
+				for held := 0; held < copyBatch && more && err == nil; e, err, more = next() {
+					key, sealed := stored(e)
+					if err := into.put(key, sealed); err != nil {
+						return err
+					}
+					held += len(key) + len(sealed)
 				}
-				held += len(key) + len(sealed)
-			}
-			return err
+				return err
+			})
 		})
 	}
 	return err

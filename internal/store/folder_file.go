@@ -27,30 +27,35 @@ const (
 	growStep = 1 << 20
 )
 
-func openDatabase(folder string) (*bbolt.DB, error) {
+// openDatabase also returns the database's file, which the database closes.
+func openDatabase(folder string) (db *bbolt.DB, file *os.File, err error) {
 	path := filepath.Join(folder, databaseName)
-	_, err := os.Lstat(path)
+	_, err = os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = createDatabase(path)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	size, err := vetDatabase(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	options := &bbolt.Options{Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(size)}
-	db, err := bbolt.Open(path, 0o600, options)
+	options.OpenFile = func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+		file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
+		return file, err
+	}
+	db, err = bbolt.Open(path, 0o600, options)
 	if errors.Is(err, syscall.ENOMEM) { // The address space is limited.
 		options.InitialMmapSize = 0
 		db, err = bbolt.Open(path, 0o600, options)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	db.AllocSize = growStep
-	return db, nil
+	return db, file, nil
 }
 
 // mapSize leaves a file room to grow in its memory map, which costs only address space. A

@@ -19,18 +19,19 @@ func stateOf(world *bbolt.Bucket) (*bbolt.Bucket, error) {
 
 // putState applies entries that are in order. It must come before the header is rewritten.
 func putState(world *bbolt.Bucket, entries []stateEntry) error {
-	state, err := stateOf(world)
-	if state == nil && err == nil {
-		state, err = world.CreateBucket(stateBucket)
+	if _, err := stateOf(world); err != nil {
+		return err
 	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		if e := entries[i]; e.sealed == nil {
-			err = state.Delete(e.key)
-		} else {
-			err = state.Put(e.key, e.sealed)
+	return changeRecords(world, stateBucket, func(state *records) (err error) {
+		for i := 0; i < len(entries) && err == nil; i++ {
+			if e := entries[i]; e.sealed == nil {
+				err = state.delete(e.key)
+			} else {
+				err = state.put(e.key, e.sealed)
+			}
 		}
-	}
-	return err
+		return err
+	})
 }
 
 // eachState visits a world's state, until that fails. An entry is good until the transaction ends.

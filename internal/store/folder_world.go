@@ -84,7 +84,7 @@ func (w *folderWorld) Commit(change Change) error {
 	}
 
 	return inWorld(w.name, w.folder.update(func(worlds *bbolt.Bucket) error {
-		world, chunks, err := w.buckets(worlds)
+		world, _, err := w.buckets(worlds)
 		if err != nil {
 			return err
 		}
@@ -92,10 +92,16 @@ func (w *folderWorld) Commit(change Change) error {
 		if err != nil {
 			return err
 		}
-		for _, e := range entries {
-			if err := chunks.Put(e.key, e.sealed); err != nil {
-				return err
+		err = changeRecords(world, chunksBucket, func(chunks *records) error {
+			for _, e := range entries {
+				if err := chunks.put(e.key, e.sealed); err != nil {
+					return err
+				}
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 		if change.extends() {
 			if err := putState(world, state); err != nil {

@@ -18,6 +18,8 @@ func isExtended(sealed []byte) bool {
 	return ok && data[0] == extendedFormat
 }
 
+var errMisnamed = damaged("it belongs to another world")
+
 // headerFields are the part of a header that has a fixed size. The name, the settings and
 // the colours follow.
 type headerFields struct {
@@ -58,7 +60,7 @@ func decodeHeader(name string, sealed []byte) (_ Header, err error) {
 	}
 	owner, data := data[n:][:f.NameLen], data[n:][f.NameLen:]
 	if string(owner) != name {
-		return Header{}, damaged("it belongs to world %q", owner)
+		return Header{}, fmt.Errorf("%w, %q", errMisnamed, owner)
 	}
 	return Header{
 		Extended:       sealed[0] == extendedFormat,

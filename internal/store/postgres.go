@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -36,6 +37,8 @@ type Postgres struct {
 	claims     Claims
 	codec      codec
 	backups    backups
+	// sizes has what WorldBytes has lately found, by name.
+	sizes sync.Map
 }
 
 // PostgresConfig describes a Postgres.
@@ -47,6 +50,8 @@ type PostgresConfig struct {
 	Scratch string
 	// StallLimit ends a backup or copy that makes no progress for this long: by default a minute.
 	StallLimit time.Duration
+	// OnlyReads accepts a standby, or any other database that is read-only.
+	OnlyReads bool
 }
 
 // OpenPostgres connects to a database, and makes its tables if need be.
@@ -55,7 +60,7 @@ func OpenPostgres(ctx context.Context, config PostgresConfig) (*Postgres, error)
 	if err != nil {
 		return nil, err
 	}
-	db, err := connect(config.URL)
+	db, err := connect(config.URL, config.OnlyReads)
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +73,7 @@ func OpenPostgres(ctx context.Context, config PostgresConfig) (*Postgres, error)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	db.expectedID.Store(&p.id)
 	return p, nil
 }
 

@@ -73,12 +73,16 @@ func (c *caller) do(wanted context.Context, limit time.Duration, call func(conte
 	return inPostgres(err)
 }
 
+// readOnlyTransaction is the SQLSTATE of a write to a database that takes none.
+const readOnlyTransaction = "25006"
+
+// lostConnection reports whether a call might work on a new connection.
 func lostConnection(err error) bool {
 	if _, neverMade := errors.AsType[*pgconn.ConnectError](err); neverMade {
 		return false
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.SeverityUnlocalized == "FATAL"
+		return refusal.SeverityUnlocalized == "FATAL" || refusal.Code == readOnlyTransaction
 	}
 	return err != nil && !errors.Is(err, pgx.ErrNoRows) && !errors.Is(err, ErrNewer)
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -26,6 +27,8 @@ type database struct {
 	pool *pgxpool.Pool
 	// worldShare is the connections that reads, changes and copies may use together.
 	worldShare slots
+	// expectedID is the id of the database that was opened, once that is known.
+	expectedID atomic.Pointer[string]
 }
 
 // IsPostgresURL reports whether text is meant as a database's address, rightly or not. Such a text
@@ -58,7 +61,7 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-func connect(url string) (*database, error) {
+func connect(url string, onlyReads bool) (*database, error) {
 	config, err := parseURL(strings.TrimSpace(url))
 	if err != nil {
 		return nil, err
@@ -67,19 +70,35 @@ func connect(url string) (*database, error) {
 	c.DialFunc = s.dialUntilCutoff(c.DialFunc)
 	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, shortCall)
 	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "frametide")
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		ctx, cancel := context.WithTimeout(ctx, shortCall)
-		defer cancel()
-		// An edit is confirmed when its commit returns. The levels above "off" all wait for the disk.
-		_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-			SET default_transaction_isolation = 'read committed'`)
-		return err
+	if !onlyReads {
+		// A standby takes no commit and may answer with old data, and the pool would keep its connections.
+		c.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	if err != nil {
+	d := &database{shutdown: s, worldShare: make(slots, max(config.MaxConns-lookUpConnections, 1))}
+	config.AfterConnect = d.prepare
+	if d.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
 		return nil, inPostgres(err)
 	}
-	return &database{s, pool, make(slots, max(config.MaxConns-lookUpConnections, 1))}, nil
+	return d, nil
+}
+
+// prepare sets up a new connection, and refuses one that has reached another database.
+func (d *database) prepare(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, shortCall)
+	defer cancel()
+	// An edit is confirmed when its commit returns. The levels above "off" all wait for the disk.
+	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+		SET default_transaction_isolation = 'read committed'`)
+	expected := d.expectedID.Load()
+	if err != nil || expected == nil {
+		return err
+	}
+	var id string
+	err = conn.QueryRow(ctx, `SELECT id::text FROM frametide_schema`).Scan(&id)
+	if errors.Is(err, pgx.ErrNoRows) || err == nil && id != *expected {
+		return errors.New("the address leads to another database than it did when the server started")
+	}
+	return err
 }
 
 // dialUntilCutoff makes connections that close at the cutoff. pgx would wait 15 s for a server that

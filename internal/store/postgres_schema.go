@@ -41,7 +41,17 @@ func hasTable(name string) string {
 	return fmt.Sprintf(`EXISTS (SELECT FROM pg_tables WHERE tablename = '%s' AND schemaname = ANY (current_schemas(false)))`, name)
 }
 
+// identifySchemaRow lets the row of frametide_schema, which has no key, be updated in a database that
+// publishes its tables. A server that cannot do it at once leaves it to a later start.
+const identifySchemaRow = `DO $$ DECLARE patience text := current_setting('lock_timeout'); BEGIN
+	SET LOCAL lock_timeout = '1s';
+	ALTER TABLE frametide_schema REPLICA IDENTITY FULL;
+	PERFORM set_config('lock_timeout', patience, true);
+	EXCEPTION WHEN insufficient_privilege OR lock_not_available OR read_only_sql_transaction THEN NULL;
+END $$;`
+
 var additions = []addition{
+	{`(SELECT relreplident <> 'd' FROM pg_class WHERE oid = 'frametide_schema'::regclass)`, identifySchemaRow},
 	// The cascade lets a server that knows nothing of this table erase a world.
 	{hasTable("frametide_state"), `CREATE TABLE frametide_state (
 		world bigint NOT NULL REFERENCES frametide_worlds ON DELETE CASCADE,
@@ -83,7 +93,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) (id string, err error) {
 			return err
 		}
 		for done := max(version, 0); done < len(migrations); done++ {
-			if _, err := tx.Exec(ctx, fmt.Sprintf(`%s UPDATE frametide_schema SET version = %d`, migrations[done], done+1)); err != nil {
+			if _, err := tx.Exec(ctx, fmt.Sprintf(`%s %s UPDATE frametide_schema SET version = %d`, migrations[done], identifySchemaRow, done+1)); err != nil {
 				return fmt.Errorf("making version %d of the schema: %w", done+1, err)
 			}
 		}

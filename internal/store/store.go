@@ -54,6 +54,7 @@ func Open(ctx context.Context, config Config) (opened Store, err error) {
 // A call that only reads takes a context, and ends with it. One that changes a world takes none,
 // since its caller needs to know the outcome.
 type Store interface {
+	Monitor
 	// ID tells a store that servers share from any other but its copies. It is "" if unshared.
 	ID() string
 	// Worlds returns the header of every world. If some cannot be read, the error names each of
