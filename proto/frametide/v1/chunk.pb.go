@@ -697,6 +697,208 @@ func (x *Cubes) GetIndices() []byte {
 	return nil
 }
 
+type Material struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 1 to 4,095.
+	Id   uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// 0xRRGGBBAA.
+	Color uint32 `protobuf:"fixed32,3,opt,name=color,proto3" json:"color,omitempty"`
+	// Meshes have the faces that lie behind it.
+	Transparent bool `protobuf:"varint,4,opt,name=transparent,proto3" json:"transparent,omitempty"`
+	// Rays and boxes go through it, as through air.
+	Passable      bool `protobuf:"varint,5,opt,name=passable,proto3" json:"passable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Material) Reset() {
+	*x = Material{}
+	mi := &file_frametide_v1_chunk_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Material) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Material) ProtoMessage() {}
+
+func (x *Material) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_chunk_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Material.ProtoReflect.Descriptor instead.
+func (*Material) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_chunk_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Material) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Material) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Material) GetColor() uint32 {
+	if x != nil {
+		return x.Color
+	}
+	return 0
+}
+
+func (x *Material) GetTransparent() bool {
+	if x != nil {
+		return x.Transparent
+	}
+	return false
+}
+
+func (x *Material) GetPassable() bool {
+	if x != nil {
+		return x.Passable
+	}
+	return false
+}
+
+type Raycast struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In cubes.
+	From          *Vec3 `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
+	To            *Vec3 `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Raycast) Reset() {
+	*x = Raycast{}
+	mi := &file_frametide_v1_chunk_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Raycast) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Raycast) ProtoMessage() {}
+
+func (x *Raycast) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_chunk_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Raycast.ProtoReflect.Descriptor instead.
+func (*Raycast) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_chunk_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Raycast) GetFrom() *Vec3 {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *Raycast) GetTo() *Vec3 {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+type Hit struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Position *Int3                  `protobuf:"bytes,1,opt,name=position,proto3" json:"position,omitempty"`
+	Material uint32                 `protobuf:"varint,2,opt,name=material,proto3" json:"material,omitempty"`
+	Point    *Vec3                  `protobuf:"bytes,3,opt,name=point,proto3" json:"point,omitempty"`
+	// Of length 1, or 0 if the ray began inside the prism.
+	Normal        *Vec3 `protobuf:"bytes,4,opt,name=normal,proto3" json:"normal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hit) Reset() {
+	*x = Hit{}
+	mi := &file_frametide_v1_chunk_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hit) ProtoMessage() {}
+
+func (x *Hit) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_chunk_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hit.ProtoReflect.Descriptor instead.
+func (*Hit) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_chunk_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Hit) GetPosition() *Int3 {
+	if x != nil {
+		return x.Position
+	}
+	return nil
+}
+
+func (x *Hit) GetMaterial() uint32 {
+	if x != nil {
+		return x.Material
+	}
+	return 0
+}
+
+func (x *Hit) GetPoint() *Vec3 {
+	if x != nil {
+		return x.Point
+	}
+	return nil
+}
+
+func (x *Hit) GetNormal() *Vec3 {
+	if x != nil {
+		return x.Normal
+	}
+	return nil
+}
+
 var File_frametide_v1_chunk_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_chunk_proto_rawDesc = "" +
@@ -754,7 +956,21 @@ const file_frametide_v1_chunk_proto_rawDesc = "" +
 	"\x05_mesh\";\n" +
 	"\x05Cubes\x12\x18\n" +
 	"\apalette\x18\x01 \x03(\rR\apalette\x12\x18\n" +
-	"\aindices\x18\x02 \x01(\fR\aindices*g\n" +
+	"\aindices\x18\x02 \x01(\fR\aindices\"\x82\x01\n" +
+	"\bMaterial\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
+	"\x05color\x18\x03 \x01(\aR\x05color\x12 \n" +
+	"\vtransparent\x18\x04 \x01(\bR\vtransparent\x12\x1a\n" +
+	"\bpassable\x18\x05 \x01(\bR\bpassable\"U\n" +
+	"\aRaycast\x12&\n" +
+	"\x04from\x18\x01 \x01(\v2\x12.frametide.v1.Vec3R\x04from\x12\"\n" +
+	"\x02to\x18\x02 \x01(\v2\x12.frametide.v1.Vec3R\x02to\"\xa7\x01\n" +
+	"\x03Hit\x12.\n" +
+	"\bposition\x18\x01 \x01(\v2\x12.frametide.v1.Int3R\bposition\x12\x1a\n" +
+	"\bmaterial\x18\x02 \x01(\rR\bmaterial\x12(\n" +
+	"\x05point\x18\x03 \x01(\v2\x12.frametide.v1.Vec3R\x05point\x12*\n" +
+	"\x06normal\x18\x04 \x01(\v2\x12.frametide.v1.Vec3R\x06normal*g\n" +
 	"\aContent\x12\x17\n" +
 	"\x13CONTENT_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rCONTENT_CUBES\x10\x01\x12\x12\n" +
@@ -774,7 +990,7 @@ func file_frametide_v1_chunk_proto_rawDescGZIP() []byte {
 }
 
 var file_frametide_v1_chunk_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_frametide_v1_chunk_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_frametide_v1_chunk_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_frametide_v1_chunk_proto_goTypes = []any{
 	(Content)(0),       // 0: frametide.v1.Content
 	(*Int3)(nil),       // 1: frametide.v1.Int3
@@ -786,6 +1002,9 @@ var file_frametide_v1_chunk_proto_goTypes = []any{
 	(*Fill)(nil),       // 7: frametide.v1.Fill
 	(*Chunk)(nil),      // 8: frametide.v1.Chunk
 	(*Cubes)(nil),      // 9: frametide.v1.Cubes
+	(*Material)(nil),   // 10: frametide.v1.Material
+	(*Raycast)(nil),    // 11: frametide.v1.Raycast
+	(*Hit)(nil),        // 12: frametide.v1.Hit
 }
 var file_frametide_v1_chunk_proto_depIdxs = []int32{
 	1,  // 0: frametide.v1.LoadChunks.center:type_name -> frametide.v1.Int3
@@ -798,11 +1017,16 @@ var file_frametide_v1_chunk_proto_depIdxs = []int32{
 	1,  // 7: frametide.v1.Fill.max:type_name -> frametide.v1.Int3
 	1,  // 8: frametide.v1.Chunk.position:type_name -> frametide.v1.Int3
 	9,  // 9: frametide.v1.Chunk.cubes:type_name -> frametide.v1.Cubes
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	2,  // 10: frametide.v1.Raycast.from:type_name -> frametide.v1.Vec3
+	2,  // 11: frametide.v1.Raycast.to:type_name -> frametide.v1.Vec3
+	1,  // 12: frametide.v1.Hit.position:type_name -> frametide.v1.Int3
+	2,  // 13: frametide.v1.Hit.point:type_name -> frametide.v1.Vec3
+	2,  // 14: frametide.v1.Hit.normal:type_name -> frametide.v1.Vec3
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_chunk_proto_init() }
@@ -819,7 +1043,7 @@ func file_frametide_v1_chunk_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_chunk_proto_rawDesc), len(file_frametide_v1_chunk_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

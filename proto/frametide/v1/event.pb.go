@@ -391,7 +391,11 @@ type Completion struct {
 	MaterialColors []uint32 `protobuf:"fixed32,11,rep,packed,name=material_colors,json=materialColors,proto3" json:"material_colors,omitempty"`
 	// With REASON_STORAGE: a stored record is damaged, so trying again will not
 	// help.
-	Damaged       bool `protobuf:"varint,12,opt,name=damaged,proto3" json:"damaged,omitempty"`
+	Damaged bool `protobuf:"varint,12,opt,name=damaged,proto3" json:"damaged,omitempty"`
+	// Of a raycast that hit.
+	Hit *Hit `protobuf:"bytes,13,opt,name=hit,proto3" json:"hit,omitempty"`
+	// Of a get_materials: those that have names.
+	Materials     []*Material `protobuf:"bytes,14,rep,name=materials,proto3" json:"materials,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -508,6 +512,20 @@ func (x *Completion) GetDamaged() bool {
 		return x.Damaged
 	}
 	return false
+}
+
+func (x *Completion) GetHit() *Hit {
+	if x != nil {
+		return x.Hit
+	}
+	return nil
+}
+
+func (x *Completion) GetMaterials() []*Material {
+	if x != nil {
+		return x.Materials
+	}
+	return nil
 }
 
 // Progress counts rounds of a repeat, places of a load or view (empty ones
@@ -976,7 +994,7 @@ const file_frametide_v1_event_proto_rawDesc = "" +
 	"\achanges\x18\a \x01(\v2\x15.frametide.v1.ChangesH\x00R\achanges\x120\n" +
 	"\x04call\x18\b \x01(\v2\x1a.frametide.v1.IncomingCallH\x00R\x04call\x121\n" +
 	"\asignals\x18\t \x01(\v2\x15.frametide.v1.SignalsH\x00R\asignalsB\x06\n" +
-	"\x04kind\"\xba\x03\n" +
+	"\x04kind\"\x95\x04\n" +
 	"\n" +
 	"Completion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
@@ -991,7 +1009,9 @@ const file_frametide_v1_event_proto_rawDesc = "" +
 	"\x06report\x18\n" +
 	" \x01(\v2\x14.frametide.v1.ReportR\x06report\x12'\n" +
 	"\x0fmaterial_colors\x18\v \x03(\aR\x0ematerialColors\x12\x18\n" +
-	"\adamaged\x18\f \x01(\bR\adamagedB\b\n" +
+	"\adamaged\x18\f \x01(\bR\adamaged\x12#\n" +
+	"\x03hit\x18\r \x01(\v2\x11.frametide.v1.HitR\x03hit\x124\n" +
+	"\tmaterials\x18\x0e \x03(\v2\x16.frametide.v1.MaterialR\tmaterialsB\b\n" +
 	"\x06_index\"d\n" +
 	"\bProgress\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
@@ -1082,7 +1102,9 @@ var file_frametide_v1_event_proto_goTypes = []any{
 	(*Chunk)(nil),        // 12: frametide.v1.Chunk
 	(*Value)(nil),        // 13: frametide.v1.Value
 	(*Report)(nil),       // 14: frametide.v1.Report
-	(*Variable)(nil),     // 15: frametide.v1.Variable
+	(*Hit)(nil),          // 15: frametide.v1.Hit
+	(*Material)(nil),     // 16: frametide.v1.Material
+	(*Variable)(nil),     // 17: frametide.v1.Variable
 }
 var file_frametide_v1_event_proto_depIdxs = []int32{
 	11, // 0: frametide.v1.TaskEvent.timing:type_name -> frametide.v1.Timing
@@ -1098,17 +1120,19 @@ var file_frametide_v1_event_proto_depIdxs = []int32{
 	13, // 10: frametide.v1.Completion.value:type_name -> frametide.v1.Value
 	3,  // 11: frametide.v1.Completion.results:type_name -> frametide.v1.Completion
 	14, // 12: frametide.v1.Completion.report:type_name -> frametide.v1.Report
-	15, // 13: frametide.v1.Changes.variables:type_name -> frametide.v1.Variable
-	13, // 14: frametide.v1.IncomingCall.value:type_name -> frametide.v1.Value
-	7,  // 15: frametide.v1.IncomingCall.sender:type_name -> frametide.v1.Sender
-	10, // 16: frametide.v1.Signals.signals:type_name -> frametide.v1.Signal
-	13, // 17: frametide.v1.Signal.value:type_name -> frametide.v1.Value
-	7,  // 18: frametide.v1.Signal.sender:type_name -> frametide.v1.Sender
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	15, // 13: frametide.v1.Completion.hit:type_name -> frametide.v1.Hit
+	16, // 14: frametide.v1.Completion.materials:type_name -> frametide.v1.Material
+	17, // 15: frametide.v1.Changes.variables:type_name -> frametide.v1.Variable
+	13, // 16: frametide.v1.IncomingCall.value:type_name -> frametide.v1.Value
+	7,  // 17: frametide.v1.IncomingCall.sender:type_name -> frametide.v1.Sender
+	10, // 18: frametide.v1.Signals.signals:type_name -> frametide.v1.Signal
+	13, // 19: frametide.v1.Signal.value:type_name -> frametide.v1.Value
+	7,  // 20: frametide.v1.Signal.sender:type_name -> frametide.v1.Sender
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_event_proto_init() }

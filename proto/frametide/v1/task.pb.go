@@ -300,6 +300,7 @@ type TaskSpec struct {
 	//	*TaskSpec_GetMaterials
 	//	*TaskSpec_LoadAsset
 	//	*TaskSpec_LoadScene
+	//	*TaskSpec_Raycast
 	//	*TaskSpec_Spawn
 	//	*TaskSpec_Inject
 	Kind          isTaskSpec_Kind `protobuf_oneof:"kind"`
@@ -801,6 +802,15 @@ func (x *TaskSpec) GetLoadScene() *LoadScene {
 	return nil
 }
 
+func (x *TaskSpec) GetRaycast() *Raycast {
+	if x != nil {
+		if x, ok := x.Kind.(*TaskSpec_Raycast); ok {
+			return x.Raycast
+		}
+	}
+	return nil
+}
+
 func (x *TaskSpec) GetSpawn() *Spawn {
 	if x != nil {
 		if x, ok := x.Kind.(*TaskSpec_Spawn); ok {
@@ -1047,6 +1057,11 @@ type TaskSpec_LoadScene struct {
 	LoadScene *LoadScene `protobuf:"bytes,57,opt,name=load_scene,json=loadScene,proto3,oneof"`
 }
 
+type TaskSpec_Raycast struct {
+	// Finds the first prism on a line that cannot be passed through.
+	Raycast *Raycast `protobuf:"bytes,58,opt,name=raycast,proto3,oneof"`
+}
+
 type TaskSpec_Spawn struct {
 	// Hands a task to the world, which owns it from then on.
 	Spawn *Spawn `protobuf:"bytes,60,opt,name=spawn,proto3,oneof"`
@@ -1142,6 +1157,8 @@ func (*TaskSpec_GetMaterials) isTaskSpec_Kind() {}
 func (*TaskSpec_LoadAsset) isTaskSpec_Kind() {}
 
 func (*TaskSpec_LoadScene) isTaskSpec_Kind() {}
+
+func (*TaskSpec_Raycast) isTaskSpec_Kind() {}
 
 func (*TaskSpec_Spawn) isTaskSpec_Kind() {}
 
@@ -2898,7 +2915,7 @@ var File_frametide_v1_task_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xcc\x13\n" +
+	"\x17frametide/v1/task.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xff\x13\n" +
 	"\bTaskSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
@@ -2958,7 +2975,8 @@ const file_frametide_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"load_asset\x188 \x01(\v2\x17.frametide.v1.LoadAssetH\x00R\tloadAsset\x128\n" +
 	"\n" +
-	"load_scene\x189 \x01(\v2\x17.frametide.v1.LoadSceneH\x00R\tloadScene\x12+\n" +
+	"load_scene\x189 \x01(\v2\x17.frametide.v1.LoadSceneH\x00R\tloadScene\x121\n" +
+	"\araycast\x18: \x01(\v2\x15.frametide.v1.RaycastH\x00R\araycast\x12+\n" +
 	"\x05spawn\x18< \x01(\v2\x13.frametide.v1.SpawnH\x00R\x05spawn\x12.\n" +
 	"\x06inject\x18= \x01(\v2\x14.frametide.v1.InjectH\x00R\x06injectB\x06\n" +
 	"\x04kind\"\a\n" +
@@ -3148,6 +3166,7 @@ var file_frametide_v1_task_proto_goTypes = []any{
 	(*MoveView)(nil),            // 35: frametide.v1.MoveView
 	(*Edit)(nil),                // 36: frametide.v1.Edit
 	(*Int3)(nil),                // 37: frametide.v1.Int3
+	(*Raycast)(nil),             // 38: frametide.v1.Raycast
 }
 var file_frametide_v1_task_proto_depIdxs = []int32{
 	0,  // 0: frametide.v1.TaskSpec.timing:type_name -> frametide.v1.Timing
@@ -3192,35 +3211,36 @@ var file_frametide_v1_task_proto_depIdxs = []int32{
 	4,  // 39: frametide.v1.TaskSpec.get_materials:type_name -> frametide.v1.Empty
 	20, // 40: frametide.v1.TaskSpec.load_asset:type_name -> frametide.v1.LoadAsset
 	21, // 41: frametide.v1.TaskSpec.load_scene:type_name -> frametide.v1.LoadScene
-	30, // 42: frametide.v1.TaskSpec.spawn:type_name -> frametide.v1.Spawn
-	29, // 43: frametide.v1.TaskSpec.inject:type_name -> frametide.v1.Inject
-	3,  // 44: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 45: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 46: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
-	3,  // 47: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
-	31, // 48: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
-	2,  // 49: frametide.v1.Repeat.missed:type_name -> frametide.v1.Missed
-	32, // 50: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
-	4,  // 51: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
-	32, // 52: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
-	32, // 53: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
-	31, // 54: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
-	31, // 55: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
-	31, // 56: frametide.v1.Step.max_wait:type_name -> google.protobuf.Duration
-	37, // 57: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
-	10, // 58: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
-	3,  // 59: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
-	3,  // 60: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
-	3,  // 61: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
-	32, // 62: frametide.v1.Call.value:type_name -> frametide.v1.Value
-	32, // 63: frametide.v1.Reply.value:type_name -> frametide.v1.Value
-	32, // 64: frametide.v1.Emit.value:type_name -> frametide.v1.Value
-	3,  // 65: frametide.v1.Spawn.task:type_name -> frametide.v1.TaskSpec
-	66, // [66:66] is the sub-list for method output_type
-	66, // [66:66] is the sub-list for method input_type
-	66, // [66:66] is the sub-list for extension type_name
-	66, // [66:66] is the sub-list for extension extendee
-	0,  // [0:66] is the sub-list for field type_name
+	38, // 42: frametide.v1.TaskSpec.raycast:type_name -> frametide.v1.Raycast
+	30, // 43: frametide.v1.TaskSpec.spawn:type_name -> frametide.v1.Spawn
+	29, // 44: frametide.v1.TaskSpec.inject:type_name -> frametide.v1.Inject
+	3,  // 45: frametide.v1.WhenAll.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 46: frametide.v1.WhenAny.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 47: frametide.v1.Sequence.tasks:type_name -> frametide.v1.TaskSpec
+	3,  // 48: frametide.v1.Repeat.task:type_name -> frametide.v1.TaskSpec
+	31, // 49: frametide.v1.Repeat.every:type_name -> google.protobuf.Duration
+	2,  // 50: frametide.v1.Repeat.missed:type_name -> frametide.v1.Missed
+	32, // 51: frametide.v1.Condition.equal_to:type_name -> frametide.v1.Value
+	4,  // 52: frametide.v1.Cancel.all:type_name -> frametide.v1.Empty
+	32, // 53: frametide.v1.Resolve.value:type_name -> frametide.v1.Value
+	32, // 54: frametide.v1.SetVariable.value:type_name -> frametide.v1.Value
+	31, // 55: frametide.v1.Step.duration:type_name -> google.protobuf.Duration
+	31, // 56: frametide.v1.Step.delta:type_name -> google.protobuf.Duration
+	31, // 57: frametide.v1.Step.max_wait:type_name -> google.protobuf.Duration
+	37, // 58: frametide.v1.LoadScene.origin:type_name -> frametide.v1.Int3
+	10, // 59: frametide.v1.IfElse.condition:type_name -> frametide.v1.Condition
+	3,  // 60: frametide.v1.IfElse.then:type_name -> frametide.v1.TaskSpec
+	3,  // 61: frametide.v1.IfElse.otherwise:type_name -> frametide.v1.TaskSpec
+	3,  // 62: frametide.v1.Transaction.tasks:type_name -> frametide.v1.TaskSpec
+	32, // 63: frametide.v1.Call.value:type_name -> frametide.v1.Value
+	32, // 64: frametide.v1.Reply.value:type_name -> frametide.v1.Value
+	32, // 65: frametide.v1.Emit.value:type_name -> frametide.v1.Value
+	3,  // 66: frametide.v1.Spawn.task:type_name -> frametide.v1.TaskSpec
+	67, // [67:67] is the sub-list for method output_type
+	67, // [67:67] is the sub-list for method input_type
+	67, // [67:67] is the sub-list for extension type_name
+	67, // [67:67] is the sub-list for extension extendee
+	0,  // [0:67] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_task_proto_init() }
@@ -3274,6 +3294,7 @@ func file_frametide_v1_task_proto_init() {
 		(*TaskSpec_GetMaterials)(nil),
 		(*TaskSpec_LoadAsset)(nil),
 		(*TaskSpec_LoadScene)(nil),
+		(*TaskSpec_Raycast)(nil),
 		(*TaskSpec_Spawn)(nil),
 		(*TaskSpec_Inject)(nil),
 	}

@@ -103,7 +103,11 @@ type WorldConfig struct {
 	// What players may do. Without it, anything that their role allows.
 	Players *PlayerRules `protobuf:"bytes,10,opt,name=players,proto3" json:"players,omitempty"`
 	// Persistent worlds only.
-	Saved         *Saved `protobuf:"bytes,11,opt,name=saved,proto3" json:"saved,omitempty"`
+	Saved *Saved `protobuf:"bytes,11,opt,name=saved,proto3" json:"saved,omitempty"`
+	// Added to the terrain's materials, or in place of those with the same ids.
+	Materials []*Material `protobuf:"bytes,12,rep,name=materials,proto3" json:"materials,omitempty"`
+	// One of the server's generators, in place of terrain.
+	Generator     string `protobuf:"bytes,13,opt,name=generator,proto3" json:"generator,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -213,6 +217,20 @@ func (x *WorldConfig) GetSaved() *Saved {
 		return x.Saved
 	}
 	return nil
+}
+
+func (x *WorldConfig) GetMaterials() []*Material {
+	if x != nil {
+		return x.Materials
+	}
+	return nil
+}
+
+func (x *WorldConfig) GetGenerator() string {
+	if x != nil {
+		return x.Generator
+	}
+	return ""
 }
 
 type Now struct {
@@ -1836,7 +1854,7 @@ var File_frametide_v1_world_proto protoreflect.FileDescriptor
 
 const file_frametide_v1_world_proto_rawDesc = "" +
 	"\n" +
-	"\x18frametide/v1/world.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xcb\x03\n" +
+	"\x18frametide/v1/world.proto\x12\fframetide.v1\x1a\x18frametide/v1/chunk.proto\x1a\x17frametide/v1/task.proto\x1a\x18frametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\x9f\x04\n" +
 	"\vWorldConfig\x12\x16\n" +
 	"\x06manual\x18\x01 \x01(\bR\x06manual\x12\x1d\n" +
 	"\n" +
@@ -1853,7 +1871,9 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\blockstep\x18\t \x01(\v2\x16.frametide.v1.LockstepR\blockstep\x123\n" +
 	"\aplayers\x18\n" +
 	" \x01(\v2\x19.frametide.v1.PlayerRulesR\aplayers\x12)\n" +
-	"\x05saved\x18\v \x01(\v2\x13.frametide.v1.SavedR\x05saved\"\xa4\x01\n" +
+	"\x05saved\x18\v \x01(\v2\x13.frametide.v1.SavedR\x05saved\x124\n" +
+	"\tmaterials\x18\f \x03(\v2\x16.frametide.v1.MaterialR\tmaterials\x12\x1c\n" +
+	"\tgenerator\x18\r \x01(\tR\tgenerator\"\xa4\x01\n" +
 	"\x03Now\x12\x14\n" +
 	"\x05frame\x18\x01 \x01(\x04R\x05frame\x121\n" +
 	"\x06scaled\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06scaled\x125\n" +
@@ -2040,9 +2060,10 @@ var file_frametide_v1_world_proto_goTypes = []any{
 	(*UpdateWorldRequest)(nil),      // 24: frametide.v1.UpdateWorldRequest
 	(*UpdateWorldResponse)(nil),     // 25: frametide.v1.UpdateWorldResponse
 	(*durationpb.Duration)(nil),     // 26: google.protobuf.Duration
-	(*Variable)(nil),                // 27: frametide.v1.Variable
-	(Timing)(0),                     // 28: frametide.v1.Timing
-	(*Int3)(nil),                    // 29: frametide.v1.Int3
+	(*Material)(nil),                // 27: frametide.v1.Material
+	(*Variable)(nil),                // 28: frametide.v1.Variable
+	(Timing)(0),                     // 29: frametide.v1.Timing
+	(*Int3)(nil),                    // 30: frametide.v1.Int3
 }
 var file_frametide_v1_world_proto_depIdxs = []int32{
 	26, // 0: frametide.v1.WorldConfig.max_delta:type_name -> google.protobuf.Duration
@@ -2051,48 +2072,49 @@ var file_frametide_v1_world_proto_depIdxs = []int32{
 	21, // 3: frametide.v1.WorldConfig.lockstep:type_name -> frametide.v1.Lockstep
 	22, // 4: frametide.v1.WorldConfig.players:type_name -> frametide.v1.PlayerRules
 	23, // 5: frametide.v1.WorldConfig.saved:type_name -> frametide.v1.Saved
-	26, // 6: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
-	26, // 7: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
-	1,  // 8: frametide.v1.Report.config:type_name -> frametide.v1.WorldConfig
-	2,  // 9: frametide.v1.Report.now:type_name -> frametide.v1.Now
-	4,  // 10: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
-	27, // 11: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
-	26, // 12: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
-	5,  // 13: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
-	26, // 14: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
-	28, // 15: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
-	5,  // 16: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
-	1,  // 17: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
-	3,  // 18: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
-	3,  // 19: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
-	10, // 20: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
-	3,  // 21: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
-	29, // 22: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
-	26, // 23: frametide.v1.Lockstep.patience:type_name -> google.protobuf.Duration
-	22, // 24: frametide.v1.UpdateWorldRequest.players:type_name -> frametide.v1.PlayerRules
-	23, // 25: frametide.v1.UpdateWorldRequest.saved:type_name -> frametide.v1.Saved
-	3,  // 26: frametide.v1.UpdateWorldResponse.report:type_name -> frametide.v1.Report
-	6,  // 27: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
-	8,  // 28: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
-	11, // 29: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
-	13, // 30: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
-	24, // 31: frametide.v1.WorldService.UpdateWorld:input_type -> frametide.v1.UpdateWorldRequest
-	15, // 32: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
-	17, // 33: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
-	19, // 34: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
-	7,  // 35: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
-	9,  // 36: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
-	12, // 37: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
-	14, // 38: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
-	25, // 39: frametide.v1.WorldService.UpdateWorld:output_type -> frametide.v1.UpdateWorldResponse
-	16, // 40: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
-	18, // 41: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
-	20, // 42: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
-	35, // [35:43] is the sub-list for method output_type
-	27, // [27:35] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	27, // 6: frametide.v1.WorldConfig.materials:type_name -> frametide.v1.Material
+	26, // 7: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
+	26, // 8: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
+	1,  // 9: frametide.v1.Report.config:type_name -> frametide.v1.WorldConfig
+	2,  // 10: frametide.v1.Report.now:type_name -> frametide.v1.Now
+	4,  // 11: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
+	28, // 12: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
+	26, // 13: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
+	5,  // 14: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
+	26, // 15: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
+	29, // 16: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
+	5,  // 17: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
+	1,  // 18: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
+	3,  // 19: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
+	3,  // 20: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
+	10, // 21: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
+	3,  // 22: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
+	30, // 23: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
+	26, // 24: frametide.v1.Lockstep.patience:type_name -> google.protobuf.Duration
+	22, // 25: frametide.v1.UpdateWorldRequest.players:type_name -> frametide.v1.PlayerRules
+	23, // 26: frametide.v1.UpdateWorldRequest.saved:type_name -> frametide.v1.Saved
+	3,  // 27: frametide.v1.UpdateWorldResponse.report:type_name -> frametide.v1.Report
+	6,  // 28: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
+	8,  // 29: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
+	11, // 30: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
+	13, // 31: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
+	24, // 32: frametide.v1.WorldService.UpdateWorld:input_type -> frametide.v1.UpdateWorldRequest
+	15, // 33: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
+	17, // 34: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
+	19, // 35: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
+	7,  // 36: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
+	9,  // 37: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
+	12, // 38: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
+	14, // 39: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
+	25, // 40: frametide.v1.WorldService.UpdateWorld:output_type -> frametide.v1.UpdateWorldResponse
+	16, // 41: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
+	18, // 42: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
+	20, // 43: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
+	36, // [36:44] is the sub-list for method output_type
+	28, // [28:36] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_world_proto_init() }

@@ -296,4 +296,94 @@ namespace Frametide.Wire
             }
         }
     }
+
+    internal sealed partial class Material : IMessage
+    {
+        public uint Id { get; set; }
+        public string Name { get; set; } = "";
+        public uint Color { get; set; }
+        public bool Transparent { get; set; }
+        public bool Passable { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Id != 0) writer.Tag(8).UInt32(Id);
+            if (Name.Length != 0) writer.Tag(18).String(Name);
+            if (Color != 0) writer.Tag(29).Fixed32(Color);
+            if (Transparent) writer.Tag(32).Bool(Transparent);
+            if (Passable) writer.Tag(40).Bool(Passable);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 8: Id = reader.UInt32(); break;
+                    case 18: Name = reader.String(); break;
+                    case 29: Color = reader.Fixed32(); break;
+                    case 32: Transparent = reader.Bool(); break;
+                    case 40: Passable = reader.Bool(); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Raycast : IMessage
+    {
+        public Vec3? From { get; set; }
+        public Vec3? To { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (From != null) writer.Tag(10).Message(From);
+            if (To != null) writer.Tag(18).Message(To);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: From = reader.Message(From ?? new Vec3()); break;
+                    case 18: To = reader.Message(To ?? new Vec3()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class Hit : IMessage
+    {
+        public Int3? Position { get; set; }
+        public uint Material { get; set; }
+        public Vec3? Point { get; set; }
+        public Vec3? Normal { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Position != null) writer.Tag(10).Message(Position);
+            if (Material != 0) writer.Tag(16).UInt32(Material);
+            if (Point != null) writer.Tag(26).Message(Point);
+            if (Normal != null) writer.Tag(34).Message(Normal);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Position = reader.Message(Position ?? new Int3()); break;
+                    case 16: Material = reader.UInt32(); break;
+                    case 26: Point = reader.Message(Point ?? new Vec3()); break;
+                    case 34: Normal = reader.Message(Normal ?? new Vec3()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
 }

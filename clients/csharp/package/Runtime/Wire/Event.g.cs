@@ -161,6 +161,8 @@ namespace Frametide.Wire
         public Report? Report { get; set; }
         public IReadOnlyList<uint> MaterialColors { get; set; } = Array.Empty<uint>();
         public bool Damaged { get; set; }
+        public Hit? Hit { get; set; }
+        public IReadOnlyList<Material> Materials { get; set; } = Array.Empty<Material>();
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -181,6 +183,8 @@ namespace Frametide.Wire
                 writer.EndDelimited(start);
             }
             if (Damaged) writer.Tag(96).Bool(Damaged);
+            if (Hit != null) writer.Tag(106).Message(Hit);
+            for (int i = 0; i < Materials.Count; i++) writer.Tag(114).Message(Materials[i]);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -202,6 +206,8 @@ namespace Frametide.Wire
                     case 93: MaterialColors = ProtoReader.Append(MaterialColors, reader.Fixed32()); break;
                     case 90: for (var packed = reader.Delimited(); !packed.AtEnd;) MaterialColors = ProtoReader.Append(MaterialColors, packed.Fixed32()); break;
                     case 96: Damaged = reader.Bool(); break;
+                    case 106: Hit = reader.Message(Hit ?? new Hit()); break;
+                    case 114: Materials = ProtoReader.Append(Materials, reader.Message(new Material())); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

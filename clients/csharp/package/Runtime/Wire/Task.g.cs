@@ -115,6 +115,7 @@ namespace Frametide.Wire
             GetMaterials = 55,
             LoadAsset = 56,
             LoadScene = 57,
+            Raycast = 58,
             Spawn = 60,
             Inject = 61,
         }
@@ -339,6 +340,11 @@ namespace Frametide.Wire
             get => KindCase == KindOneof.LoadScene ? (LoadScene?)_Kind : null;
             set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.LoadScene; }
         }
+        public Raycast? Raycast
+        {
+            get => KindCase == KindOneof.Raycast ? (Raycast?)_Kind : null;
+            set { _Kind = value; KindCase = value == null ? KindOneof.None : KindOneof.Raycast; }
+        }
         public Spawn? Spawn
         {
             get => KindCase == KindOneof.Spawn ? (Spawn?)_Kind : null;
@@ -405,6 +411,7 @@ namespace Frametide.Wire
             if (GetMaterials != null) writer.Tag(442).Message(GetMaterials);
             if (LoadAsset != null) writer.Tag(450).Message(LoadAsset);
             if (LoadScene != null) writer.Tag(458).Message(LoadScene);
+            if (Raycast != null) writer.Tag(466).Message(Raycast);
             if (Spawn != null) writer.Tag(482).Message(Spawn);
             if (Inject != null) writer.Tag(490).Message(Inject);
         }
@@ -468,6 +475,7 @@ namespace Frametide.Wire
                     case 442: GetMaterials = reader.Message(GetMaterials ?? new Empty()); break;
                     case 450: LoadAsset = reader.Message(LoadAsset ?? new LoadAsset()); break;
                     case 458: LoadScene = reader.Message(LoadScene ?? new LoadScene()); break;
+                    case 466: Raycast = reader.Message(Raycast ?? new Raycast()); break;
                     case 482: Spawn = reader.Message(Spawn ?? new Spawn()); break;
                     case 490: Inject = reader.Message(Inject ?? new Inject()); break;
                     default: reader.Skip(readerTag); break;

@@ -34,6 +34,8 @@ namespace Frametide.Wire
         public Lockstep? Lockstep { get; set; }
         public PlayerRules? Players { get; set; }
         public Saved? Saved { get; set; }
+        public IReadOnlyList<Material> Materials { get; set; } = Array.Empty<Material>();
+        public string Generator { get; set; } = "";
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -48,6 +50,8 @@ namespace Frametide.Wire
             if (Lockstep != null) writer.Tag(74).Message(Lockstep);
             if (Players != null) writer.Tag(82).Message(Players);
             if (Saved != null) writer.Tag(90).Message(Saved);
+            for (int i = 0; i < Materials.Count; i++) writer.Tag(98).Message(Materials[i]);
+            if (Generator.Length != 0) writer.Tag(106).String(Generator);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -67,6 +71,8 @@ namespace Frametide.Wire
                     case 74: Lockstep = reader.Message(Lockstep ?? new Lockstep()); break;
                     case 82: Players = reader.Message(Players ?? new PlayerRules()); break;
                     case 90: Saved = reader.Message(Saved ?? new Saved()); break;
+                    case 98: Materials = ProtoReader.Append(Materials, reader.Message(new Material())); break;
+                    case 106: Generator = reader.String(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

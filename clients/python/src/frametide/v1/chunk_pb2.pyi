@@ -120,3 +120,36 @@ class Cubes(_message.Message):
     palette: _containers.RepeatedScalarFieldContainer[int]
     indices: bytes
     def __init__(self, palette: _Optional[_Iterable[int]] = ..., indices: _Optional[bytes] = ...) -> None: ...
+
+class Material(_message.Message):
+    __slots__ = ("id", "name", "color", "transparent", "passable")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    COLOR_FIELD_NUMBER: _ClassVar[int]
+    TRANSPARENT_FIELD_NUMBER: _ClassVar[int]
+    PASSABLE_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    name: str
+    color: int
+    transparent: bool
+    passable: bool
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., color: _Optional[int] = ..., transparent: bool = ..., passable: bool = ...) -> None: ...
+
+class Raycast(_message.Message):
+    __slots__ = ("to",)
+    FROM_FIELD_NUMBER: _ClassVar[int]
+    TO_FIELD_NUMBER: _ClassVar[int]
+    to: Vec3
+    def __init__(self, to: _Optional[_Union[Vec3, _Mapping]] = ..., **kwargs) -> None: ...
+
+class Hit(_message.Message):
+    __slots__ = ("position", "material", "point", "normal")
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    MATERIAL_FIELD_NUMBER: _ClassVar[int]
+    POINT_FIELD_NUMBER: _ClassVar[int]
+    NORMAL_FIELD_NUMBER: _ClassVar[int]
+    position: Int3
+    material: int
+    point: Vec3
+    normal: Vec3
+    def __init__(self, position: _Optional[_Union[Int3, _Mapping]] = ..., material: _Optional[int] = ..., point: _Optional[_Union[Vec3, _Mapping]] = ..., normal: _Optional[_Union[Vec3, _Mapping]] = ...) -> None: ...

@@ -28,7 +28,7 @@ from frametide.v1 import value_pb2 as frametide_dot_v1_dot_value__pb2
 from frametide.v1 import world_pb2 as frametide_dot_v1_dot_world__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/event.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x18\x66rametide/v1/world.proto\"\xf9\x02\n\tTaskEvent\x12\r\n\x05\x66rame\x18\x01 \x01(\x04\x12$\n\x06timing\x18\x02 \x01(\x0e\x32\x14.frametide.v1.Timing\x12.\n\ncompletion\x18\x03 \x01(\x0b\x32\x18.frametide.v1.CompletionH\x00\x12*\n\x08progress\x18\x04 \x01(\x0b\x32\x16.frametide.v1.ProgressH\x00\x12$\n\x05\x63hunk\x18\x05 \x01(\x0b\x32\x13.frametide.v1.ChunkH\x00\x12-\n\nasset_data\x18\x06 \x01(\x0b\x32\x17.frametide.v1.AssetDataH\x00\x12(\n\x07\x63hanges\x18\x07 \x01(\x0b\x32\x15.frametide.v1.ChangesH\x00\x12*\n\x04\x63\x61ll\x18\x08 \x01(\x0b\x32\x1a.frametide.v1.IncomingCallH\x00\x12(\n\x07signals\x18\t \x01(\x0b\x32\x15.frametide.v1.SignalsH\x00\x42\x06\n\x04kind\"\xd4\x02\n\nCompletion\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12&\n\x07outcome\x18\x03 \x01(\x0e\x32\x15.frametide.v1.Outcome\x12$\n\x06reason\x18\x04 \x01(\x0e\x32\x14.frametide.v1.Reason\x12\x0f\n\x07message\x18\x05 \x01(\t\x12\"\n\x05value\x18\x06 \x01(\x0b\x32\x13.frametide.v1.Value\x12\x12\n\x05index\x18\x07 \x01(\rH\x00\x88\x01\x01\x12)\n\x07results\x18\x08 \x03(\x0b\x32\x18.frametide.v1.Completion\x12\x10\n\x08revision\x18\t \x01(\x04\x12$\n\x06report\x18\n \x01(\x0b\x32\x14.frametide.v1.Report\x12\x17\n\x0fmaterial_colors\x18\x0b \x03(\x07\x12\x0f\n\x07\x64\x61maged\x18\x0c \x01(\x08\x42\x08\n\x06_index\"G\n\x08Progress\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\x12\x12\n\ngeneration\x18\x04 \x01(\x04\"N\n\x07\x43hanges\x12\n\n\x02id\x18\x01 \x01(\x04\x12)\n\tvariables\x18\x02 \x03(\x0b\x32\x16.frametide.v1.Variable\x12\x0c\n\x04more\x18\x03 \x01(\x08\"5\n\tAssetData\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06offset\x18\x02 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"9\n\x06Sender\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\x0e\n\x06player\x18\x02 \x01(\t\x12\r\n\x05\x61\x64min\x18\x03 \x01(\x08\"\x85\x01\n\x0cIncomingCall\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04\x63\x61ll\x18\x02 \x01(\x04\x12\"\n\x05value\x18\x03 \x01(\x0b\x32\x13.frametide.v1.Value\x12$\n\x06sender\x18\x04 \x01(\x0b\x32\x14.frametide.v1.Sender\x12\x11\n\tcancelled\x18\x05 \x01(\x08\"<\n\x07Signals\x12\n\n\x02id\x18\x01 \x01(\x04\x12%\n\x07signals\x18\x02 \x03(\x0b\x32\x14.frametide.v1.Signal\"a\n\x06Signal\x12\r\n\x05topic\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.Value\x12$\n\x06sender\x18\x03 \x01(\x0b\x32\x14.frametide.v1.Sender*d\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x15\n\x11OUTCOME_SUCCEEDED\x10\x01\x12\x12\n\x0eOUTCOME_FAILED\x10\x02\x12\x15\n\x11OUTCOME_CANCELLED\x10\x03*\xab\x03\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n\x0eREASON_INVALID\x10\x01\x12\x14\n\x10REASON_NOT_FOUND\x10\x02\x12\x14\n\x10REASON_DUPLICATE\x10\x03\x12\x10\n\x0cREASON_LIMIT\x10\x04\x12\x11\n\rREASON_DENIED\x10\x05\x12\x16\n\x12REASON_WRONG_STATE\x10\x06\x12\x12\n\x0eREASON_TIMEOUT\x10\x07\x12\x11\n\rREASON_RAISED\x10\x08\x12\x12\n\x0eREASON_STORAGE\x10\t\x12\x14\n\x10REASON_CONDITION\x10\n\x12\x16\n\x12REASON_UNAVAILABLE\x10\x0b\x12\x14\n\x10REASON_REQUESTED\x10\x14\x12\x13\n\x0fREASON_REPLACED\x10\x15\x12\x14\n\x10REASON_LOST_RACE\x10\x16\x12\x19\n\x15REASON_SIBLING_FAILED\x10\x17\x12\x17\n\x13REASON_PARENT_ENDED\x10\x18\x12\x15\n\x11REASON_OWNER_LEFT\x10\x19\x12\x17\n\x13REASON_WORLD_CLOSED\x10\x1a\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/event.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x18\x66rametide/v1/world.proto\"\xf9\x02\n\tTaskEvent\x12\r\n\x05\x66rame\x18\x01 \x01(\x04\x12$\n\x06timing\x18\x02 \x01(\x0e\x32\x14.frametide.v1.Timing\x12.\n\ncompletion\x18\x03 \x01(\x0b\x32\x18.frametide.v1.CompletionH\x00\x12*\n\x08progress\x18\x04 \x01(\x0b\x32\x16.frametide.v1.ProgressH\x00\x12$\n\x05\x63hunk\x18\x05 \x01(\x0b\x32\x13.frametide.v1.ChunkH\x00\x12-\n\nasset_data\x18\x06 \x01(\x0b\x32\x17.frametide.v1.AssetDataH\x00\x12(\n\x07\x63hanges\x18\x07 \x01(\x0b\x32\x15.frametide.v1.ChangesH\x00\x12*\n\x04\x63\x61ll\x18\x08 \x01(\x0b\x32\x1a.frametide.v1.IncomingCallH\x00\x12(\n\x07signals\x18\t \x01(\x0b\x32\x15.frametide.v1.SignalsH\x00\x42\x06\n\x04kind\"\x9f\x03\n\nCompletion\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12&\n\x07outcome\x18\x03 \x01(\x0e\x32\x15.frametide.v1.Outcome\x12$\n\x06reason\x18\x04 \x01(\x0e\x32\x14.frametide.v1.Reason\x12\x0f\n\x07message\x18\x05 \x01(\t\x12\"\n\x05value\x18\x06 \x01(\x0b\x32\x13.frametide.v1.Value\x12\x12\n\x05index\x18\x07 \x01(\rH\x00\x88\x01\x01\x12)\n\x07results\x18\x08 \x03(\x0b\x32\x18.frametide.v1.Completion\x12\x10\n\x08revision\x18\t \x01(\x04\x12$\n\x06report\x18\n \x01(\x0b\x32\x14.frametide.v1.Report\x12\x17\n\x0fmaterial_colors\x18\x0b \x03(\x07\x12\x0f\n\x07\x64\x61maged\x18\x0c \x01(\x08\x12\x1e\n\x03hit\x18\r \x01(\x0b\x32\x11.frametide.v1.Hit\x12)\n\tmaterials\x18\x0e \x03(\x0b\x32\x16.frametide.v1.MaterialB\x08\n\x06_index\"G\n\x08Progress\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\x12\x12\n\ngeneration\x18\x04 \x01(\x04\"N\n\x07\x43hanges\x12\n\n\x02id\x18\x01 \x01(\x04\x12)\n\tvariables\x18\x02 \x03(\x0b\x32\x16.frametide.v1.Variable\x12\x0c\n\x04more\x18\x03 \x01(\x08\"5\n\tAssetData\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06offset\x18\x02 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"9\n\x06Sender\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\x0e\n\x06player\x18\x02 \x01(\t\x12\r\n\x05\x61\x64min\x18\x03 \x01(\x08\"\x85\x01\n\x0cIncomingCall\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04\x63\x61ll\x18\x02 \x01(\x04\x12\"\n\x05value\x18\x03 \x01(\x0b\x32\x13.frametide.v1.Value\x12$\n\x06sender\x18\x04 \x01(\x0b\x32\x14.frametide.v1.Sender\x12\x11\n\tcancelled\x18\x05 \x01(\x08\"<\n\x07Signals\x12\n\n\x02id\x18\x01 \x01(\x04\x12%\n\x07signals\x18\x02 \x03(\x0b\x32\x14.frametide.v1.Signal\"a\n\x06Signal\x12\r\n\x05topic\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.frametide.v1.Value\x12$\n\x06sender\x18\x03 \x01(\x0b\x32\x14.frametide.v1.Sender*d\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x15\n\x11OUTCOME_SUCCEEDED\x10\x01\x12\x12\n\x0eOUTCOME_FAILED\x10\x02\x12\x15\n\x11OUTCOME_CANCELLED\x10\x03*\xab\x03\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n\x0eREASON_INVALID\x10\x01\x12\x14\n\x10REASON_NOT_FOUND\x10\x02\x12\x14\n\x10REASON_DUPLICATE\x10\x03\x12\x10\n\x0cREASON_LIMIT\x10\x04\x12\x11\n\rREASON_DENIED\x10\x05\x12\x16\n\x12REASON_WRONG_STATE\x10\x06\x12\x12\n\x0eREASON_TIMEOUT\x10\x07\x12\x11\n\rREASON_RAISED\x10\x08\x12\x12\n\x0eREASON_STORAGE\x10\t\x12\x14\n\x10REASON_CONDITION\x10\n\x12\x16\n\x12REASON_UNAVAILABLE\x10\x0b\x12\x14\n\x10REASON_REQUESTED\x10\x14\x12\x13\n\x0fREASON_REPLACED\x10\x15\x12\x14\n\x10REASON_LOST_RACE\x10\x16\x12\x19\n\x15REASON_SIBLING_FAILED\x10\x17\x12\x17\n\x13REASON_PARENT_ENDED\x10\x18\x12\x15\n\x11REASON_OWNER_LEFT\x10\x19\x12\x17\n\x13REASON_WORLD_CLOSED\x10\x1a\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,26 +36,26 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'frametide.v1.event_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1'
-  _globals['_OUTCOME']._serialized_start=1432
-  _globals['_OUTCOME']._serialized_end=1532
-  _globals['_REASON']._serialized_start=1535
-  _globals['_REASON']._serialized_end=1962
+  _globals['_OUTCOME']._serialized_start=1507
+  _globals['_OUTCOME']._serialized_end=1607
+  _globals['_REASON']._serialized_start=1610
+  _globals['_REASON']._serialized_end=2037
   _globals['_TASKEVENT']._serialized_start=146
   _globals['_TASKEVENT']._serialized_end=523
   _globals['_COMPLETION']._serialized_start=526
-  _globals['_COMPLETION']._serialized_end=866
-  _globals['_PROGRESS']._serialized_start=868
-  _globals['_PROGRESS']._serialized_end=939
-  _globals['_CHANGES']._serialized_start=941
-  _globals['_CHANGES']._serialized_end=1019
-  _globals['_ASSETDATA']._serialized_start=1021
-  _globals['_ASSETDATA']._serialized_end=1074
-  _globals['_SENDER']._serialized_start=1076
-  _globals['_SENDER']._serialized_end=1133
-  _globals['_INCOMINGCALL']._serialized_start=1136
-  _globals['_INCOMINGCALL']._serialized_end=1269
-  _globals['_SIGNALS']._serialized_start=1271
-  _globals['_SIGNALS']._serialized_end=1331
-  _globals['_SIGNAL']._serialized_start=1333
-  _globals['_SIGNAL']._serialized_end=1430
+  _globals['_COMPLETION']._serialized_end=941
+  _globals['_PROGRESS']._serialized_start=943
+  _globals['_PROGRESS']._serialized_end=1014
+  _globals['_CHANGES']._serialized_start=1016
+  _globals['_CHANGES']._serialized_end=1094
+  _globals['_ASSETDATA']._serialized_start=1096
+  _globals['_ASSETDATA']._serialized_end=1149
+  _globals['_SENDER']._serialized_start=1151
+  _globals['_SENDER']._serialized_end=1208
+  _globals['_INCOMINGCALL']._serialized_start=1211
+  _globals['_INCOMINGCALL']._serialized_end=1344
+  _globals['_SIGNALS']._serialized_start=1346
+  _globals['_SIGNALS']._serialized_end=1406
+  _globals['_SIGNAL']._serialized_start=1408
+  _globals['_SIGNAL']._serialized_end=1505
 # @@protoc_insertion_point(module_scope)

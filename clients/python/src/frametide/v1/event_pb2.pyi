@@ -85,7 +85,7 @@ class TaskEvent(_message.Message):
     def __init__(self, frame: _Optional[int] = ..., timing: _Optional[_Union[_task_pb2.Timing, str]] = ..., completion: _Optional[_Union[Completion, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., chunk: _Optional[_Union[_chunk_pb2.Chunk, _Mapping]] = ..., asset_data: _Optional[_Union[AssetData, _Mapping]] = ..., changes: _Optional[_Union[Changes, _Mapping]] = ..., call: _Optional[_Union[IncomingCall, _Mapping]] = ..., signals: _Optional[_Union[Signals, _Mapping]] = ...) -> None: ...
 
 class Completion(_message.Message):
-    __slots__ = ("id", "name", "outcome", "reason", "message", "value", "index", "results", "revision", "report", "material_colors", "damaged")
+    __slots__ = ("id", "name", "outcome", "reason", "message", "value", "index", "results", "revision", "report", "material_colors", "damaged", "hit", "materials")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +98,8 @@ class Completion(_message.Message):
     REPORT_FIELD_NUMBER: _ClassVar[int]
     MATERIAL_COLORS_FIELD_NUMBER: _ClassVar[int]
     DAMAGED_FIELD_NUMBER: _ClassVar[int]
+    HIT_FIELD_NUMBER: _ClassVar[int]
+    MATERIALS_FIELD_NUMBER: _ClassVar[int]
     id: int
     name: str
     outcome: Outcome
@@ -110,7 +112,9 @@ class Completion(_message.Message):
     report: _world_pb2.Report
     material_colors: _containers.RepeatedScalarFieldContainer[int]
     damaged: bool
-    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., reason: _Optional[_Union[Reason, str]] = ..., message: _Optional[str] = ..., value: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., index: _Optional[int] = ..., results: _Optional[_Iterable[_Union[Completion, _Mapping]]] = ..., revision: _Optional[int] = ..., report: _Optional[_Union[_world_pb2.Report, _Mapping]] = ..., material_colors: _Optional[_Iterable[int]] = ..., damaged: bool = ...) -> None: ...
+    hit: _chunk_pb2.Hit
+    materials: _containers.RepeatedCompositeFieldContainer[_chunk_pb2.Material]
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., reason: _Optional[_Union[Reason, str]] = ..., message: _Optional[str] = ..., value: _Optional[_Union[_value_pb2.Value, _Mapping]] = ..., index: _Optional[int] = ..., results: _Optional[_Iterable[_Union[Completion, _Mapping]]] = ..., revision: _Optional[int] = ..., report: _Optional[_Union[_world_pb2.Report, _Mapping]] = ..., material_colors: _Optional[_Iterable[int]] = ..., damaged: bool = ..., hit: _Optional[_Union[_chunk_pb2.Hit, _Mapping]] = ..., materials: _Optional[_Iterable[_Union[_chunk_pb2.Material, _Mapping]]] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("id", "done", "total", "generation")

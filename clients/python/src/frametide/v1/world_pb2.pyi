@@ -22,7 +22,7 @@ TERRAIN_KIND_FLAT: TerrainKind
 TERRAIN_KIND_EMPTY: TerrainKind
 
 class WorldConfig(_message.Message):
-    __slots__ = ("manual", "frame_rate", "fixed_rate", "max_delta", "terrain", "seed", "persistent", "linger", "lockstep", "players", "saved")
+    __slots__ = ("manual", "frame_rate", "fixed_rate", "max_delta", "terrain", "seed", "persistent", "linger", "lockstep", "players", "saved", "materials", "generator")
     MANUAL_FIELD_NUMBER: _ClassVar[int]
     FRAME_RATE_FIELD_NUMBER: _ClassVar[int]
     FIXED_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,8 @@ class WorldConfig(_message.Message):
     LOCKSTEP_FIELD_NUMBER: _ClassVar[int]
     PLAYERS_FIELD_NUMBER: _ClassVar[int]
     SAVED_FIELD_NUMBER: _ClassVar[int]
+    MATERIALS_FIELD_NUMBER: _ClassVar[int]
+    GENERATOR_FIELD_NUMBER: _ClassVar[int]
     manual: bool
     frame_rate: int
     fixed_rate: int
@@ -45,7 +47,9 @@ class WorldConfig(_message.Message):
     lockstep: Lockstep
     players: PlayerRules
     saved: Saved
-    def __init__(self, manual: bool = ..., frame_rate: _Optional[int] = ..., fixed_rate: _Optional[int] = ..., max_delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., terrain: _Optional[_Union[TerrainKind, str]] = ..., seed: _Optional[int] = ..., persistent: bool = ..., linger: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., lockstep: _Optional[_Union[Lockstep, _Mapping]] = ..., players: _Optional[_Union[PlayerRules, _Mapping]] = ..., saved: _Optional[_Union[Saved, _Mapping]] = ...) -> None: ...
+    materials: _containers.RepeatedCompositeFieldContainer[_chunk_pb2.Material]
+    generator: str
+    def __init__(self, manual: bool = ..., frame_rate: _Optional[int] = ..., fixed_rate: _Optional[int] = ..., max_delta: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., terrain: _Optional[_Union[TerrainKind, str]] = ..., seed: _Optional[int] = ..., persistent: bool = ..., linger: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., lockstep: _Optional[_Union[Lockstep, _Mapping]] = ..., players: _Optional[_Union[PlayerRules, _Mapping]] = ..., saved: _Optional[_Union[Saved, _Mapping]] = ..., materials: _Optional[_Iterable[_Union[_chunk_pb2.Material, _Mapping]]] = ..., generator: _Optional[str] = ...) -> None: ...
 
 class Now(_message.Message):
     __slots__ = ("frame", "scaled", "unscaled", "time_scale")

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file frametide/v1/chunk.proto.
  */
 export const file_frametide_v1_chunk: GenFile = /*@__PURE__*/
-  fileDesc("ChhmcmFtZXRpZGUvdjEvY2h1bmsucHJvdG8SDGZyYW1ldGlkZS52MSInCgRJbnQzEgkKAXgYASABKBESCQoBeRgCIAEoERIJCgF6GAMgASgRIicKBFZlYzMSCQoBeBgBIAEoARIJCgF5GAIgASgBEgkKAXoYAyABKAEiaAoKTG9hZENodW5rcxIiCgZjZW50ZXIYASABKAsyEi5mcmFtZXRpZGUudjEuSW50MxIOCgZyYWRpdXMYAiABKA0SJgoHY29udGVudBgDIAEoDjIVLmZyYW1ldGlkZS52MS5Db250ZW50IngKBFZpZXcSJAoIcG9zaXRpb24YASABKAsyEi5mcmFtZXRpZGUudjEuVmVjMxIOCgZyYWRpdXMYAiABKA0SJgoHY29udGVudBgDIAEoDjIVLmZyYW1ldGlkZS52MS5Db250ZW50EhIKCmZhcl9yYWRpdXMYBCABKA0ihAEKCE1vdmVWaWV3EgoKAmlkGAEgASgEEiQKCHBvc2l0aW9uGAIgASgLMhIuZnJhbWV0aWRlLnYxLlZlYzMSEwoGcmFkaXVzGAMgASgNSACIAQESFwoKZmFyX3JhZGl1cxgEIAEoDUgBiAEBQgkKB19yYWRpdXNCDQoLX2Zhcl9yYWRpdXMiKQoERWRpdBIhCgVmaWxscxgBIAMoCzISLmZyYW1ldGlkZS52MS5GaWxsInYKBEZpbGwSHwoDbWluGAEgASgLMhIuZnJhbWV0aWRlLnYxLkludDMSHwoDbWF4GAIgASgLMhIuZnJhbWV0aWRlLnYxLkludDMSDAoEY3ViZRgDIAEoDRITCgZleHBlY3QYBCABKA1IAIgBAUIJCgdfZXhwZWN0IuEBCgVDaHVuaxIKCgJpZBgBIAEoBBISCgpnZW5lcmF0aW9uGAIgASgEEiQKCHBvc2l0aW9uGAMgASgLMhIuZnJhbWV0aWRlLnYxLkludDMSDgoGbWVyZ2VkGAQgASgIEhAKCHJldmlzaW9uGAUgASgEEiIKBWN1YmVzGAYgASgLMhMuZnJhbWV0aWRlLnYxLkN1YmVzEhEKBG1lc2gYByABKAxIAIgBARIPCgdkcm9wcGVkGAggASgIEgwKBG1vcmUYCSABKAgSEQoJY29udGludWVkGAogASgIQgcKBV9tZXNoIikKBUN1YmVzEg8KB3BhbGV0dGUYASADKA0SDwoHaW5kaWNlcxgCIAEoDCpnCgdDb250ZW50EhcKE0NPTlRFTlRfVU5TUEVDSUZJRUQQABIRCg1DT05URU5UX0NVQkVTEAESEgoOQ09OVEVOVF9NRVNIRVMQAhIcChhDT05URU5UX0NVQkVTX0FORF9NRVNIRVMQA0I/Wj1naXRodWIuY29tL2ZyYW1ldGlkZS9mcmFtZXRpZGUvcHJvdG8vZnJhbWV0aWRlL3YxO2ZyYW1ldGlkZXYxYgZwcm90bzM");
+  fileDesc("ChhmcmFtZXRpZGUvdjEvY2h1bmsucHJvdG8SDGZyYW1ldGlkZS52MSInCgRJbnQzEgkKAXgYASABKBESCQoBeRgCIAEoERIJCgF6GAMgASgRIicKBFZlYzMSCQoBeBgBIAEoARIJCgF5GAIgASgBEgkKAXoYAyABKAEiaAoKTG9hZENodW5rcxIiCgZjZW50ZXIYASABKAsyEi5mcmFtZXRpZGUudjEuSW50MxIOCgZyYWRpdXMYAiABKA0SJgoHY29udGVudBgDIAEoDjIVLmZyYW1ldGlkZS52MS5Db250ZW50IngKBFZpZXcSJAoIcG9zaXRpb24YASABKAsyEi5mcmFtZXRpZGUudjEuVmVjMxIOCgZyYWRpdXMYAiABKA0SJgoHY29udGVudBgDIAEoDjIVLmZyYW1ldGlkZS52MS5Db250ZW50EhIKCmZhcl9yYWRpdXMYBCABKA0ihAEKCE1vdmVWaWV3EgoKAmlkGAEgASgEEiQKCHBvc2l0aW9uGAIgASgLMhIuZnJhbWV0aWRlLnYxLlZlYzMSEwoGcmFkaXVzGAMgASgNSACIAQESFwoKZmFyX3JhZGl1cxgEIAEoDUgBiAEBQgkKB19yYWRpdXNCDQoLX2Zhcl9yYWRpdXMiKQoERWRpdBIhCgVmaWxscxgBIAMoCzISLmZyYW1ldGlkZS52MS5GaWxsInYKBEZpbGwSHwoDbWluGAEgASgLMhIuZnJhbWV0aWRlLnYxLkludDMSHwoDbWF4GAIgASgLMhIuZnJhbWV0aWRlLnYxLkludDMSDAoEY3ViZRgDIAEoDRITCgZleHBlY3QYBCABKA1IAIgBAUIJCgdfZXhwZWN0IuEBCgVDaHVuaxIKCgJpZBgBIAEoBBISCgpnZW5lcmF0aW9uGAIgASgEEiQKCHBvc2l0aW9uGAMgASgLMhIuZnJhbWV0aWRlLnYxLkludDMSDgoGbWVyZ2VkGAQgASgIEhAKCHJldmlzaW9uGAUgASgEEiIKBWN1YmVzGAYgASgLMhMuZnJhbWV0aWRlLnYxLkN1YmVzEhEKBG1lc2gYByABKAxIAIgBARIPCgdkcm9wcGVkGAggASgIEgwKBG1vcmUYCSABKAgSEQoJY29udGludWVkGAogASgIQgcKBV9tZXNoIikKBUN1YmVzEg8KB3BhbGV0dGUYASADKA0SDwoHaW5kaWNlcxgCIAEoDCJaCghNYXRlcmlhbBIKCgJpZBgBIAEoDRIMCgRuYW1lGAIgASgJEg0KBWNvbG9yGAMgASgHEhMKC3RyYW5zcGFyZW50GAQgASgIEhAKCHBhc3NhYmxlGAUgASgIIksKB1JheWNhc3QSIAoEZnJvbRgBIAEoCzISLmZyYW1ldGlkZS52MS5WZWMzEh4KAnRvGAIgASgLMhIuZnJhbWV0aWRlLnYxLlZlYzMihAEKA0hpdBIkCghwb3NpdGlvbhgBIAEoCzISLmZyYW1ldGlkZS52MS5JbnQzEhAKCG1hdGVyaWFsGAIgASgNEiEKBXBvaW50GAMgASgLMhIuZnJhbWV0aWRlLnYxLlZlYzMSIgoGbm9ybWFsGAQgASgLMhIuZnJhbWV0aWRlLnYxLlZlYzMqZwoHQ29udGVudBIXChNDT05URU5UX1VOU1BFQ0lGSUVEEAASEQoNQ09OVEVOVF9DVUJFUxABEhIKDkNPTlRFTlRfTUVTSEVTEAISHAoYQ09OVEVOVF9DVUJFU19BTkRfTUVTSEVTEANCP1o9Z2l0aHViLmNvbS9mcmFtZXRpZGUvZnJhbWV0aWRlL3Byb3RvL2ZyYW1ldGlkZS92MTtmcmFtZXRpZGV2MWIGcHJvdG8z");
 
 /**
  * @generated from message frametide.v1.Int3
@@ -337,6 +337,109 @@ export type Cubes = Message<"frametide.v1.Cubes"> & {
  */
 export const CubesSchema: GenMessage<Cubes> = /*@__PURE__*/
   messageDesc(file_frametide_v1_chunk, 8);
+
+/**
+ * @generated from message frametide.v1.Material
+ */
+export type Material = Message<"frametide.v1.Material"> & {
+  /**
+   * From 1 to 4,095.
+   *
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * 0xRRGGBBAA.
+   *
+   * @generated from field: fixed32 color = 3;
+   */
+  color: number;
+
+  /**
+   * Meshes have the faces that lie behind it.
+   *
+   * @generated from field: bool transparent = 4;
+   */
+  transparent: boolean;
+
+  /**
+   * Rays and boxes go through it, as through air.
+   *
+   * @generated from field: bool passable = 5;
+   */
+  passable: boolean;
+};
+
+/**
+ * Describes the message frametide.v1.Material.
+ * Use `create(MaterialSchema)` to create a new message.
+ */
+export const MaterialSchema: GenMessage<Material> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_chunk, 9);
+
+/**
+ * @generated from message frametide.v1.Raycast
+ */
+export type Raycast = Message<"frametide.v1.Raycast"> & {
+  /**
+   * In cubes.
+   *
+   * @generated from field: frametide.v1.Vec3 from = 1;
+   */
+  from?: Vec3 | undefined;
+
+  /**
+   * @generated from field: frametide.v1.Vec3 to = 2;
+   */
+  to?: Vec3 | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.Raycast.
+ * Use `create(RaycastSchema)` to create a new message.
+ */
+export const RaycastSchema: GenMessage<Raycast> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_chunk, 10);
+
+/**
+ * @generated from message frametide.v1.Hit
+ */
+export type Hit = Message<"frametide.v1.Hit"> & {
+  /**
+   * @generated from field: frametide.v1.Int3 position = 1;
+   */
+  position?: Int3 | undefined;
+
+  /**
+   * @generated from field: uint32 material = 2;
+   */
+  material: number;
+
+  /**
+   * @generated from field: frametide.v1.Vec3 point = 3;
+   */
+  point?: Vec3 | undefined;
+
+  /**
+   * Of length 1, or 0 if the ray began inside the prism.
+   *
+   * @generated from field: frametide.v1.Vec3 normal = 4;
+   */
+  normal?: Vec3 | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.Hit.
+ * Use `create(HitSchema)` to create a new message.
+ */
+export const HitSchema: GenMessage<Hit> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_chunk, 11);
 
 /**
  * @generated from enum frametide.v1.Content
