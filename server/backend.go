@@ -48,7 +48,7 @@ func (b *backend) open(config Config) (err error) {
 	if b.engine, err = chunks.NewEngine(chunks.EngineConfig{Limits: b.env.Limits.Chunks, Logger: b.env.Logger}); err != nil {
 		return err
 	}
-	b.env.Capacity = capacity.NewShared(b.env.Limits.MemoryBytes, drivers.ChunkCache{Engine: b.engine})
+	b.env.Capacity = capacity.NewShared(b.env.Limits, drivers.ChunkCache{Engine: b.engine})
 	b.env.Drivers = []world.OpenDriver{drivers.Chunks(b.engine, b.store, b.assets, b.env.Capacity.Memory), drivers.Assets(b.assets)}
 	if len(config.Functions) > 0 {
 		b.functions = functions.NewPool(config.FunctionWorkers, b.env.Limits.Kernel.ValueBytes, b.env.Logger)

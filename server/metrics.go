@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/frametide/frametide/server/internal/drivers"
+	"github.com/frametide/frametide/server/internal/limits"
 	"github.com/frametide/frametide/server/internal/metrics"
 )
 
@@ -22,9 +23,16 @@ func (s *Server) addMetrics() {
 	memory := shared.Memory
 	metrics.Gauge(m, "memory_limit_bytes", "The limit on memory in use.", func() int64 { return memory.Stats().LimitBytes })
 	metrics.Gauge(m, "memory_used_bytes", "Memory in use, without the cache.", func() int64 { return memory.Stats().UsedBytes })
-	metrics.Gauge(m, "memory_held_bytes", "The part of it that is charged to owners.", func() int64 { return memory.Stats().ReservedBytes })
+	metrics.Gauge(m, "memory_held_bytes", "The part of it that is charged to owners and players.", func() int64 { return memory.Stats().ReservedBytes })
 	metrics.Counter(m, "memory_refusals_total", "Times that an owner was refused memory.", func() uint64 { return memory.Stats().Refusals })
 	metrics.Flag(m, "memory_full", "1 while everyone's new work is refused for lack of memory.", memory.Full)
+
+	metrics.Gauge(m, "quota_players", "Players whose use of their quotas is remembered.", shared.Quotas.Players)
+	for quota := range limits.QuotaCount {
+		m.Registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "frametide_quota_refusals_total", Help: "Times that a quota refused a player.", ConstLabels: prometheus.Labels{"limit": quota.Name()},
+		}, func() float64 { return float64(shared.Quotas.Refusals(quota)) }))
+	}
 
 	for cause, count := range map[string]func() uint64{"stalled": s.log.Stalled.Load, "excess": s.log.Excess.Load} {
 		m.Registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{

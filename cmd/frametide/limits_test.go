@@ -23,3 +23,12 @@ func TestEveryLimitGoesFromItsFlagToTheWelcome(t *testing.T) {
 		t.Errorf("the welcome has %v, want %v", welcome.GetLimits(), want)
 	}
 }
+
+func TestQuotasFollowTheLimitsThatPlayersShare(t *testing.T) {
+	_, welcome := startServe(t, []string{"FRAMETIDE_MAX_PLAYER_TASKS=7"}, "--http=", "--data=", "--max-worlds=10", "--max-tasks=100", "--max-address-calls=3000").session(t, "")
+	for name, want := range map[string]uint64{"max-player-worlds": 5, "max-player-tasks": 7, "max-player-sessions": 3000, "max-player-variables": 131_072} {
+		if got := welcome.GetLimits()[name]; got != want {
+			t.Errorf("%s is %d, want %d", name, got, want)
+		}
+	}
+}

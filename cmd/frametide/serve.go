@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/frametide/frametide/server"
 )
@@ -49,6 +50,7 @@ With --etcd and --postgres, any number of servers act as one.`,
 				signal.Ignore(syscall.SIGPIPE)
 				ctx = untilInputEnds(ctx, command.InOrStdin())
 			}
+			o.config.Limits = o.givenLimits(command.Flags())
 			return o.serve(ctx)
 		},
 	}
@@ -79,12 +81,19 @@ With --etcd and --postgres, any number of servers act as one.`,
 	return command
 }
 
-func (o *serveOptions) serve(ctx context.Context) error {
-	o.config.Limits = map[string]uint64{}
+// givenLimits leaves out the limits that have their defaults, since some of those follow other limits.
+func (o *serveOptions) givenLimits(flags *pflag.FlagSet) map[string]uint64 {
+	given := map[string]uint64{}
 	for name, value := range o.limits {
-		o.config.Limits[name] = *value
+		if flags.Changed(name) {
+			given[name] = *value
+		}
 	}
-	defer boundGarbage(o.config.Limits["max-memory-bytes"])()
+	return given
+}
+
+func (o *serveOptions) serve(ctx context.Context) error {
+	defer boundGarbage(*o.limits["max-memory-bytes"])()
 	grpcListener, err := listen("--listen", o.listen)
 	if err != nil {
 		return err

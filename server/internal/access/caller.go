@@ -84,6 +84,7 @@ func (c Caller) ActAs(ctx context.Context, least Role) (context.Context, error) 
 	if c.Refusal != nil {
 		return nil, c.Refusal
 	}
+	ctx = context.WithValue(ctx, addressKey{}, c.Address)
 	ctx = WithRole(ctx, c.Grant.Role)
 	if c.Grant.Player != "" {
 		ctx = WithPlayer(ctx, c.Grant.Player)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/frametide/frametide/kernel"
 )
 
 // Cache is memory that can be had back, so that it never causes a refusal.
@@ -19,7 +21,8 @@ type Cache interface {
 //   - whatever else the runtime found at its last collection, but for the cache. That comes late,
 //     but leaves out nothing that a client can grow.
 //
-// As use grows, first the cache shrinks, then owners that hold much are refused, and last everyone.
+// As use grows, first the cache shrinks. Then players are refused, from the one that holds the most to
+// those that hold little, and last admins.
 type Memory struct {
 	limitBytes int64
 	cache      Cache
@@ -27,6 +30,8 @@ type Memory struct {
 	accounts   accounts
 
 	reservedBytes, otherBytes atomic.Int64
+	// playersBytes is the part of reservedBytes that is charged to players.
+	playersBytes atomic.Int64
 	// doubtfulBytes is the part of otherBytes for which those who hold little are not refused.
 	doubtfulBytes atomic.Int64
 	refusals      atomic.Uint64
@@ -40,6 +45,8 @@ const (
 	cacheShare, leastCacheShare = 192, 8
 	// Past heavyShare, memory goes only to owners that stay within lightShare.
 	heavyShare, lightShare = 224, 1
+	// Past playersShare, it goes only to admins.
+	playersShare = 240
 	// mostDoubtfulShare bounds what is taken for garbage, or a flood of it could hide any growth.
 	mostDoubtfulShare = 64
 )
@@ -79,15 +86,28 @@ func (m *Memory) Short() bool { return m.usedBytes() > m.share(heavyShare) }
 // Full reports whether everyone is.
 func (m *Memory) Full() bool { return m.usedBytes()-m.doubtfulBytes.Load() > m.limitBytes }
 
-// FullMessage words the refusal of anything while memory is Full.
-func (m *Memory) FullMessage() string {
-	return fmt.Sprintf("the server holds too much memory; the limit is %d (max-memory-bytes)", m.limitBytes)
+// closedTo reports whether a player is refused however little it holds.
+func (m *Memory) closedTo(player Player) bool {
+	return m.Full() || player != Admin && m.usedBytes()-m.doubtfulBytes.Load() > m.share(playersShare)
 }
 
-// fits reports whether an owner that holds some memory may have more.
-func (m *Memory) fits(heldBytes, moreBytes int64) bool {
+func (m *Memory) fullProblem() *kernel.Problem {
+	return &kernel.Problem{Reason: kernel.ReasonLimit, Message: fmt.Sprintf("the server holds too much memory; the limit is %d (max-memory-bytes)", m.limitBytes)}
+}
+
+// fitsAdmin reports whether an admin's owner that holds some memory may have more. What players hold
+// counts against it only at the limit itself, by when they have all been refused.
+func (m *Memory) fitsAdmin(heldBytes, moreBytes int64) bool {
 	used := m.usedBytes() + moreBytes
-	return used <= m.share(heavyShare) || used-m.doubtfulBytes.Load() <= m.limitBytes && heldBytes+moreBytes <= m.share(lightShare)
+	return used <= m.share(heavyShare) || used-m.doubtfulBytes.Load() <= m.limitBytes &&
+		(heldBytes+moreBytes <= m.share(lightShare) || used-m.playersBytes.Load() <= m.share(heavyShare))
+}
+
+// fitsPlayer reports whether a player that holds some memory may have more. It may hold twice what it
+// leaves free, so the more it holds the sooner it is refused, and it always leaves room for others.
+func (m *Memory) fitsPlayer(heldBytes, moreBytes int64) bool {
+	used, held := m.usedBytes()+moreBytes, heldBytes+moreBytes
+	return held/2 <= m.share(heavyShare)-used || held <= m.share(lightShare) && used-m.doubtfulBytes.Load() <= m.share(playersShare)
 }
 
 // MemoryStats is how a Memory is doing.

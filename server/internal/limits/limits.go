@@ -16,6 +16,7 @@ import (
 type Limits struct {
 	Kernel kernel.Limits
 	Chunks chunks.Limits
+	Quotas Quotas
 
 	RequestBytes       int
 	RequestMessages    int
@@ -38,7 +39,7 @@ type Limits struct {
 
 // Default returns the limits of a server that sets none.
 func Default() *Limits {
-	return &Limits{
+	l := &Limits{
 		Kernel:             kernel.Limits{}.WithDefaults(),
 		Chunks:             chunks.Limits{}.WithDefaults(),
 		RequestBytes:       1 << 20,
@@ -59,6 +60,8 @@ func Default() *Limits {
 		TurnBytes:          64 << 20,
 		MemoryBytes:        memoryAvailable() / 2,
 	}
+	l.fillQuotas(nil)
+	return l
 }
 
 // Entry is one limit, by name.
@@ -104,7 +107,7 @@ func (l *Limits) Entries() []Entry {
 		day   = 24 * time.Hour
 	)
 	k, c := &l.Kernel, &l.Chunks
-	return []Entry{
+	entries := []Entry{
 		count("max-request-bytes", &l.RequestBytes, large, "size of a request"),
 		count("max-request-messages", &l.RequestMessages, large, "protobuf messages in a request, at any depth"),
 		count("max-response-bytes", &l.ResponseBytes, large, "size of a response"),
@@ -158,6 +161,7 @@ func (l *Limits) Entries() []Entry {
 		count("max-tasks", &l.Tasks, huge, "tasks in the unfinished trees of all owners"),
 		count("max-memory-bytes", &l.MemoryBytes, huge, "memory in use at which new work is refused"),
 	}
+	return append(entries, l.quotaEntries()...)
 }
 
 // New returns the default limits with some changed, by name.
@@ -175,6 +179,7 @@ func New(changes map[string]uint64) (*Limits, error) {
 		}
 		e.set(value)
 	}
+	l.fillQuotas(changes)
 	// A response is cut at 128 KiB, and one more event must still fit.
 	const changesBytes = 256 << 10
 	if least := 2 * max(l.Kernel.ResultBytes, l.Kernel.ReportBytes, l.Kernel.ValueBytes+changesBytes); l.ResponseBytes < least {

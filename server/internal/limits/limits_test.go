@@ -19,7 +19,12 @@ func TestTheKernelAcceptsEveryLimitAtItsHighest(t *testing.T) {
 func TestEachNameChangesOneLimit(t *testing.T) {
 	defaults := Default().ByName()
 	for changed, value := range defaults {
-		l, err := New(map[string]uint64{"max-response-bytes": 1 << 22, changed: value + 1})
+		given := map[string]uint64{"max-response-bytes": 1 << 22}
+		for quota := range QuotaCount { // One that is not given follows another limit.
+			given[quota.Name()] = defaults[quota.Name()]
+		}
+		given[changed] = value + 1
+		l, err := New(given)
 		if err != nil {
 			t.Fatal(err)
 		}

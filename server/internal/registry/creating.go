@@ -7,6 +7,7 @@ import (
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/limits"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
 )
@@ -51,15 +52,8 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 		case w == nil && order.From != "" && source == nil:
 			return ending.WrongState.Errorf("world %q ended while it was being joined; try again", name)
 		case w == nil:
-			var from *world.Snapshot
-			if source != nil {
-				if from, err = source.Snapshot(ctx); err != nil {
-					return err
-				}
-				defer from.Close()
-			}
 			created = true
-			w, err = r.add(local, config, from, permanent || config.Persistent)
+			w, err = r.addFor(ctx, local, config, source, permanent || config.Persistent)
 			return err
 		case permanent:
 			return ending.WorldExists.Errorf("world %q exists already", name)
@@ -70,6 +64,23 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 		return nil
 	})
 	return w, created, err
+}
+
+// addFor makes a world that counts against the caller's quota, as a copy of source unless that is nil.
+func (r *Registry) addFor(ctx context.Context, local localWorld, config wire.WorldConfig, source *world.World, permanent bool) (w *world.World, err error) {
+	release, err := r.take(access.QuotaHolder(ctx), limits.PlayerWorlds)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { r.table.whenRetired(w, release) }()
+	var from *world.Snapshot
+	if source != nil {
+		if from, err = source.Snapshot(ctx); err != nil {
+			return nil, err
+		}
+		defer from.Close()
+	}
+	return r.add(local, config, from, permanent)
 }
 
 // prepare checks an order, and returns its world's config and the world to copy, if there is one. It

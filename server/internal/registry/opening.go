@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"strings"
-	"time"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/ending"
@@ -136,14 +135,10 @@ func (r *Registry) CheckName(field, name string) error {
 func (r *Registry) add(local localWorld, config wire.WorldConfig, from *world.Snapshot, permanent bool) (*world.World, error) {
 	others, done := r.table.reserve()
 	defer done()
-	memory, limit := r.env.Capacity.Memory, r.env.Limits.Worlds
-	memory.Look(time.Now())
 	var err error
-	switch exempt := local.name == DefaultWorld; {
-	case others >= limit && !exempt:
+	switch limit := r.env.Limits.Worlds; {
+	case others >= limit && local.name != DefaultWorld:
 		err = ending.OverLimit.Errorf("the server has too many worlds; the limit is %d (max-worlds)", limit)
-	case memory.Full() && !exempt:
-		err = ending.OverLimit.Errorf("%s", memory.FullMessage())
 	case config.Persistent:
 		err = r.catalog.create(local.name, config) // The store confirms the claim itself.
 	default:

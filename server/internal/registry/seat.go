@@ -6,7 +6,9 @@ import (
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/access"
+	"github.com/frametide/frametide/server/internal/capacity"
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/limits"
 	"github.com/frametide/frametide/server/internal/world"
 )
 
@@ -21,11 +23,15 @@ type Seat struct {
 
 // Seat finds or makes the world that a Hello asks for, which may be nil, and counts a session in it.
 func (r *Registry) Seat(ctx context.Context, hello *pb.Hello) (Seat, error) {
-	if err := r.admit(ctx, hello); err != nil {
+	release, err := r.admit(ctx, hello)
+	if err != nil {
 		return Seat{}, err
 	}
 	seat, err := r.enter(ctx, hello)
-	seat.Leave = func() { r.table.closeSession(seat.World) }
+	seat.Leave = func() {
+		release()
+		r.table.closeSession(seat.World)
+	}
 	if err != nil {
 		seat.Leave()
 	}
@@ -35,26 +41,38 @@ func (r *Registry) Seat(ctx context.Context, hello *pb.Hello) (Seat, error) {
 // mostPlayerLinger keeps a player from filling max-worlds for good, long after its token has gone.
 const mostPlayerLinger = time.Hour
 
-// admit counts a session, or says why there may be none.
-func (r *Registry) admit(ctx context.Context, hello *pb.Hello) error {
+// admit counts a session, or says why there may be none. Calling release gives its player's quota back.
+func (r *Registry) admit(ctx context.Context, hello *pb.Hello) (release func(), err error) {
 	if err := access.Require(ctx, access.Player); err != nil {
-		return err
+		return nil, err
 	}
 	if access.RoleOf(ctx) < access.Admin && hello.GetCreate().GetLinger().AsDuration() > mostPlayerLinger {
-		return ending.Denied.Errorf("only an admin may ask for a linger of more than an hour; shorten hello.create.linger")
+		return nil, ending.Denied.Errorf("only an admin may ask for a linger of more than an hour; shorten hello.create.linger")
 	}
 	if err := r.CheckName("hello.client_name", hello.GetClientName()); err != nil {
-		return err
+		return nil, err
 	}
-	memory, limit := r.env.Capacity.Memory, r.env.Limits.Sessions
-	memory.Look(time.Now())
-	if memory.Full() {
-		return ending.OverLimit.Errorf("%s", memory.FullMessage())
+	release, err = r.take(access.QuotaHolder(ctx), limits.PlayerSessions)
+	if err != nil {
+		return nil, err
 	}
-	if counted := r.table.openSession(limit); !counted {
-		return ending.OverLimit.Errorf("the server has too many sessions; the limit is %d (max-sessions)", limit)
+	limit := r.env.Limits.Sessions
+	counted := r.table.openSession(limit)
+	if !counted {
+		release()
+		return nil, ending.OverLimit.Errorf("the server has too many sessions; the limit is %d (max-sessions)", limit)
 	}
-	return nil
+	return release, nil
+}
+
+// take counts a new session or world against a player's quota, unless there is no memory for one.
+func (r *Registry) take(player capacity.Player, quota limits.Quota) (release func(), _ error) {
+	r.env.Capacity.Memory.Look(time.Now())
+	release, problem := r.env.Capacity.Quotas.Take(player, quota)
+	if problem != nil {
+		return nil, ending.OverLimit.Errorf("%s", problem.Message)
+	}
+	return release, nil
 }
 
 func (r *Registry) enter(ctx context.Context, hello *pb.Hello) (seat Seat, err error) {

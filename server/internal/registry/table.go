@@ -27,6 +27,7 @@ type entry struct {
 	permanent bool
 	sessions  int
 	lingering *time.Timer
+	onRetire  func() // may be nil
 }
 
 func (e *entry) stopLingering() {
@@ -92,6 +93,17 @@ func (t *table) entryOf(w *world.World) *entry {
 	return nil
 }
 
+// whenRetired calls f once a world is retired, or at once if w is nil or has been.
+func (t *table) whenRetired(w *world.World, f func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if w == nil || t.entryOf(w) == nil {
+		f()
+		return
+	}
+	t.entryOf(w).onRetire = f
+}
+
 // retire tells a world to stop, and reports whether it was running.
 func (t *table) retire(w *world.World, cause error) bool {
 	t.mu.Lock()
@@ -119,6 +131,9 @@ func (t *table) retireEntry(e *entry, cause error) {
 	t.stopping[name] = e.world
 	e.stopLingering()
 	e.world.Stop(cause)
+	if e.onRetire != nil {
+		e.onRetire()
+	}
 }
 
 // forget is for a world that has stopped.

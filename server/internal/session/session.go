@@ -37,7 +37,7 @@ func (h Host) open(ctx context.Context, hello *pb.Hello) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{host: h, seat: seat, hello: hello, account: seat.World.NewAccount(hello.GetClientName())}, nil
+	return &session{host: h, seat: seat, hello: hello, account: seat.World.NewAccount(access.QuotaHolder(ctx), hello.GetClientName())}, nil
 }
 
 // join makes the session an owner. Unless it fails, the caller must call abandon.

@@ -50,8 +50,8 @@ type Member struct {
 	owner   *kernel.Owner
 	state   memberState
 	batches []*Batch
-	// countedBytes is what the account has been told that the kernel holds for the owner.
-	countedBytes int
+	// countedBytes and countedTasks are what the account has been told that the kernel holds for the owner.
+	countedBytes, countedTasks int
 	// The roster lists it while these are set.
 	unflushed, full bool
 	// deaf says that the output has missed an event. It gets no later one, or the client would see a gap.
@@ -64,7 +64,7 @@ type Member struct {
 func (w *World) Join(ctx context.Context, j Joiner) (*Member, error) {
 	m := &Member{world: w, output: j.Output, account: j.Account, alone: j.Alone, onLeave: j.OnLeave, slots: make(chan struct{}, batchesInFlight)}
 	j.Owner.OnEvent, j.Owner.HasRoom, j.Owner.Admit, j.Owner.Account = m.onEvent, j.Output.HasRoom, m.admit, j.Account
-	j.Owner.Congested = j.Output.IsCongested
+	j.Owner.Congested, j.Owner.Quota = j.Output.IsCongested, j.Account.Quota()
 	var refusal error
 	err := w.mailbox.call(ctx, func() {
 		if j.TakesTurns && w.rounds != nil {
@@ -111,14 +111,21 @@ func (m *Member) drop() {
 // admit refuses a root that the owner's account has no room for.
 func (m *Member) admit(tasks int) *kernel.Problem {
 	const leastTaskBytes = 128
+	if problem := m.account.CheckTasks(m.owner.Tasks() - m.countedTasks + tasks); problem != nil {
+		return problem
+	}
 	return m.account.Check(m.owner.HeldBytes() - m.countedBytes + tasks*leastTaskBytes)
 }
 
 // recount brings the account up to date. Doing so for each task would cost as much as the task.
 func (m *Member) recount() {
-	held := 0
+	held, tasks := 0, 0
 	if m.state != gone {
-		held = m.owner.HeldBytes()
+		held, tasks = m.owner.HeldBytes(), m.owner.Tasks()
+	}
+	if tasks != m.countedTasks {
+		m.account.CountTasks(tasks - m.countedTasks)
+		m.countedTasks = tasks
 	}
 	if held != m.countedBytes {
 		m.account.Charge(held - m.countedBytes)

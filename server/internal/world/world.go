@@ -107,7 +107,9 @@ func (w *World) NewDecoder() *wire.Decoder {
 }
 
 // NewAccount opens the account of a client that is about to join.
-func (w *World) NewAccount(client string) *capacity.Account { return w.accounts.NewAccount(client) }
+func (w *World) NewAccount(player capacity.Player, client string) *capacity.Account {
+	return w.env.Capacity.Quotas.NewAccount(w.accounts, player, client)
+}
 
 // Stop tells the world to end. Its sessions end with cause.
 func (w *World) Stop(cause error) { w.mailbox.stop(cause) }
