@@ -18,6 +18,7 @@ func (s *Server) addMetrics() {
 	metrics.Gauge(m, "worlds", "Worlds that are running.", func() int { count, _ := worlds.Counts(); return count })
 	metrics.Gauge(m, "sessions", "Sessions that are open.", func() int { _, count := worlds.Counts(); return count })
 	metrics.Gauge(m, "stalled_worlds", "Real-time worlds whose loops make no progress.", func() int { return len(worlds.Stalled()) })
+	metrics.Gauge(m, "store_bytes", "Room that the store takes on disk.", worlds.StoreBytes)
 	metrics.Gauge(m, "frame_budget", "Units of work that a frame at 60 Hz may do.", func() int { return shared.Budget.PerFrame(60) })
 
 	memory := shared.Memory

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/ending"
@@ -26,6 +27,11 @@ type Registry struct {
 	names     *nameLocks
 	loops     sync.WaitGroup
 
+	storeSize storedSize
+	// measurements is the context of asking the store for sizes, which a shutdown does not wait for.
+	measurements    context.Context
+	endMeasurements context.CancelFunc
+
 	mu sync.Mutex
 	// unsaved has the errors of the worlds that a shutdown could not save.
 	unsaved error
@@ -34,6 +40,7 @@ type Registry struct {
 // New starts the worlds that the placement wants from the beginning. The caller must call Close.
 func New(env *world.Environment, catalog *Catalog, placement Placement) (*Registry, error) {
 	r := &Registry{env: env, catalog: catalog, placement: placement, table: newTable(), names: newNameLocks()}
+	r.measurements, r.endMeasurements = context.WithCancel(context.Background())
 	if err := placement.Start(r); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -43,6 +50,7 @@ func New(env *world.Environment, catalog *Catalog, placement Placement) (*Regist
 // Close ends every session and waits for every world to stop. It fails if one of those could not
 // save its edits.
 func (r *Registry) Close() error {
+	r.endMeasurements()
 	r.names.close()
 	// Now, so that a world that is slow to open holds up no other, and again for that one.
 	r.table.retireAll(ending.ShuttingDown())
@@ -103,10 +111,10 @@ func (r *Registry) StopAll(cause error) {
 	}
 }
 
-// Describe adds to a report where its world runs.
+// Describe adds to a report where its world runs, and its size in the store.
 func (r *Registry) Describe(report *pb.Report, err error) (*pb.Report, error) {
 	if err == nil {
-		r.placement.Describe(report)
+		r.describe(report, time.Now().Add(sizeWait))
 	}
 	return report, err
 }
@@ -123,13 +131,17 @@ func (r *Registry) List(ctx context.Context) (*pb.ListWorldsResponse, error) {
 
 func (r *Registry) listOwn(ctx context.Context) (reports []*pb.Report, _ error) {
 	for _, w := range r.All() {
-		report, err := r.Describe(w.Summary(ctx))
+		report, err := w.Summary(ctx)
 		switch {
 		case err == nil:
 			reports = append(reports, report)
 		case ctx.Err() != nil:
 			return nil, err
 		} // Otherwise the world has gone since it was listed.
+	}
+	deadline := time.Now().Add(sizeWait)
+	for _, report := range reports {
+		r.describe(report, deadline)
 	}
 	return reports, nil
 }

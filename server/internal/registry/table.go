@@ -28,6 +28,7 @@ type entry struct {
 	sessions  int
 	lingering *time.Timer
 	onRetire  func() // may be nil
+	stored    storedSize
 }
 
 func (e *entry) stopLingering() {
@@ -49,6 +50,16 @@ func (t *table) get(name string) (running, stopping *world.World) {
 		running = e.world
 	}
 	return running, t.stopping[name]
+}
+
+// storedSize returns nil unless the world of a name is running.
+func (t *table) storedSize(name string) *storedSize {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if e := t.running[name]; e != nil {
+		return &e.stored
+	}
+	return nil
 }
 
 func (t *table) list() (worlds []*world.World) {

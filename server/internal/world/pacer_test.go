@@ -60,7 +60,7 @@ func (noCache) Bytes() int  { return 0 }
 func (noCache) SetRoom(int) {}
 
 func startWorld(b *testing.B) *World {
-	env := &Environment{Limits: limits.Default(), Logger: slog.Default(), Capacity: capacity.NewShared(1<<30, noCache{}), Metrics: metrics.New()}
+	env := &Environment{Limits: limits.Default(), Logger: slog.Default(), Capacity: capacity.NewShared(limits.Default(), noCache{}), Metrics: metrics.New()}
 	w, err := New(env, "w", wire.WorldConfig{FrameRate: 60}, nil)
 	if err != nil {
 		b.Fatal(err)
