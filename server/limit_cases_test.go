@@ -179,6 +179,10 @@ var limitCases = map[string]limitCase{
 		}
 		return status.Convert(err).Message()
 	}},
+	"max-grace-seconds": {limit: 5, effect: "shortened", try: func(f *fixture, seconds int) string {
+		asked := time.Duration(seconds) * time.Second
+		return when(f.join(withGrace(&pb.Hello{}, asked)).welcome.GetGrace().AsDuration() < asked, "shortened")
+	}},
 	"max-window-bytes": {limit: 3000, within: 2900, past: 3001, effect: "held back", config: withAssets, try: func(f *fixture, size int) string {
 		p := f.join(&pb.Hello{WindowBytes: 1 << 20})
 		p.submit(spec(`id: 1 load_asset {path: "first"}`), spec(`id: 2 load_asset {path: "second"}`), delaySpec(lastID, time.Second))

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -56,6 +57,9 @@ type Config struct {
 	// AllowedHosts are the names, besides localhost, by which a loopback HTTP listener may be
 	// reached. AllowedOrigins are the other web origins that may open a WebSocket. "*" is any.
 	AllowedHosts, AllowedOrigins []string
+	// Heartbeat, if set, is how often a gRPC session and its client each send something, so that a dead
+	// client is noticed behind a proxy that answers HTTP/2's pings itself.
+	Heartbeat time.Duration
 	// Limits changes limits from their defaults, by the names that [Limits] lists.
 	Limits map[string]uint64
 
@@ -87,14 +91,15 @@ func Limits() []Limit {
 
 // Server is a set of worlds and the services that reach them.
 type Server struct {
-	env      *world.Environment
-	log      *logs.Queue
-	security security
-	backend  backend
-	health   *health.Server
-	grpc     *grpc.Server
-	http     *http.Server
-	sockets  *websocket.Handler
+	env       *world.Environment
+	log       *logs.Queue
+	security  security
+	backend   backend
+	health    *health.Server
+	grpc      *grpc.Server
+	http      *http.Server
+	sockets   *websocket.Handler
+	resumable *session.Resumable
 
 	// cutoff ends when a shutdown stops waiting for clients.
 	cutoff       context.Context
@@ -102,6 +107,8 @@ type Server struct {
 	shutdownOnce sync.Once
 	shutdownErr  error
 }
+
+const leastHeartbeat = 10 * time.Millisecond
 
 // New opens the data folder and starts its worlds, and one named "default", or else joins its
 // cluster. The caller must call Shutdown.
@@ -114,6 +121,9 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.Heartbeat != 0 && config.Heartbeat < leastHeartbeat {
+		return nil, fmt.Errorf("--heartbeat is %v; it must be at least %v, or 0 for none", config.Heartbeat, leastHeartbeat)
+	}
 	s := &Server{log: logs.NewQueue(cmp.Or(config.Logger, slog.New(slog.DiscardHandler)).Handler()), health: health.NewServer()}
 	s.env = &world.Environment{Limits: inForce, Logger: s.log.Logger(), Metrics: metrics.New()}
 	s.backend.env = s.env
@@ -125,8 +135,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s.cutoff, s.cut = context.WithCancel(context.Background())
-	host := session.Host{Env: s.env, Worlds: s.backend.registry}
+	s.resumable = session.NewResumable()
+	host := session.Host{Env: s.env, Worlds: s.backend.registry, Resumable: s.resumable}
 	s.sockets = &websocket.Handler{Host: host, Gate: s.security.gate, AllowsOrigin: s.security.origins.has, Cutoff: s.cutoff}
+	host.Heartbeat = config.Heartbeat // Only now, since WebSockets have their own.
 	s.grpc, s.http = s.newGRPCServer(host), s.newHTTPServer(host)
 	s.addMetrics()
 	go s.followLoops(s.cutoff, s.backend.registry.Stalled)
@@ -209,6 +221,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 			_ = s.http.Close() // Its error would be about the listener, which is closed.
 		}
 		s.sockets.Close()
+		s.resumable.Close()
 		s.cut()
 		s.shutdownErr = errors.Join(unsaved, s.backend.close())
 		s.env.Logger.Info("stopped")

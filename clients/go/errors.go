@@ -103,18 +103,20 @@ type EndReason string //nolint:errname // an enumeration first, like syscall.Err
 
 // The reasons for which a session ends.
 const (
-	ErrClosed       EndReason = "CLOSED"        // by Session.Close
-	ErrDisconnected EndReason = "DISCONNECTED"  // the connection failed, or ended with no reason given
-	ErrUnknownWorld EndReason = "UNKNOWN_WORLD" // there is no such world
-	ErrOtherConfig  EndReason = "OTHER_CONFIG"  // the world to create exists with another config
-	ErrSlowReader   EndReason = "SLOW_READER"   // the client did not keep up with its events
-	ErrKicked       EndReason = "KICKED"        // by Admin.DisconnectOwner
-	ErrWorldDeleted EndReason = "WORLD_DELETED" // by Admin.DeleteWorld
-	ErrShutdown     EndReason = "SHUTDOWN"      // the server is shutting down
-	ErrWorldFailed  EndReason = "WORLD_FAILED"  // the world met an internal error
-	ErrInternal     EndReason = "INTERNAL"      // the session or call met one
-	ErrBadRequest   EndReason = "BAD_REQUEST"   // a request was malformed, such as in its WorldConfig
-	ErrSessionLimit EndReason = "LIMIT"         // the session goes past one of the server's limits
+	ErrClosed          EndReason = "CLOSED"        // by Session.Close
+	ErrDisconnected    EndReason = "DISCONNECTED"  // the connection failed, or ended with no reason given
+	ErrUnknownWorld    EndReason = "UNKNOWN_WORLD" // there is no such world
+	ErrOtherConfig     EndReason = "OTHER_CONFIG"  // the world to create exists with another config
+	ErrSlowReader      EndReason = "SLOW_READER"   // the client did not keep up with its events
+	ErrKicked          EndReason = "KICKED"        // by Admin.DisconnectOwner
+	ErrSessionReplaced EndReason = "REPLACED"      // another connection has taken the session's place
+	ErrResumeFailed    EndReason = "RESUME_FAILED" // the session ended while its connection was lost
+	ErrWorldDeleted    EndReason = "WORLD_DELETED" // by Admin.DeleteWorld
+	ErrShutdown        EndReason = "SHUTDOWN"      // the server is shutting down
+	ErrWorldFailed     EndReason = "WORLD_FAILED"  // the world met an internal error
+	ErrInternal        EndReason = "INTERNAL"      // the session or call met one
+	ErrBadRequest      EndReason = "BAD_REQUEST"   // a request was malformed, such as in its WorldConfig
+	ErrSessionLimit    EndReason = "LIMIT"         // the session goes past one of the server's limits
 
 	ErrIssuerUnavailable EndReason = "ISSUER_UNAVAILABLE" // the key of a signed token cannot be fetched at the moment
 

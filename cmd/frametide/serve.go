@@ -72,6 +72,7 @@ With --etcd and --postgres, any number of servers act as one.`,
 	flags.StringVar(&o.config.TLSClientCAFile, "tls-client-ca", "", "PEM `file` of authorities; every client then needs a certificate from one")
 	flags.StringSliceVar(&o.config.AllowedOrigins, "allow-origin", nil, "other web `origins` that may open a WebSocket, such as http://localhost:5173")
 	flags.StringSliceVar(&o.config.AllowedHosts, "allow-host", nil, "other `names` than localhost by which a loopback --http may be reached")
+	flags.DurationVar(&o.config.Heartbeat, "heartbeat", 0, "`interval` of gRPC sessions' own heartbeats, such as 5s, for a server behind a proxy")
 	o.cluster.addFlags(flags)
 	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "least `level` to log: debug, info, warn or error")
 	flags.BoolVar(&o.exitWithStdin, "exit-with-stdin", false, "shut down when standard input ends, so that the server does not outlive the process that holds its pipe")

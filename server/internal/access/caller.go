@@ -92,7 +92,7 @@ func (c Caller) ActAs(ctx context.Context, least Role) (context.Context, error) 
 	if err := Require(ctx, least); err != nil {
 		return nil, err
 	}
-	return c.Grant.Bind(ctx), nil
+	return c.Grant.Bind(context.WithValue(ctx, grantKey{}, c.Grant)), nil
 }
 
 // TakeSlot counts an open call or WebSocket, whether or not it ever sends a request.

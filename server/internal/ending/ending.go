@@ -50,6 +50,8 @@ var (
 	RateLimited     = define(codes.ResourceExhausted, "RATE_LIMITED")
 	SlowReader      = define(codes.ResourceExhausted, "SLOW_READER")
 	Kicked          = define(codes.Aborted, "KICKED")
+	Replaced        = define(codes.Aborted, "REPLACED")
+	ResumeFailed    = define(codes.FailedPrecondition, "RESUME_FAILED")
 	WorldDeleted    = define(codes.Unavailable, "WORLD_DELETED")
 	Shutdown        = define(codes.Unavailable, "SHUTDOWN")
 	StorageFailed   = define(codes.Unavailable, "STORAGE")
@@ -60,6 +62,9 @@ var (
 	// IssuerUnavailable says that a signed token cannot be checked, since its key cannot be fetched.
 	IssuerUnavailable = define(codes.Unavailable, "ISSUER_UNAVAILABLE")
 )
+
+// ErrSilent ends a stream whose heartbeats have stopped. It is no ending, since only the connection is lost.
+var ErrSilent = status.Error(codes.Unavailable, "the client sent nothing for three heartbeat intervals")
 
 // Errorf returns the ending as a status error.
 func (e Ending) Errorf(format string, args ...any) error {

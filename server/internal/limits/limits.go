@@ -23,6 +23,7 @@ type Limits struct {
 	ResponseBytes      int
 	OutboxBytes        int
 	Stall              time.Duration
+	Grace              time.Duration
 	DefaultWindowBytes int
 	WindowBytes        int
 	Worlds             int
@@ -47,6 +48,7 @@ func Default() *Limits {
 		ResponseBytes:      1 << 20,
 		OutboxBytes:        8 << 20,
 		Stall:              30 * time.Second,
+		Grace:              5 * time.Minute,
 		DefaultWindowBytes: 1 << 20,
 		WindowBytes:        4 << 20,
 		Worlds:             1024,
@@ -68,8 +70,8 @@ func Default() *Limits {
 type Entry struct {
 	Name  string
 	Usage string
-	// most is the highest value that the code can honour.
-	most uint64
+	// least and most are the lowest and highest values that the code can honour.
+	least, most uint64
 	// One of these points at it.
 	count   *int
 	seconds *time.Duration
@@ -92,11 +94,17 @@ func (e Entry) set(value uint64) {
 }
 
 func count(name string, at *int, most uint64, usage string) Entry {
-	return Entry{Name: name, Usage: usage, most: min(most, math.MaxInt), count: at}
+	return Entry{Name: name, Usage: usage, least: 1, most: min(most, math.MaxInt), count: at}
 }
 
 func seconds(name string, at *time.Duration, most time.Duration, usage string) Entry {
-	return Entry{Name: name, Usage: usage, most: uint64(most / time.Second), seconds: at}
+	return Entry{Name: name, Usage: usage, least: 1, most: uint64(most / time.Second), seconds: at}
+}
+
+// orNone lets a limit be 0.
+func (e Entry) orNone() Entry {
+	e.least = 0
+	return e
 }
 
 // Entries lists the limits of l.
@@ -150,6 +158,7 @@ func (l *Limits) Entries() []Entry {
 		count("max-cache-bytes", &c.CacheBytes, huge, "size of the chunks and meshes that the server keeps cached"),
 		count("max-outbox-bytes", &l.OutboxBytes, large, "unread events at which an owner is paused"),
 		seconds("max-stall-seconds", &l.Stall, 365*day, "how long an owner may leave a full outbox unread"),
+		seconds("max-grace-seconds", &l.Grace, day, "how long a session may wait for its client to resume, or 0 to grant no grace").orNone(),
 		count("default-window-bytes", &l.DefaultWindowBytes, large, "bulk in flight to an owner that names no window"),
 		count("max-window-bytes", &l.WindowBytes, large, "bulk in flight to any owner"),
 		count("max-worlds", &l.Worlds, large, "worlds on the server"),
@@ -174,8 +183,8 @@ func New(changes map[string]uint64) (*Limits, error) {
 			return nil, fmt.Errorf("there is no limit named %q", name)
 		}
 		e, value := entries[i], changes[name]
-		if value < 1 || value > e.most {
-			return nil, fmt.Errorf("%s is %d; it must be from 1 to %d", name, value, e.most)
+		if value < e.least || value > e.most {
+			return nil, fmt.Errorf("%s is %d; it must be from %d to %d", name, value, e.least, e.most)
 		}
 		e.set(value)
 	}

@@ -30,6 +30,9 @@ type Metrics struct {
 	// Registry serves them, and takes more.
 	Registry *prometheus.Registry
 
+	AwaySessions prometheus.Gauge
+	Resumes      prometheus.Counter
+
 	frameTime, frameLateness prometheus.Histogram
 	// completions is by reason, where 0 is success.
 	completions [reasonCount]prometheus.Counter
@@ -67,6 +70,8 @@ func New() *Metrics {
 			m.completions[reason] = completions.WithLabelValues(outcome.String(), name)
 		}
 	}
+	m.AwaySessions = add.NewGauge(prometheus.GaugeOpts(named("away_sessions", "Sessions that have lost their connection, and are within their grace.")))
+	m.Resumes = add.NewCounter(prometheus.CounterOpts(named("resumes_total", "Times that a session went on over a new connection.")))
 	m.sessionEnds = m.NewCounters("sessions_ended_total", "Sessions that ended or were refused.", "reason")
 	for _, reason := range append(ending.Reasons(), ending.PlainReasons...) {
 		m.sessionEnds.WithLabelValues(reason)

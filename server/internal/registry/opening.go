@@ -84,6 +84,12 @@ func (r *Registry) locate(ctx context.Context, name string) (*world.World, error
 	return nil, r.placement.Locate(ctx, name)
 }
 
+// Locate fails if the world of a name, where empty means the default one, is another server's. It opens none.
+func (r *Registry) Locate(ctx context.Context, name string) error {
+	_, err := r.locate(ctx, cmp.Or(name, DefaultWorld))
+	return err
+}
+
 // Find returns the world of a name, where empty means the default one. It opens one that is saved.
 func (r *Registry) Find(ctx context.Context, name string) (*world.World, error) {
 	name = cmp.Or(name, DefaultWorld)

@@ -65,7 +65,9 @@ func startHost(t testing.TB, logger *slog.Logger, inForce *limits.Limits, folder
 			t.Errorf("%d bytes stay reserved", held)
 		}
 	})
-	return session.Host{Env: env, Worlds: worlds}, engine
+	resumable := session.NewResumable()
+	t.Cleanup(resumable.Close)
+	return session.Host{Env: env, Worlds: worlds, Resumable: resumable}, engine
 }
 
 func startWith(t testing.TB, log io.Writer, others ...world.OpenDriver) session.Host {

@@ -1,12 +1,18 @@
 package session
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // identity is who a call turned out to be, for the line that its transport logs.
 type identity struct {
 	world, client string
 	owner         uint64
 	known         bool
+	// resumed says that the call took over a session, and away is the grace that began when it ended.
+	resumed bool
+	away    time.Duration
 }
 
 type identityKey struct{}
@@ -29,12 +35,20 @@ func (i *identity) set(world string, owner uint64, client string) {
 
 // LogFields returns the world, owner and client of a call that has ended, as far as it had them.
 func LogFields(ctx context.Context) []any {
-	switch i := identityOf(ctx); {
-	case !i.known:
+	i := identityOf(ctx)
+	if !i.known {
 		return nil
-	case i.owner == 0:
-		return []any{"world", i.world, "client", i.client}
-	default:
-		return []any{"world", i.world, "owner", i.owner, "client", i.client}
 	}
+	fields := []any{"world", i.world}
+	if i.owner != 0 {
+		fields = append(fields, "owner", i.owner)
+	}
+	fields = append(fields, "client", i.client)
+	if i.resumed {
+		fields = append(fields, "resumed", true)
+	}
+	if i.away > 0 {
+		fields = append(fields, "grace", i.away)
+	}
+	return fields
 }

@@ -2,10 +2,10 @@ package session
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/frametide/frametide/server/internal/capacity"
+	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/limits"
 )
 
@@ -17,43 +17,51 @@ type response struct {
 	bulkBytes uint64
 }
 
-// responseOverheadBytes counts the queue's own memory, which matters when responses are
-// tiny.
-const responseOverheadBytes = 64
+// sizeBytes counts the queue's own memory too, which matters when responses are tiny.
+func (r response) sizeBytes() int {
+	const overheadBytes = 64
+	return len(r.data) + overheadBytes
+}
 
-// outbox carries responses from a world's loop to a session's writer. The loop never
-// waits for it, but stops feeding one that is full.
+// outbox carries responses from a world's loop to a session's writer. The loop never waits for it, but
+// stops feeding one that is full. This file has the loop's side, and outbox_client.go the client's.
 type outbox struct {
 	limits *limits.Limits
-	// account is charged for what is queued.
+	// account is charged for what is queued or kept.
 	account *capacity.Account
 	// onRoom is called when the outbox stops being full, or a window that was wanted has room.
 	onRoom func()
-	// bulkDelivered is how much of the session's bulk has left its window.
-	bulkDelivered atomic.Uint64
-	windowWanted  atomic.Bool
-	// stalled is closed when a client has left a full or closed outbox unread too long.
-	stalled chan struct{}
+	// giveUp ends the session, when its client will not read the rest. It must not block.
+	giveUp func(final error)
+	// keeps says that a response stays until its receipt, so that it can be sent again.
+	keeps bool
 
-	mu        sync.Mutex
-	changed   sync.Cond
-	queue     []response
-	sizeBytes int
-	full      bool
-	closed    bool
-	final     error
-	stall     *time.Timer
-
-	// With acks, bulk leaves the window when it is acknowledged instead of when it is sent.
-	acks     bool
-	acked    uint64
-	unacked  []response // without their data
-	bulkSent uint64
+	mu      sync.Mutex
+	changed sync.Cond
+	// kept has the responses that wait for a receipt, and queue those that wait to be sent.
+	kept, queue []response
+	sizeBytes   int
+	full        bool
+	closed      bool
+	final       error
+	stall       *time.Timer
+	window      window
+	// writer is nil while the client is away.
+	writer *writer
+	// sentUpTo is the highest sequence that a writer has taken, and droppedUpTo that which has left kept.
+	sentUpTo, droppedUpTo uint64
+	// leaving says that the client will wait for no receipt's sake, nor resume for the last events.
+	leaving bool
 }
 
-func newOutbox(limits *limits.Limits, account *capacity.Account, acks bool, onRoom func()) *outbox {
-	o := &outbox{limits: limits, account: account, acks: acks, onRoom: onRoom, stalled: make(chan struct{})}
+func newOutbox(s *session, acks, keeps bool, giveUp func(error)) *outbox {
+	wake := s.seat.World.Wake
+	o := &outbox{
+		limits: s.host.Env.Limits, account: s.account, onRoom: wake, giveUp: giveUp, keeps: keeps,
+		window: window{acks: acks, onRoom: wake},
+	}
 	o.changed.L = &o.mu
+	o.writer = &writer{outbox: o}
 	return o
 }
 
@@ -62,6 +70,9 @@ func newOutbox(limits *limits.Limits, account *capacity.Account, acks bool, onRo
 func (o *outbox) limitBytes() int {
 	return min(o.limits.OutboxBytes, max(o.account.BufferBytes(), cutBytes))
 }
+
+// congestedBytes leaves most of the outbox for what the owner has asked for itself.
+func (o *outbox) congestedBytes() int { return o.limitBytes() / 4 }
 
 func (o *outbox) size() int {
 	o.mu.Lock()
@@ -74,6 +85,16 @@ func (o *outbox) resize(sizeBytes int) {
 	o.sizeBytes = sizeBytes
 }
 
+// shrink is for responses that have reached the client, or are given up.
+func (o *outbox) shrink(byBytes int) {
+	o.resize(max(o.sizeBytes-byBytes, 0))
+	if o.full && o.sizeBytes <= o.limitBytes()/2 {
+		o.full = false
+		o.onRoom()
+	}
+	o.restartStall()
+}
+
 // push queues a response, and reports whether the outbox is now full.
 func (o *outbox) push(r response) (full bool) {
 	o.mu.Lock()
@@ -82,12 +103,12 @@ func (o *outbox) push(r response) (full bool) {
 		return false
 	}
 	o.queue = append(o.queue, r)
-	o.resize(o.sizeBytes + len(r.data) + responseOverheadBytes)
-	if !o.full && o.sizeBytes >= o.limitBytes() {
-		o.full = true
-		o.watchStall()
+	o.resize(o.sizeBytes + r.sizeBytes())
+	o.full = o.full || o.sizeBytes >= o.limitBytes()
+	if o.stall == nil {
+		o.restartStall()
 	}
-	o.changed.Signal()
+	o.changed.Broadcast()
 	return o.full
 }
 
@@ -99,10 +120,9 @@ func (o *outbox) isFull() bool {
 	return o.full && !o.closed
 }
 
-// isCongested reports whether the outbox, with what is about to be added, holds a quarter of what it may.
-// The rest is kept for what the owner has asked for itself.
+// isCongested counts what is about to be added too.
 func (o *outbox) isCongested(pendingBytes int) bool {
-	return o.size()+pendingBytes > o.limitBytes()/4
+	return o.size()+pendingBytes > o.congestedBytes()
 }
 
 // isOverfull reports whether the outbox holds twice what it should.
@@ -118,99 +138,72 @@ func (o *outbox) close(final error) {
 	defer o.mu.Unlock()
 	if !o.closed {
 		o.closed, o.final = true, final
-		o.watchStall()
-		o.changed.Signal()
+		o.restartStall()
+		o.giveUpIfUnwanted()
+		o.changed.Broadcast()
 		o.onRoom()
 	}
 }
 
-// discard closes the outbox of a client that has gone.
-func (o *outbox) discard() {
+// discard closes the outbox of a session that has ended, and returns the last sequence in it.
+func (o *outbox) discard() (lastSequence uint64) {
 	o.close(nil)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.queue = nil
-	o.resize(0)
-	o.watchStall()
+	lastSequence = o.sentUpTo
+	if n := len(o.queue); n > 0 {
+		lastSequence = max(lastSequence, o.queue[n-1].sequence)
+	}
+	o.kept, o.queue, o.writer = nil, nil, nil
+	o.shrink(o.sizeBytes)
+	o.changed.Broadcast()
+	return lastSequence
 }
 
-// watchStall restarts the timeout on the client's reading, or stops it if nothing depends on the client.
-func (o *outbox) watchStall() {
-	if o.stall != nil && !o.stall.Stop() {
-		return // It has fired.
-	}
-	o.stall = nil
-	if (o.full || o.closed) && o.sizeBytes > 0 {
-		o.stall = time.AfterFunc(o.limits.Stall, func() { close(o.stalled) })
-	}
-}
+// owesLastEvents reports whether a closed outbox is to wait for receipts, and for a resume. Only a
+// session that has half-closed and finished does: any other ending says that events may be missing.
+func (o *outbox) owesLastEvents() bool { return o.keeps && o.final == nil && !o.leaving }
 
-// drain sends responses until the outbox is closed and empty, and returns its final error.
-func (o *outbox) drain(send func([]byte) error) error {
-	for {
-		r, open := o.next()
-		if !open {
-			return o.final
-		}
-		if err := send(r.data); err != nil {
-			return err
-		}
-		o.sent(r)
+func (o *outbox) giveUpIfUnwanted() {
+	if o.closed && o.writer == nil && !o.owesLastEvents() {
+		o.giveUp(o.final)
 	}
 }
 
-func (o *outbox) next() (r response, open bool) {
+// awaitsClient reports whether something is held up until the client reads, or sends a receipt.
+func (o *outbox) awaitsClient() bool {
+	switch {
+	case o.sizeBytes == 0:
+		return false
+	case o.writer == nil:
+		return o.full && !o.closed
+	default:
+		return o.full || o.closed || o.keeps && o.sizeBytes > o.congestedBytes()
+	}
+}
+
+// restartStall restarts the timeout on the client's reading, or stops it if nothing depends on the client.
+func (o *outbox) restartStall() {
+	if o.stall != nil {
+		o.stall.Stop()
+		o.stall = nil
+	}
+	if o.awaitsClient() {
+		o.stall = time.AfterFunc(o.limits.Stall, o.stalled)
+	}
+}
+
+func (o *outbox) stalled() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.queue) == 0 {
-		if o.closed {
-			return response{}, false
-		}
-		o.changed.Wait()
-	}
-	r, o.queue[0] = o.queue[0], response{}
-	o.queue = o.queue[1:]
-	return r, true
-}
-
-func (o *outbox) sent(r response) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.resize(max(o.sizeBytes-len(r.data)-responseOverheadBytes, 0))
-	if o.full && o.sizeBytes <= o.limitBytes()/2 {
-		o.full = false
-		o.onRoom()
-	}
-	o.watchStall()
-	if r.bulkBytes > o.bulkSent {
-		o.bulkSent = r.bulkBytes
-		o.unacked = append(o.unacked, response{sequence: r.sequence, bulkBytes: r.bulkBytes})
-		o.releaseWindow()
-	}
-}
-
-// ack notes that the client has handled the responses up to a sequence number.
-func (o *outbox) ack(sequence uint64) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.acked = max(o.acked, sequence)
-	o.releaseWindow()
-}
-
-// stopAcks is for a client that has half-closed, and so can send none.
-func (o *outbox) stopAcks() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.acks = false
-	o.releaseWindow()
-}
-
-func (o *outbox) releaseWindow() {
-	for len(o.unacked) > 0 && (!o.acks || o.unacked[0].sequence <= o.acked) {
-		o.bulkDelivered.Store(o.unacked[0].bulkBytes)
-		o.unacked = o.unacked[1:]
-		if o.windowWanted.Swap(false) {
-			o.onRoom()
-		}
+	switch stall := o.limits.Stall; {
+	case o.writer == nil:
+		o.giveUp(ending.SlowReader.Errorf(
+			"its outbox filled (max-outbox-bytes) while the client was away, and stayed full for %v (max-stall-seconds)", stall))
+	case len(o.kept) > 0 && len(o.queue) == 0:
+		o.giveUp(ending.SlowReader.Errorf(
+			"the client confirmed no response for %v (max-stall-seconds); with a grace it must send received", stall))
+	default:
+		o.giveUp(ending.SlowReader.Errorf("the client read nothing for %v (max-stall-seconds) while its events waited", stall))
 	}
 }

@@ -1,155 +1,131 @@
 package session
 
 import (
-	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/frametide/frametide/server/internal/ending"
-	"github.com/frametide/frametide/server/internal/lockstep"
 	"github.com/frametide/frametide/server/internal/wire"
-	"github.com/frametide/frametide/server/internal/world"
 )
 
-// reader passes a stream's requests to the world.
+// relieveAfter is how long a reader waits for the world to take a request before another goroutine goes on
+// reading, so that pings and receipts are heard. A goroutine for each job would slow every request.
+const relieveAfter = 20 * time.Millisecond
+
+// reader is the goroutine that reads a connection's requests.
 type reader struct {
-	*session
-	decoder *wire.Decoder
-	outbox  *outbox
+	*connection
+	relief *time.Timer
 }
 
-// errLeft is how a reader ends the session of a client that has asked to leave.
-var errLeft = errors.New("the client has left")
-
-// read goes on until the client's last request, or until the session ends. An error ends the session
-// at once.
-func (r reader) read(ctx context.Context, stream Stream, first []byte) error {
-	refusal := r.accept(ctx, first, true)
-	for refusal == nil && ctx.Err() == nil {
-		request, err := stream.Recv()
-		switch {
-		case err == nil:
-			refusal = r.accept(ctx, request, false)
-		case errors.Is(err, io.EOF) || ending.IsAny(err):
-			refusal = err
-		default:
-			return err
+// startReader reads on from a request that has been read already, unless that is nil.
+func (c *connection) startReader(first *request) {
+	go c.guard(func() {
+		r := reader{connection: c}
+		for more := first == nil || r.handle(*first); more && r.awaitRoom(); {
+			more = r.readOne()
 		}
-	}
-	r.outbox.stopAcks()
-	// A refusal queues like a request, so the client hears what came of its earlier ones.
-	last := &world.Batch{Last: true, Leaves: errors.Is(refusal, errLeft)}
-	if !last.Leaves && !errors.Is(refusal, io.EOF) {
-		last.Refusal = refusal
-	}
-	if r.member.TakesTurns() && !errors.Is(refusal, io.EOF) {
-		// The next round may be far off, so a participant's stream ends now. Its owner leaves in that round.
-		if last.Leaves {
-			r.member.LeaveInTurn()
-		}
-		return refusal
-	}
-	return r.member.Submit(ctx, last)
+	})
 }
 
-// accept passes all of a request on, or returns why none of its tasks may start. After a request that
-// says it is the last, it returns io.EOF or errLeft.
-func (r reader) accept(ctx context.Context, request []byte, first bool) error {
-	if !first {
-		// A process that wakes from a pause could otherwise take a request before it has noticed that
-		// the world is another server's by now.
-		if err := r.host.Worlds.Check(); err != nil {
-			return err
-		}
-	}
-	if err := r.host.checkSize(request); err != nil {
-		return err
-	}
-	header, err := wire.ReadHeader(request)
-	if err != nil {
-		return unreadable(err)
-	}
-	if header.Hello != nil && !first {
-		return ending.BadRequest.Errorf("hello is allowed only in the first request")
-	}
-	if header.Ack != 0 {
-		r.outbox.ack(header.Ack)
-	}
-	b, err := r.decode(ctx, r.decoder, request)
-	if err != nil {
-		return err
-	}
-	b.OutOfTurn = header.OutOfTurn
-	if len(b.Tasks) == 0 {
-		b.Discard()
-	} else if err := r.member.Submit(ctx, b); err != nil {
-		return err
-	}
-	if header.Turn != nil {
-		turn := lockstep.Turn{GaveUp: header.Turn.GetGaveUp(), Done: header.Turn.GetDone()}
-		// Leaving or half-closing ends the turn too. Ending it first would let a round begin in between.
-		if !header.Leave && !header.HalfClose {
-			turn.After = header.Turn.GetAfter()
-		}
-		r.member.EndTurn(turn)
-	}
+// readOne reports whether this goroutine is to read another request.
+func (r *reader) readOne() (more bool) {
+	data, err := r.stream.Recv()
+	r.pulse.heard.Store(true)
 	switch {
-	case header.Leave:
-		return errLeft
-	case header.HalfClose:
-		return io.EOF
-	}
-	return nil
-}
-
-// largeRequestBytes is where a request can take a millisecond to decode. Smaller ones never wait for
-// a lane or for memory, so that an owner can always cancel.
-const largeRequestBytes = 4 << 10
-
-// decode makes a batch of a request's tasks. A large one is charged to the owner until it has started.
-func (s *session) decode(ctx context.Context, decoder *wire.Decoder, request []byte) (b *world.Batch, err error) {
-	b = world.NewBatch()
-	if len(request) <= largeRequestBytes {
-		b.Tasks, err = decoder.AppendTasks(b.Tasks, request)
-	} else {
-		reserved := decoder.MostBytes(request)
-		settle, ended := s.account.Await(ctx, reserved)
-		if ended != nil {
-			return nil, ending.OfContext(ctx)
+	case errors.Is(err, io.EOF):
+		r.stopReading()
+		if !r.hasHalfClosed.Load() {
+			r.pass(request{header: wire.Header{HalfClose: true}}, false)
 		}
-		b.Done = func() {
-			s.account.Release(reserved)
-			settle()
+		return false
+	case err != nil && !ending.IsAny(err):
+		r.end(err)
+		return false
+	}
+	next := request{data: data, refusal: err}
+	if err == nil {
+		next.header, next.refusal = r.session.host.readHeader(data)
+	}
+	if next.refusal == nil && next.header.Hello != nil {
+		next.refusal = ending.BadRequest.Errorf("hello is allowed only in the first request")
+	}
+	if next.refusal != nil {
+		r.stopReading()
+		r.pass(request{refusal: next.refusal}, false)
+		return false
+	}
+	r.spendOldTokens()
+	return r.handle(next)
+}
+
+func (r *reader) stopReading() {
+	r.pulse.deaf.Store(true)
+	r.writer.expect(receiptsEnded)
+}
+
+// handle acts on a request, and reports as readOne does.
+func (r *reader) handle(next request) (more bool) {
+	header := next.header
+	if header.Ack != 0 || header.Received != 0 {
+		r.session.outbox.confirm(header.Received, header.Ack)
+	}
+	if header.HalfClose {
+		r.hasHalfClosed.Store(true)
+	}
+	if header.IsCounted() {
+		return r.pass(next, true)
+	}
+	r.answer(header.Ping)
+	return true
+}
+
+// pass gives a request to the intake, and reports whether this goroutine is still the reader.
+func (r *reader) pass(next request, readOn bool) (isReader bool) {
+	in := r.session.intake
+	mustApply := in.take(r.ctx, next)
+	r.answer(next.header.Ping) // After take, so that the pong counts this request.
+	switch {
+	case !mustApply:
+		return true
+	case !readOn:
+		in.apply(next)
+		return false
+	case r.relief == nil:
+		c := r.connection
+		r.relief = time.AfterFunc(relieveAfter, func() { c.startReader(nil) })
+	default:
+		r.relief.Reset(relieveAfter)
+	}
+	in.apply(next)
+	return r.relief.Stop()
+}
+
+// awaitRoom waits while too many requests are queued, and reports whether the connection is still in use.
+func (r *reader) awaitRoom() bool {
+	moved := r.session.intake.blocked()
+	if moved == nil {
+		return r.ctx.Err() == nil
+	}
+	r.pulse.deaf.Store(true)
+	defer r.pulse.deaf.Store(false)
+	r.writer.expect(receiptsWait)
+	defer r.writer.expect(receiptsCome)
+	// A client whose pings go unread would take the connection for dead.
+	const reassureEvery = 2 * time.Second
+	reassure := time.NewTicker(reassureEvery)
+	defer reassure.Stop()
+	for ; moved != nil; moved = r.session.intake.blocked() {
+		select {
+		case <-moved:
+		case <-reassure.C:
+			if r.pulse.expected.Load() {
+				r.writer.heartbeat()
+			}
+		case <-r.ctx.Done():
+			return false
 		}
-		s.host.Convert(ctx, len(request), func() { b.Tasks, err = decoder.AppendTasks(b.Tasks, request) })
-		unused := max(reserved-decoder.DecodedBytes(request), 0)
-		s.account.Release(unused)
-		reserved -= unused
 	}
-	if err != nil {
-		b.Discard()
-		return nil, unreadable(err)
-	}
-	b.SizeBytes = decoder.DecodedBytes(request)
-	return b, nil
-}
-
-// Convert runs work on a message, such as decoding it or putting it in JSON. A large one waits for a
-// lane, so that clients cannot take the processors from the frames.
-func (h Host) Convert(ctx context.Context, sizeBytes int, work func()) {
-	h.Env.Capacity.Lanes.Do(ctx, sizeBytes > largeRequestBytes, work)
-}
-
-func (h Host) checkSize(request []byte) error {
-	if limit := h.Env.Limits.RequestBytes; len(request) > limit {
-		return ending.OverLimit.Errorf("the request has %d bytes; the limit is %d (max-request-bytes)", len(request), limit)
-	}
-	return nil
-}
-
-func unreadable(err error) error {
-	if errors.Is(err, wire.ErrTooManyMessages) {
-		return ending.OverLimit.Errorf("%v", err)
-	}
-	return ending.BadRequest.Errorf("the request cannot be read: %v", err)
+	return r.ctx.Err() == nil
 }

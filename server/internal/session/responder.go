@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/frametide/frametide/internal/version"
 	"github.com/frametide/frametide/kernel"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/wire"
@@ -32,6 +31,7 @@ type responder struct {
 	encoder     *wire.Encoder
 	outbox      *outbox
 	windowBytes int
+	welcome     func(ownerID uint64) *pb.Welcome
 
 	// pending is the response that is being written.
 	pending   []byte
@@ -40,21 +40,17 @@ type responder struct {
 	bulkBytes uint64  // ever encoded
 }
 
-func newResponder(s *session) *responder {
-	w, limits, window := s.seat.World, s.host.Env.Limits, int(s.hello.GetWindowBytes())
+func newResponder(s *session, out *outbox, welcome func(ownerID uint64) *pb.Welcome) *responder {
+	limits := s.host.Env.Limits
 	return &responder{
-		session: s, encoder: w.Encoder(),
-		outbox:      newOutbox(limits, s.account, window > 0 && !w.Config().Manual, w.Wake),
-		windowBytes: min(cmp.Or(window, limits.DefaultWindowBytes), limits.WindowBytes),
+		session: s, encoder: s.seat.World.Encoder(), outbox: out, welcome: welcome,
+		windowBytes: min(cmp.Or(int(s.hello.GetWindowBytes()), limits.DefaultWindowBytes), limits.WindowBytes),
 	}
 }
 
 func (r *responder) Begin(ownerID uint64) (err error) {
-	seat := r.session.seat
-	r.pending, err = wire.AppendWelcome(r.pending, &pb.Welcome{
-		OwnerId: ownerID, World: seat.World.Name(), Config: seat.World.Config().Proto(), ServerVersion: version.String(),
-		Created: seat.Created, Limits: r.session.host.Env.Limits.ByName(),
-	})
+	r.pending, err = wire.AppendWelcome(r.pending, r.welcome(ownerID))
+	r.welcome = nil // It would keep the first connection in memory.
 	if err != nil {
 		return r.session.unsendable(err)
 	}
@@ -87,6 +83,10 @@ func (r *responder) Flush(now kernel.Now) (full bool) {
 // so much memory from the outbox's count.
 func (r *responder) takePending() []byte {
 	data := r.pending
+	if r.outbox.keeps {
+		r.pending = data[:0]
+		return copyToKeep(data)
+	}
 	if len(data) < cutBytes || len(data) < cap(data)/2 {
 		r.pending = data[:0]
 		return slices.Clone(data)
@@ -97,14 +97,14 @@ func (r *responder) takePending() []byte {
 
 func (r *responder) HasRoom(sizeBytes int) bool {
 	fits := func() bool {
-		inFlight := int(r.bulkBytes - r.outbox.bulkDelivered.Load())
+		inFlight := int(r.bulkBytes - r.outbox.window.delivered.Load())
 		return inFlight == 0 || inFlight+sizeBytes <= r.windowBytes
 	}
 	if fits() {
 		return true
 	}
-	r.outbox.windowWanted.Store(true)
-	// Check again: the window may have opened before windowWanted was set, and then no wake-up follows.
+	r.outbox.window.wanted.Store(true)
+	// Check again: the window may have opened before wanted was set, and then no wake-up follows.
 	return fits()
 }
 

@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 	"runtime/debug"
+	"time"
 
 	"github.com/frametide/frametide/kernel"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
@@ -17,8 +18,11 @@ import (
 
 // Host runs the sessions of a server.
 type Host struct {
-	Env    *world.Environment
-	Worlds *registry.Registry
+	Env       *world.Environment
+	Worlds    *registry.Registry
+	Resumable *Resumable
+	// Heartbeat is the interval for the streams whose clients offer heartbeats, or 0 for none.
+	Heartbeat time.Duration
 }
 
 // session is a client that has a seat in a world. It has an owner once it has joined.
@@ -81,14 +85,15 @@ func permitGuest(request kernel.Request) *kernel.Problem {
 
 // guard turns a panic into an error. The interceptor that does so for a handler does not cover the
 // goroutines that it starts.
-func (h Host) guard(f func() error) (err error) {
+func (h Host) guard(f func()) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			h.Env.Logger.Error("session failed", "panic", cause, "stack", string(debug.Stack()))
 			err = ending.Internal.Errorf("the session failed; the server's log has the cause")
 		}
 	}()
-	return f()
+	f()
+	return nil
 }
 
 // unsendable is the ending of a session that has an event which cannot be encoded.

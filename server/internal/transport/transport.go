@@ -62,6 +62,8 @@ func (l *Loss) HowEnded(final error) string {
 		return "finished"
 	case ending.IsAny(final):
 		return ending.ReasonOf(final)
+	case errors.Is(final, ending.ErrSilent):
+		return TimedOut
 	case how != nil:
 		return *how
 	case status.Code(final) == codes.DeadlineExceeded:

@@ -3,6 +3,7 @@ package wire
 import (
 	"fmt"
 	"math"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
@@ -18,6 +19,9 @@ const (
 	responseEvents   = 2
 	responseSequence = 3
 	responseNow      = 4
+	responsePong     = 6
+	responseRequests = 7
+	responseFrameAge = 8
 )
 
 // Encoder writes the events and reports of one world.
@@ -173,6 +177,16 @@ func AppendWelcome(b []byte, welcome *pb.Welcome) ([]byte, error) {
 // FinishResponse adds the fields that every SessionResponse has.
 func FinishResponse(b []byte, sequence uint64, now kernel.Now) []byte {
 	return appendNow(appendVarint(b, responseSequence, sequence), responseNow, now)
+}
+
+// Pong encodes the SessionResponse that answers a ping.
+func Pong(ping, requests uint64, now kernel.Now, frameAge time.Duration) []byte {
+	b := appendNow(nil, responseNow, now)
+	b = appendVarint(appendVarint(b, responsePong, ping), responseRequests, requests)
+	if frameAge > 0 {
+		b = appendTime(b, responseFrameAge, kernel.Time{Seconds: int64(frameAge / time.Second), Nanos: int32(frameAge % time.Second)})
+	}
+	return b
 }
 
 func appendNow(b []byte, number byte, now kernel.Now) []byte {

@@ -27,6 +27,7 @@ type OwnerUsage struct {
 	// WaitingFor says why its work is put off, or is empty.
 	WaitingFor string
 	OutOfTurn  uint64
+	Away       bool
 }
 
 // Report converts a report of the encoder's world.
@@ -53,6 +54,7 @@ func (e *Encoder) Report(r *kernel.Report, usage Usage) *pb.Report {
 		report.Owners = append(report.Owners, &pb.OwnerReport{
 			OwnerId: o.ID, ClientName: o.Name, LiveTasks: uint64(o.LiveTasks), Tasks: taskReports(o.Tasks),
 			HeldBytes: uint64(used.HeldBytes), WorkerTime: durationpb.New(used.WorkerTime), WaitingFor: used.WaitingFor, OutOfTurn: used.OutOfTurn,
+			Away: used.Away,
 		})
 	}
 	if e.Config.Lockstep.On { // The order in which they joined is a matter of timing.

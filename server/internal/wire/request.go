@@ -25,7 +25,9 @@ const (
 	requestHalfClose = 4
 	requestLeave     = 5
 	requestTurn      = 6
+	requestPing      = 7
 	requestOutOfTurn = 8
+	requestReceived  = 9
 )
 
 // Header is the parts of a SessionRequest that are not tasks.
@@ -36,12 +38,24 @@ type Header struct {
 	Leave     bool
 	Turn      *pb.Turn // nil if there is none
 	OutOfTurn bool
+	Ping      uint64
+	Received  uint64
+	HasTasks  bool
 }
+
+// IsCounted reports whether the request has something for the world, and so must be applied exactly once.
+func (h Header) IsCounted() bool { return h.HasTasks || h.Turn != nil || h.HalfClose || h.Leave }
 
 // ReadHeader decodes a SessionRequest's Header.
 func ReadHeader(request []byte) (h Header, err error) {
 	whole := eachField(request, func(f *field) bool {
 		switch {
+		case f.isBytes(requestTasks):
+			h.HasTasks = true
+		case f.isVarint(requestPing):
+			h.Ping = f.varint
+		case f.isVarint(requestReceived):
+			h.Received = f.varint
 		case f.isVarint(requestAck):
 			h.Ack = f.varint
 		case f.isVarint(requestHalfClose):

@@ -52,7 +52,7 @@ func (w *World) ownerUsage(ownerID uint64) (usage wire.OwnerUsage) {
 	if m := w.members.find(ownerID); m != nil {
 		m.recount()
 		usage.HeldBytes, usage.WorkerTime = m.account.Usage()
-		usage.WaitingFor = m.waitingFor()
+		usage.WaitingFor, usage.Away = m.waitingFor(), m.state == present && m.presence.away.Load()
 		if m.turns != nil {
 			state := m.turns.State()
 			usage.WaitingFor, usage.OutOfTurn = cmp.Or(usage.WaitingFor, state.WaitingFor), state.OutOfTurn

@@ -45,7 +45,8 @@ type Member struct {
 	// slots has an element for each batch that the loop has not finished.
 	slots chan struct{}
 	// turns is nil unless it is a participant of a lockstep world.
-	turns *turns
+	turns    *turns
+	presence presence
 
 	owner   *kernel.Owner
 	state   memberState

@@ -102,6 +102,9 @@ func (p *pacer) frameNearlyDue() time.Duration {
 	return 0
 }
 
+// frameAge is how long ago the world's last frame was due.
+func (p *pacer) frameAge() time.Duration { return time.Since(p.start) - p.timeOf(p.periods) }
+
 // silentFor is how long ago the loop last woke. Any goroutine may call it.
 func (p *pacer) silentFor() time.Duration {
 	return time.Since(p.start) - time.Duration(p.lastAwake.Load())

@@ -32,6 +32,7 @@ func (r *roster) find(ownerID uint64) *Member { return r.byID[ownerID] }
 
 func (r *roster) receive(b *Batch) {
 	m := b.member
+	m.notePresence() // A client that has resumed must not find itself away.
 	b.ticket = m.owner.Ticket()
 	m.batches = append(m.batches, b)
 	if len(m.batches) > 1 {

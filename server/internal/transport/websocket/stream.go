@@ -19,7 +19,6 @@ import (
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/limits"
 	"github.com/frametide/frametide/server/internal/session"
-	"github.com/frametide/frametide/server/internal/wire"
 )
 
 const (
@@ -127,7 +126,7 @@ func (s *socket) Recv() ([]byte, error) {
 		return nil, errDisconnected
 	case m := <-s.messages:
 		request, err := s.decode(m)
-		if header, _ := wire.ReadHeader(request); err != nil || header.HalfClose || header.Leave {
+		if err != nil {
 			s.deafen()
 		}
 		return request, err

@@ -1,0 +1,26 @@
+package session
+
+import (
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/frametide/frametide/internal/version"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/access"
+)
+
+// welcome is the first thing that a connection is sent.
+func (c *connection) welcome(ownerID uint64) *pb.Welcome {
+	s := c.session
+	welcome := &pb.Welcome{
+		OwnerId: ownerID, World: s.seat.World.Name(), Config: s.seat.World.Config().Proto(), ServerVersion: version.String(),
+		Created: s.seat.Created, Limits: s.host.Env.Limits.ByName(), Player: access.PlayerOf(c.ctx),
+	}
+	if c.heartbeat > 0 {
+		welcome.Heartbeat = durationpb.New(c.heartbeat)
+	}
+	if g := s.grace; g != nil {
+		welcome.Grace = durationpb.New(g.length)
+		welcome.ResumeToken = g.table.tokens.sign(ticket{session: g.number, generation: c.generation.Load()})
+	}
+	return welcome
+}
