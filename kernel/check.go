@@ -15,6 +15,7 @@ type checker struct {
 	// path leads from the root to the task that is being examined.
 	path    []pathStep
 	repeats int
+	spawns  int // among the ancestors
 
 	rank    int // of the worst problem so far; 0 if there is none
 	failure Completion
@@ -52,6 +53,8 @@ func (s pathStep) field() string {
 	switch s.kind {
 	case kindRepeat:
 		return "repeat.task"
+	case kindSpawn:
+		return "spawn.task"
 	case kindIfElse:
 		return "if_else." + branchNames[s.place]
 	default:
@@ -130,16 +133,20 @@ func (c *checker) task(t *Task, clock Clock) {
 			return
 		}
 	}
-	repeats := c.repeats
-	if t.kind == kindRepeat {
+	repeats, spawns := c.repeats, c.spawns
+	switch t.kind {
+	case kindRepeat:
 		c.repeats++
+	case kindSpawn:
+		c.spawns, clock = spawns+1, Scaled
+	default:
 	}
 	c.path = append(c.path, pathStep{id: t.id, kind: t.kind})
 	for i := 0; i < len(t.children) && c.tree.tasks <= overshoot*c.limits.TreeTasks; i++ {
 		c.path[len(c.path)-1].place = i
 		c.task(&t.children[i], clock)
 	}
-	c.path, c.repeats = c.path[:len(c.path)-1], repeats
+	c.path, c.repeats, c.spawns = c.path[:len(c.path)-1], repeats, spawns
 }
 
 // common checks the fields that every kind of task has.
@@ -168,6 +175,9 @@ func (c *checker) common(t *Task) {
 		c.rootOnly("step", t.kind.isStep())
 		if parent := &c.path[len(c.path)-1]; parent.kind == kindTransaction {
 			checkInTransaction(c, t, parent)
+		}
+		if c.spawns > 0 {
+			checkSpawned(c, t)
 		}
 	}
 	if t.id != 0 {

@@ -18,14 +18,27 @@ func (j Job) Commit() bool {
 	if j.state() == nil {
 		return false
 	}
+	job := j.owner.task(j.task.Index())
+	if j.owner.isWorld && spawnOf(job).cancelled {
+		j.end(cancellation(ReasonRequested))
+		return false
+	}
+	committed := j.commitTransaction()
+	if committed && j.owner.isWorld && !j.isCall() {
+		tookEffect(job)
+	}
+	return committed
+}
+
+func (j Job) commitTransaction() bool {
 	t, ok := j.transaction()
 	if !ok || t.detail().committed {
 		return true
 	}
 	d := t.detail()
-	result := commit(j.owner, d.children)
+	result, batch := commit(j.owner, d.children)
 	result.Revision = d.result.Revision
-	d.result, d.committed = result, result.Outcome == Succeeded
+	d.result, d.committed, d.written = result, result.Outcome == Succeeded, batch
 	if d.committed {
 		j.owner.work.charge(-d.emitWork)
 	} else {
@@ -69,6 +82,11 @@ func (j Job) transaction() (t running, ok bool) {
 // beginTransactionJob starts the driver's task at a place in a transaction. The transaction's result
 // has no outcome until the driver calls Commit.
 func beginTransactionJob(r running, place int) {
+	prepareTransactionJob(r, place)
+	r.startChild(uint32(place))
+}
+
+func prepareTransactionJob(r running, place int) {
 	d := r.detail()
 	d.started = uint64(place)
 	r.keep(len(d.children) * completionBytes)
@@ -79,7 +97,6 @@ func beginTransactionJob(r running, place int) {
 		}
 	}
 	r.owner.work.charge(len(d.children) + d.emitWork)
-	r.startChild(uint32(place))
 }
 
 func transactionJobEnded(r running, place uint32, job *Completion) {
@@ -90,6 +107,10 @@ func transactionJobEnded(r running, place uint32, job *Completion) {
 	case d.committed && job.Outcome == Succeeded:
 		// Commit has measured the results, which cannot grow now that nothing undoes them.
 		result.Results[place].Revision = job.Revision
+		if journal := r.world().journal; d.written != 0 && d.written > journal.durable {
+			journal.endOrWait(r, false)
+			return
+		}
 	case job.Outcome == Succeeded:
 		result = failureAt(int(place), driverFault(d.children[place].operands.request, "did not call Commit"))
 	default:
@@ -107,6 +128,9 @@ func transactionJobEnded(r running, place uint32, job *Completion) {
 
 func describeTransaction(r running) string {
 	d := r.detail()
+	if firstTask(r.owner, r.Children().First()) == 0 {
+		return "the disk; it has taken effect"
+	}
 	kind := d.children[d.started].operands.request.Kind()
 	if d.committed {
 		return "its " + kind + " to end; it has taken effect"

@@ -40,6 +40,9 @@ type Config struct {
 	Rounds func(stepper *Owner, step Lockstep) (done bool, problem *Problem)
 	// From, if set, is the state that the world starts with.
 	From *Snapshot
+	// Journal, if set, collects what the world saves. It serves one world only.
+	Journal *Journal
+	Spawns  SpawnConfig
 	// Admit, if set, may refuse a root of this many tasks, for a limit that several worlds
 	// share. It is not asked about cancels, or anything else that can only make room.
 	Admit func(tasks int) *Problem
@@ -75,6 +78,8 @@ type Limits struct {
 	AtomicWork    int           // max-atomic-work: 262,144 units, by which a pause waits for a run of actions
 	BurstTasks    int           // max-burst-tasks: 262,144, that an owner's repeats make up in one pass
 	Injects       int           // max-injects: 256 running in a world
+	Spawns        int           // max-spawns: 262,144 running in a world
+	SpawnBytes    int           // max-spawn-bytes: 256 MiB, of the trees of all those
 	StepFrames    int           // max-step-frames: 100 million
 	Duration      time.Duration // max-duration-seconds: 100 years
 	StepDelta     time.Duration // max-step-delta-seconds: 1 hour
@@ -108,6 +113,8 @@ func (l Limits) WithDefaults() Limits {
 		AtomicWork:    cmp.Or(l.AtomicWork, 262_144),
 		BurstTasks:    cmp.Or(l.BurstTasks, 262_144),
 		Injects:       cmp.Or(l.Injects, 256),
+		Spawns:        cmp.Or(l.Spawns, 262_144),
+		SpawnBytes:    cmp.Or(l.SpawnBytes, 256<<20),
 		StepFrames:    cmp.Or(l.StepFrames, 100_000_000),
 		Duration:      cmp.Or(l.Duration, 100*year),
 		StepDelta:     cmp.Or(l.StepDelta, time.Hour),
@@ -144,6 +151,8 @@ func (l Limits) check() error {
 		{"max-atomic-work", l.AtomicWork, math.MaxInt},
 		{"max-burst-tasks", l.BurstTasks, math.MaxInt},
 		{"max-injects", l.Injects, math.MaxInt},
+		{"max-spawns", l.Spawns, math.MaxInt},
+		{"max-spawn-bytes", l.SpawnBytes, math.MaxInt},
 		{"max-step-frames", l.StepFrames, math.MaxInt32},
 	} {
 		if limit.value < 0 {

@@ -62,6 +62,8 @@ type driverSet struct {
 	injects []node.Handle
 	// busy says that a driver needs the next frame.
 	busy bool
+	// pumping is set during a Pump or a Tend, when no cascade is half done. A panic clears it.
+	pumping bool
 }
 
 func (s *driverSet) attach(drivers []Driver, loop Loop) {
@@ -77,7 +79,8 @@ func (s *driverSet) attach(drivers []Driver, loop Loop) {
 func (s *driverSet) has(driver Driver) bool { return slices.Contains(s.all, driver) }
 
 func (s *driverSet) pump() {
-	s.busy = false
+	s.busy, s.pumping = false, true
+	defer func() { s.pumping = false }()
 	for _, driver := range s.all {
 		busy := driver.Pump()
 		s.busy = s.busy || busy
@@ -85,6 +88,8 @@ func (s *driverSet) pump() {
 }
 
 func (s *driverSet) tend() {
+	s.pumping = true
+	defer func() { s.pumping = false }()
 	for _, tender := range s.tenders {
 		tender.Tend()
 	}

@@ -118,6 +118,9 @@ func removeRoot(r running) {
 	if r.Label != 0 {
 		l := w.extras.labels.At(r.Label)
 		key = l.key
+		if l.spawn != nil {
+			w.spawns.remove(l.spawn)
+		}
 		o.usage.sizeBytes -= l.heapBytes()
 		w.extras.labels.Free(r.Label)
 	}

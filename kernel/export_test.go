@@ -1,6 +1,9 @@
 package kernel
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Leaks lists what a world still holds although none of its owners has a task.
 // Variables with a value, and scopes with a scale, are meant to stay.
@@ -19,6 +22,7 @@ func (w *World) Leaks() []string {
 	want("held scales", w.clocks.Scale().Held(), 0)
 	want("dropped owners", len(w.owners.dropped), 0)
 	want("served methods", len(w.methods.serves), 0)
+	want("spawns, their bytes, tallies and calls", len(w.spawns.byKey)+w.spawns.sizeBytes+len(w.tallies)+len(w.methods.parked), 0)
 	want("topics", w.signals.Patterns(), 0)
 	want("handoffs", len(w.handoffs.tasks), 0)
 
@@ -36,7 +40,10 @@ func (w *World) Leaks() []string {
 	want("counted bytes of variables", stats.SizeBytes, variableBytes)
 
 	scopes := 0
-	for _, o := range w.Owners() {
+	for _, o := range append(slices.Clone(w.Owners()), w.Self()) {
+		if o.member.left {
+			continue
+		}
 		want("live tasks and tasks of trees", o.usage.live+o.usage.treeTasks, 0)
 		want("bytes of trees", o.usage.sizeBytes, 0)
 		want("ids", o.roots.byID.Len()+len(o.roots.innerIDs), 0)

@@ -21,6 +21,7 @@ type label struct {
 	name   string
 	key    string
 	result *sharedResult // made when a ref or a step first names the root
+	spawn  *spawn
 }
 
 // detail is the state of a task that is more than a plain wait.
@@ -49,7 +50,7 @@ type detail struct {
 	targets   map[uint64]*sharedResult // of the tree's refs
 
 	variable *variable.Variable
-	written  uint64 // which write of the variable was this hold's
+	written  uint64 // which write of the variable was this hold's; of a transaction, the batch that saves it
 	watch    *variable.Watch
 	call     *call // nil if the call has gone to a driver
 	serve    *serve
@@ -60,7 +61,11 @@ type detail struct {
 	hasInnerIDs bool
 	satisfied   bool // a wait_until's condition has been found to hold
 	aborted     bool // the kernel has failed a job, and has yet to tell its driver
-	committed   bool // a transaction has taken effect, and waits for its job to end
+	// committed says that a transaction, or a job or a listen of the world's own, has taken effect.
+	committed bool
+	// interrupted says that a restart or a failing disk has cut off a task of the world's own. When it is
+	// fired it succeeds if it is committed, and otherwise begins again.
+	interrupted bool
 	// released says that what the task held outside itself has been let go.
 	released bool
 }

@@ -42,6 +42,7 @@ func (w *World) runFrame(delta exact.Time) {
 	w.phase.timing = EarlyUpdate
 	w.trace.beginPart("drivers")
 	w.drivers.pump()
+	w.handoffs.runAfterDrivers(w)
 	w.runPass(pass.Jobs)
 	w.trace.endPart("drivers")
 	w.runTimings(EarlyUpdate, LastEarlyUpdate)
@@ -54,6 +55,7 @@ func (w *World) runFrame(delta exact.Time) {
 	w.runClosingPass("timeouts", pass.Timeouts)
 	w.runClosingPass("watches", pass.Watches)
 	w.phase.timing = BetweenFrames
+	w.journal.capture()
 	w.owners.freeDropped()
 	w.budget.Advance(1)
 	w.trimIfDue()
@@ -154,7 +156,7 @@ func (w *World) fireOrPostpone(h node.Handle, n *node.Node) (ready bool) {
 func (w *World) IdleFrames(limit uint64) uint64 { return w.idleFrames(exact.Period, limit) }
 
 func (w *World) idleFrames(delta exact.Time, limit uint64) uint64 {
-	if w.drivers.busy || w.scopes.anyRescaled() || w.owners.needFrame() ||
+	if w.drivers.busy || w.scopes.anyRescaled() || w.owners.needFrame() || w.journal.Pending() || len(w.handoffs.tasks) > 0 ||
 		!w.passes.Empty(pass.Jobs) || !w.passes.Empty(pass.Timeouts) || !w.passes.Empty(pass.Watches) {
 		return 0
 	}

@@ -32,3 +32,11 @@ func (h *handoffs) runInOwnPass(w *World) {
 	w.passes.BeginExtra()
 	h.run(w)
 }
+
+// runAfterDrivers is run for what drivers have caused: the spawns that they committed, and the
+// transactions that they saved.
+func (h *handoffs) runAfterDrivers(w *World) {
+	if len(h.tasks) > 0 {
+		h.runInOwnPass(w)
+	}
+}

@@ -14,6 +14,7 @@ const (
 	kindAtFrame
 	kindAtTime
 	kindPromise
+	kindUnstarted // the root of a spawn, before its task starts
 
 	// Tasks that keep a detail while they run.
 	kindWhenAll
@@ -34,6 +35,7 @@ const (
 	kindServe
 	kindListen
 	kindInject
+	kindSpawn
 	kindJob
 
 	// Actions, which end as soon as their effects are done.
@@ -43,6 +45,7 @@ const (
 	kindCancelScope
 	kindCancelKey
 	kindCancelAll
+	kindCancelSpawned
 	kindResolve
 	kindReject
 	kindGet
@@ -77,7 +80,7 @@ func (k kind) hidden() bool    { return k >= kindTimeout }
 
 // behavior is all that the kernel knows about one kind of task. To add a kind, give it a constant
 // in the right group above, and a constructor and a behavior in a kind_*.go file. A kind that has
-// children also needs a case in childEnded.
+// children also needs a case in childEnded. One that waits needs a case in checkSpawned or in resumer.leaf.
 //
 // The functions are never given a *Task or a *Completion, which would then escape to the heap.
 type behavior struct {

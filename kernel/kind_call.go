@@ -48,10 +48,14 @@ type call struct {
 	value  Value
 	// callee is the id of the serve's owner.
 	callee uint64
-	// serve is nil once the call has its answer, and only waits for its owner to end it.
-	serve  *serve
-	entry  fair.Entry[*call]
-	seat   roster.Seat
+	// patient says that the call waits for a serve, and for the next if that one ends, instead of failing.
+	patient bool
+	// serve is nil while the call waits for one, and once it has its answer and waits for its owner to end it.
+	serve *serve
+	entry fair.Entry[*call]
+	seat  roster.Seat
+	// parked is taken while the call waits for a serve.
+	parked roster.Seat
 	answer answer
 }
 
@@ -80,7 +84,7 @@ func checkCall(c *checker, t spec) {
 	c.subject(t.field(), "method", t.args.text)
 	c.value(t.field(), "value", t.args.value)
 	if driver := c.owner.world.drivers.methods[t.args.text]; driver != nil && !c.refused() {
-		checkDriven(c, driver, callRequest(c.owner, t.args))
+		checkDriven(c, driver, callRequest(c.actor(), t.args))
 	}
 }
 
@@ -96,7 +100,7 @@ func beginCall(r running, _ uint64, args *operands) {
 	o, w := r.owner, r.world()
 	o.calls.unfinished++
 	number := w.methods.nextCall()
-	if limit := w.config.Limits.OwnerCalls; o.calls.unfinished > limit {
+	if limit := w.config.Limits.OwnerCalls; o.calls.unfinished > limit && !o.isWorld {
 		r.refuse(&Problem{ReasonLimit, "call", overLimit("the owner has too many calls waiting", limit, "max-owner-calls")})
 		return
 	}
@@ -104,16 +108,27 @@ func beginCall(r running, _ uint64, args *operands) {
 		beginDrivenCall(r, driver, args)
 		return
 	}
+	// No client is there to call again for a spawn that outlives a restart, when nobody serves yet.
+	patient := o.isWorld && (spawnOf(r).saved || spawnOf(r).restored)
 	s := w.methods.newest(args.text)
-	if s == nil {
+	if s == nil && !patient {
 		r.refuse(&Problem{ReasonUnavailable, "call.method", "nobody serves " + quote(args.text)})
 		return
 	}
-	c := &call{number: number, caller: o, task: r.handle(), value: args.value}
-	r.detail().call = c
 	r.keep(callBytes)
-	o.work.charge(callWork + len(args.value.text)/bytesPerWork)
-	s.add(c)
+	sendCall(r, s, &call{number: number, patient: patient})
+}
+
+// sendCall gives a call to a serve, or has it wait for one if that is nil.
+func sendCall(r running, s *serve, c *call) {
+	d := r.detail()
+	c.caller, c.task, c.value, d.call = r.owner, r.handle(), d.operands.value, c
+	r.owner.work.charge(callWork + len(c.value.text)/bytesPerWork)
+	if s != nil {
+		s.add(c)
+	} else {
+		r.world().methods.park(d.operands.text, c)
+	}
 }
 
 // settle gives a call its answer, and hands it to its owner to end.
@@ -126,6 +141,9 @@ func endCall(r running) {
 	switch c := r.detail().call; {
 	case c == nil:
 		endJob(r)
+	case c.patient && c.answer.reason == ReasonUnavailable:
+		methods := &r.world().methods
+		sendCall(r, methods.newest(r.detail().operands.text), &call{number: methods.nextCall(), patient: true})
 	case c.answer.reason != 0:
 		r.fail(c.answer.reason, c.answer.message)
 	default:
@@ -139,6 +157,8 @@ func releaseCall(r running) {
 		cancelJob(r)
 	case c.serve != nil:
 		c.serve.cancel(c)
+	case c.parked.Taken():
+		r.world().methods.unpark(r.detail().operands.text, c)
 	}
 }
 
@@ -151,6 +171,8 @@ func describeCall(r running, namesOthers bool) string {
 	method := quote(r.detail().operands.text)
 	text, link := "a reply to "+method, " from"
 	switch {
+	case c.parked.Taken():
+		return "somebody to serve " + method
 	case c.serve == nil:
 		return "its owner to take the answer to " + method
 	case !c.entry.Admitted():

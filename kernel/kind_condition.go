@@ -33,8 +33,15 @@ func init() {
 		},
 	}
 	kinds[kindWaitChanged] = behavior{
-		name: "wait_changed", check: checkWrite, release: releaseVariable,
-		begin:      func(r running, _ uint64, args *operands) { awaitChange(r, useVariable(r, args.text)) },
+		name: "wait_changed", check: checkWrite,
+		begin: func(r running, _ uint64, args *operands) {
+			awaitChange(r, useVariable(r, args.text))
+			joinTally(r)
+		},
+		release: func(r running) {
+			leaveTally(r)
+			releaseVariable(r)
+		},
 		fire:       func(r running) { r.succeed(valueOf(r.detail().variable.Value())) },
 		waitingFor: func(r running) string { return "a change of " + quote(r.detail().operands.text) },
 	}

@@ -90,7 +90,7 @@ func describeSequence(r running) string {
 }
 
 func beginWhenAll(r running, _ uint64, _ *operands) {
-	if d := r.detail(); len(d.children) > 0 {
+	if d := r.detail(); len(d.children) > 0 && !r.owner.isWorld {
 		d.results = make([]Completion, len(d.children))
 		r.keep(len(d.results) * completionBytes)
 	}
@@ -142,6 +142,9 @@ const largeResultBytes = 1024
 // keepResult keeps the result of one of a when_all's tasks. Results are shared, so through refs a
 // few small requests could describe one that is vast: each is measured as if it were copied.
 func keepResult(r running, place uint32, result *Completion) *Problem {
+	if r.owner.isWorld {
+		return nil // Nobody would get it.
+	}
 	d := r.detail()
 	d.resultBytes += result.sizeBytes()
 	if d.resultBytes > r.world().config.Limits.ResultBytes {

@@ -80,18 +80,22 @@ func hitByInject(r running) bool {
 	if fault == nil || fault.DelayFrames == 0 && fault.Fail == "" {
 		return false
 	}
-	// Until it really begins, the task holds nothing.
-	d := r.detail()
-	d.released, d.result.Message = true, fault.Fail
-	if r.kind() == kindCall {
-		r.owner.calls.unfinished++
-	}
+	putOffBegin(r)
+	r.detail().result.Message = fault.Fail
 	if fault.DelayFrames == 0 {
 		beginOrFail(r)
 	} else {
 		awaitFrames(r.addChild(kindInjectedDelay), fault.DelayFrames)
 	}
 	return true
+}
+
+// putOffBegin leaves a job or a call holding nothing, until beginOrFail.
+func putOffBegin(r running) {
+	r.detail().released = true
+	if r.kind() == kindCall {
+		r.owner.calls.unfinished++
+	}
 }
 
 // takeFault returns the fault of the oldest inject that matches a task, and counts the hit.

@@ -24,10 +24,15 @@ func checkJob(c *checker, t spec) {
 	case needs == IDBelowRoot:
 		c.delivers(t, request.Kind())
 	}
-	if sized, ok := request.(interface{ SizeBytes() int }); ok {
-		c.tree.sizeBytes += max(sized.SizeBytes(), 0)
-	}
+	c.tree.sizeBytes += requestBytes(request)
 	checkDriven(c, driver, request)
+}
+
+func requestBytes(request Request) int {
+	if sized, ok := request.(interface{ SizeBytes() int }); ok {
+		return max(sized.SizeBytes(), 0)
+	}
+	return 0
 }
 
 // checkDriven asks whether the owner may make a request, and whether its driver can take it.
@@ -35,7 +40,7 @@ func checkDriven(c *checker, driver Driver, request Request) {
 	if permit := c.owner.config.Permit; permit != nil {
 		c.note(permit(request))
 	}
-	c.note(checkRequest(driver, c.owner, request))
+	c.note(checkRequest(driver, c.actor(), request))
 }
 
 // checkRequest calls a driver's Check. Since Check changes nothing, the world can outlive its panic.

@@ -39,14 +39,18 @@ func checkRepeat(c *checker, t spec) {
 }
 
 func beginRepeat(r running, rounds uint64, args *operands) {
+	prepareRepeat(r, rounds, args)
+	r.Deadline = r.world().clocks.Reading(r.Node, r.ownClock())
+	r.then(nextRound)
+}
+
+func prepareRepeat(r running, rounds uint64, args *operands) {
 	d := r.detail()
 	d.total = rounds
 	if args.missed == MissedBurst {
 		d.roundTasks = 1 + countTasks(d.children)
 		r.owner.work.charge(d.roundTasks)
 	}
-	r.Deadline = r.world().clocks.Reading(r.Node, r.ownClock())
-	r.then(nextRound)
 }
 
 // nextRound starts a repeat's next round, or the wait that comes before it. A repeat's own deadline

@@ -24,40 +24,6 @@ func init() {
 
 const serveBytes = int(unsafe.Sizeof(serve{})) + 2*smallMapBytes
 
-// methodTable finds a world's running serves, and numbers its calls.
-type methodTable struct {
-	serves   map[string]*list.List // oldest first
-	lastCall uint64
-}
-
-func (t *methodTable) nextCall() uint64 {
-	t.lastCall++
-	return t.lastCall
-}
-
-// newest returns nil if nobody serves the method.
-func (t *methodTable) newest(method string) *serve {
-	if serves := t.serves[method]; serves != nil {
-		return serves.Back().Value.(*serve)
-	}
-	return nil
-}
-
-func (t *methodTable) add(s *serve) {
-	if t.serves[s.method] == nil {
-		t.serves[s.method] = list.New()
-	}
-	s.listing = t.serves[s.method].PushBack(s)
-}
-
-func (t *methodTable) remove(s *serve) {
-	serves := t.serves[s.method]
-	serves.Remove(s.listing)
-	if serves.Len() == 0 {
-		delete(t.serves, s.method)
-	}
-}
-
 // serve is a running Serve.
 type serve struct {
 	owner   *Owner

@@ -70,6 +70,11 @@ func beginListen(r running, _ uint64, args *operands) {
 		r.refuse(&Problem{ReasonLimit, "listen", overLimit("the owner has too many listens", limit, "max-owner-listens")})
 		return
 	}
+	listen(r, args)
+}
+
+func listen(r running, args *operands) {
+	o, w := r.owner, r.world()
 	r.detail().listener = w.signals.Listen(args.text, args.present, r.handle(), &o.listens)
 	r.keep(listenBytes)
 	o.work.charge(listenBytes / bytesPerWork)

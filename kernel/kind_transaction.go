@@ -4,21 +4,22 @@ import (
 	"github.com/frametide/frametide/kernel/internal/variable"
 )
 
-// Transaction runs Check, Set, Add and Emit tasks in order, all or none. If one fails, nothing has
+// Transaction runs Check, Set, Add, Emit, Spawn and CancelSpawned tasks in order, all or none. If one fails, nothing has
 // happened, and the transaction fails as that task did, with its Index. Otherwise it succeeds with
-// their Results. The tasks take no id, timeout or timing.
+// their Results. The tasks take no id, timeout or timing. If they change something that the world's
+// [Journal] keeps, the transaction succeeds only once that is on disk, and nothing undoes it meanwhile.
 //
 // One of the tasks may be a driver's, if its request is [Transactional]. The others then run at the
 // instant at which the driver applies it. Like a group, a transaction keeps the slice that it is given.
 func Transaction(tasks ...Task) Task { return Task{kind: kindTransaction, children: tasks} }
 
 func init() {
-	kinds[kindTransaction] = behavior{name: "transaction", begin: beginTransaction, waitingFor: describeTransaction}
+	kinds[kindTransaction] = behavior{name: "transaction", begin: beginTransaction, fire: endJob, waitingFor: describeTransaction}
 }
 
 // checkInTransaction examines one of a transaction's tasks.
 func checkInTransaction(c *checker, t *Task, transaction *pathStep) {
-	const allowed = "may not be in a transaction, which takes check, set, add and emit, and at most one edit"
+	const allowed = "may not be in a transaction, which takes check, set, add, emit, spawn and cancel.spawned, and at most one edit"
 	switch {
 	case t.kind == kindNone, t.kind == kindRefused, t.kind == kindJob && t.operands.request == nil:
 		return // Its own check says what is wrong.
@@ -53,13 +54,20 @@ func beginTransaction(r running, _ uint64, _ *operands) {
 			return
 		}
 	}
-	result := commit(r.owner, tasks)
-	r.end(&result, ReasonParentEnded)
+	result, batch := commit(r.owner, tasks)
+	if batch == 0 {
+		r.end(&result, ReasonParentEnded)
+		return
+	}
+	d := r.detail()
+	d.result, d.committed = result, true
+	r.keep(len(tasks) * completionBytes)
+	r.world().journal.endOrWait(r, false)
 }
 
 // commit runs a transaction's tasks, all or none, and returns how the transaction ends. A driver's
-// task counts as having succeeded.
-func commit(o *Owner, tasks []Task) (result Completion) {
+// task counts as having succeeded. batch is the journal's that it must wait for, or 0.
+func commit(o *Owner, tasks []Task) (result Completion, batch uint64) {
 	w := o.world
 	var results []Completion
 	if len(tasks) > 0 {
@@ -70,8 +78,8 @@ func commit(o *Owner, tasks []Task) (result Completion) {
 		t, staged := &tasks[place], &results[place]
 		value, problem := stage(o, t)
 		if problem != nil {
-			w.variables.DiscardDraft()
-			return failureAt(place, problem)
+			w.discardDraft()
+			return failureAt(place, problem), 0
 		}
 		// Field by field, since writing an empty string costs a write barrier while the collector runs.
 		staged.Outcome, staged.Value.kind, staged.Value.number = Succeeded, value.kind, value.number
@@ -86,8 +94,8 @@ func commit(o *Owner, tasks []Task) (result Completion) {
 	}
 	result = gather("transaction", results, sizeBytes, &w.config.Limits)
 	if result.Outcome != Succeeded {
-		w.variables.DiscardDraft()
-		return result
+		w.discardDraft()
+		return result, 0
 	}
 	prefixes := w.variables.CommitDraft(func(waiters *variable.Waiters) { wakeWaiters(w, waiters) })
 	o.work.charge(prefixes)
@@ -96,7 +104,18 @@ func commit(o *Owner, tasks []Task) (result Completion) {
 			commit(o, tasks[place].operands)
 		}
 	}
-	return result
+	if len(w.spawns.draft.changes) > 0 {
+		w.spawns.commitDraft()
+		w.spawns.discardDraft()
+	}
+	return result, w.journal.takeDraft()
+}
+
+// discardDraft forgets what tasks have staged.
+func (w *World) discardDraft() {
+	w.variables.DiscardDraft()
+	w.spawns.discardDraft()
+	w.journal.takeDraft()
 }
 
 // unknownRevision stands for a job's revision until the job ends, so that the limit on results allows for one.
@@ -104,7 +123,7 @@ const unknownRevision = 1
 
 // rehearse returns the failure of the first of some tasks that would fail now. It changes nothing.
 func rehearse(o *Owner, tasks []Task) (failed Completion, ok bool) {
-	defer o.world.variables.DiscardDraft()
+	defer o.world.discardDraft()
 	for place := range tasks {
 		_, problem := stage(o, &tasks[place])
 		if problem != nil {
@@ -152,6 +171,12 @@ func readDraft(o *Owner, name string) Value { return valueOf(o.world.variables.R
 
 func writeDraft(o *Owner, name string, value Value) *Problem {
 	o.work.charge(writeWork + len(value.text)/comparedBytesPerWork)
+	if journal := o.world.journal; journal.covers(name) {
+		problem := journal.admit(o)
+		if problem != nil {
+			return problem
+		}
+	}
 	if err := o.world.variables.WriteDraft(name, value.stored(), o.payer); err != nil {
 		return writeRefused(o.world, err)
 	}

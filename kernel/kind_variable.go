@@ -65,7 +65,19 @@ func (v Value) stored() variable.Value {
 
 func read(w *World, name string) Value { return valueOf(w.variables.Read(name)) }
 
+// write is for a set or an add, which ends at once even if its variable is saved.
 func write(o *Owner, name string, value Value) *Problem {
+	if journal := o.world.journal; journal.covers(name) {
+		problem := journal.admit(o)
+		journal.takeDraft()
+		if problem != nil {
+			return problem
+		}
+	}
+	return overwrite(o, name, value)
+}
+
+func overwrite(o *Owner, name string, value Value) *Problem {
 	variables := &o.world.variables
 	v := variables.Use(name)
 	prefixes, problem := assign(o.world, v, value, o.payer)
@@ -152,7 +164,7 @@ func expect(o *Owner, condition *Condition, value Value) string {
 }
 
 func beginHold(r running, _ uint64, args *operands) {
-	problem := write(r.owner, args.text, args.value)
+	problem := overwrite(r.owner, args.text, args.value)
 	if problem != nil {
 		r.refuse(problem)
 		return
@@ -160,12 +172,15 @@ func beginHold(r running, _ uint64, args *operands) {
 	v := useVariable(r, args.text)
 	v.Hold()
 	r.detail().written = v.Writes()
+	r.world().journal.noteVariable(args.text, args.value, Value{})
+	joinTally(r)
 }
 
 func releaseHold(r running) {
 	if d := r.detail(); d.variable.Writes() == d.written {
 		_, _ = assign(r.world(), d.variable, Value{}, nil) // A removal passes no limit.
 	}
+	leaveTally(r)
 	releaseVariable(r)
 }
 

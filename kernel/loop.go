@@ -39,5 +39,6 @@ func (l Loop) Await(ready <-chan struct{}) bool {
 func (w *World) Tend() {
 	w.phase.enter()
 	w.drivers.tend()
+	w.handoffs.runAfterDrivers(w)
 	w.phase.exit()
 }

@@ -42,6 +42,10 @@ type overtime struct {
 // over reports whether the owner is to be paused before the continuation on top of its agenda.
 func (t *overtime) over(q *workQueue) bool {
 	limit, depth := q.owner.world.config.Limits.AtomicWork, len(q.agenda)
+	if q.owner.isWorld {
+		// The state in the middle of a run could not be saved. Nothing fans out from a spawned tree, so its size bounds the run.
+		return q.agenda[depth-1].pause != neverPause
+	}
 	if !t.begun {
 		// A run that lies deeper has fanned out by more than its share already.
 		*t = overtime{begun: true, lowestRun: max(depth-1-limit/fanOutShare, 0)}

@@ -43,9 +43,11 @@ type OwnerConfig struct {
 // Owner submits tasks to a world and hears how they end. Ids, keys and scopes are
 // its own; variables and clocks are the world's.
 type Owner struct {
-	world   *World
-	config  OwnerConfig
-	member  member
+	world  *World
+	config OwnerConfig
+	member member
+	// isWorld says that it is the owner of the spawned tasks.
+	isWorld bool
 	roots   rootSet
 	scopes  scopeTable
 	history history
@@ -68,6 +70,12 @@ type Owner struct {
 
 // Join adds an owner.
 func (w *World) Join(config OwnerConfig) *Owner {
+	o := w.newOwner(config)
+	w.owners.add(o)
+	return o
+}
+
+func (w *World) newOwner(config OwnerConfig) *Owner {
 	if config.Account == nil {
 		config.Account = unlimited{}
 	}
@@ -78,7 +86,6 @@ func (w *World) Join(config OwnerConfig) *Owner {
 	o.work = workQueue{owner: o, meter: w.budget.NewMeter()}
 	o.checker = checker{owner: o, limits: &w.config.Limits}
 	o.scopes.open(o, &w.scopes)
-	w.owners.add(o)
 	return o
 }
 
@@ -176,6 +183,9 @@ func (o *Owner) Leave() { o.depart(ReasonOwnerLeft) }
 // other owners see it go at once, a real-time world frees its tasks over several
 // frames, so that none is late.
 func (o *Owner) Drop() {
+	if o.isWorld {
+		return
+	}
 	w := o.world
 	o.config.OnEvent = nil
 	if o.member.left || w.config.Manual || o.usage.live <= freedPerFrame {
@@ -195,7 +205,7 @@ func (o *Owner) Drop() {
 }
 
 func (o *Owner) depart(reason Reason) {
-	if o.member.left {
+	if o.member.left || o.isWorld && reason != ReasonWorldClosed {
 		return
 	}
 	o.world.phase.enter()

@@ -4,7 +4,8 @@ import "github.com/frametide/frametide/kernel/internal/node"
 
 // Report describes a world and what is running in it.
 type Report struct {
-	Now        Now
+	Now Now
+	// OwnerCount leaves out the world itself, which Owners has while it has spawned tasks.
 	OwnerCount int
 	// LiveTasks counts the running tasks of all owners, at every level of their
 	// trees, but for the Inspect that asks.
@@ -45,6 +46,17 @@ type TaskReport struct {
 	// WaitingFor says why it is still running.
 	WaitingFor string
 	Children   []TaskReport
+	// Key and Saved are as in TaskInfo.
+	Key   string
+	Saved bool
+}
+
+func (t *TaskReport) keyBytes() int {
+	const overheadBytes = 8 // with Saved, which only a task with a key has
+	if t.Key == "" {
+		return 0
+	}
+	return overheadBytes + len(t.Key)
 }
 
 // What a report, an owner and a task take in a message, at most, beyond their text.
@@ -59,13 +71,15 @@ const (
 func (w *World) Summary() *Report {
 	r := &Report{
 		Now:         w.Now(),
-		OwnerCount:  len(w.Owners()),
 		PooledTasks: w.nodes.Pooled(),
 		Gauges:      w.drivers.gauges(),
 		sizeBytes:   reportOverheadBytes,
 	}
 	for _, o := range w.Owners() {
 		r.LiveTasks += o.LiveTasks()
+		if !o.isWorld {
+			r.OwnerCount++
+		}
 	}
 	return r
 }
@@ -118,10 +132,10 @@ func (r *reporter) tasks(o *Owner, first index) []TaskReport {
 		}
 		info := task.info()
 		t := TaskReport{
-			ID: info.ID, Name: info.Name, Scope: info.Scope, Kind: info.Kind,
+			ID: info.ID, Name: info.Name, Scope: info.Scope, Kind: info.Kind, Key: info.Key, Saved: info.Saved,
 			Timing: Timing(task.Timing), StartedFrame: info.StartedFrame, WaitingFor: task.waitingFor(!r.ownOnly),
 		}
-		if r.take(taskOverheadBytes + len(t.Name) + len(t.Scope) + len(t.Kind) + len(t.WaitingFor)) {
+		if r.take(taskOverheadBytes + len(t.Name) + len(t.Scope) + len(t.Kind) + len(t.WaitingFor) + t.keyBytes()) {
 			t.Children = r.tasks(o, task.Children().First())
 			tasks = append(tasks, t)
 		}

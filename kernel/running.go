@@ -67,8 +67,12 @@ func (r running) reportProgress(progress Progress) {
 
 // fire acts on a task that its pass has reached.
 func (r running) fire() {
-	r.owner.work.joinPass(r.world().passes.Number())
-	r.owner.work.charge(1)
+	o := r.owner
+	o.work.joinPass(o.world.passes.Number())
+	o.work.charge(1)
+	if o.isWorld && interceptSpawned(r) {
+		return
+	}
 	if fire := kinds[r.Kind].fire; fire != nil {
 		fire(r)
 	} else {

@@ -36,6 +36,7 @@ type operands struct {
 	maxFrames uint64
 	fault     *Fault
 	lockstep  *Lockstep
+	spawn     *spawnSpec
 	driver    Driver
 	request   Request
 	problem   Problem

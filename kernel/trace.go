@@ -29,6 +29,9 @@ type TaskInfo struct {
 	Subject string
 	// Callee is the id of the owner that a call has gone to, or 0. A call has none yet as it starts.
 	Callee uint64
+	// Key is that of a root, or of its spawn. Saved says that a root was spawned to be saved.
+	Key   string
+	Saved bool
 }
 
 func (r running) info() TaskInfo {
@@ -49,6 +52,13 @@ func (r running) info() TaskInfo {
 	}
 	if r.Parent() != 0 {
 		info.Parent = r.parent().Serial()
+	}
+	if r.Label != 0 {
+		l := r.world().extras.labels.At(r.Label)
+		info.Key = l.key
+		if l.spawn != nil {
+			info.Key, info.Saved = l.spawn.key, l.spawn.saved
+		}
 	}
 	return info
 }

@@ -44,11 +44,18 @@ func (w *World) trim() {
 	w.passes.Shrink()
 	w.variables.Shrink()
 	w.signals.Shrink()
+	w.spawns.shrink()
+	w.tallies, w.methods.parked = spare.Map(w.tallies), spare.Map(w.methods.parked)
 	w.methods.serves, w.handoffs.tasks = spare.Map(w.methods.serves), spare.Slice(w.handoffs.tasks)
 	for _, o := range w.Owners() {
-		o.roots.shrink(w)
-		o.scopes.shrink()
-		o.work.shrink()
-		w.nodes.Shrink(&o.holders)
+		o.shrink()
 	}
+	w.Self().shrink()
+}
+
+func (o *Owner) shrink() {
+	o.roots.shrink(o.world)
+	o.scopes.shrink()
+	o.work.shrink()
+	o.world.nodes.Shrink(&o.holders)
 }

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"container/list"
 	"slices"
 	"time"
 
@@ -31,6 +30,9 @@ type World struct {
 	handoffs  handoffs
 	drivers   driverSet
 	owners    ownerSet
+	spawns    spawnSet
+	tallies   map[string]*tally
+	journal   *Journal // nil unless the world saves
 	bodies    eventBodies
 	trace     tracer
 	nextTrim  exact.Time
@@ -52,8 +54,15 @@ func New(config Config) (*World, error) {
 		Nodes: &w.nodes, MaxCount: config.Limits.Variables, MaxBytes: config.Limits.VariableBytes,
 		WatchDue: dueWithWatches,
 	})
-	w.signals = topic.NewHub[Signal](config.Limits.UnheardBytes, dueWithWatches)
-	w.methods.serves = map[string]*list.List{}
+	w.signals = topic.NewHub[Signal](config.Limits.UnheardBytes, func(task node.Handle) {
+		dueWithWatches(task)
+		if n := w.nodes.At(task.Index()); w.scopes.ownerOf(n).isWorld {
+			tookEffect(running{w.Self(), task.Index(), n})
+		}
+	})
+	w.tallies = map[string]*tally{}
+	w.spawns.open(w)
+	w.methods = newMethodTable()
 	w.drivers.methods, err = methodsOf(config.Drivers, &config.Limits)
 	if err != nil {
 		return nil, err
@@ -64,14 +73,19 @@ func New(config Config) (*World, error) {
 			return nil, err
 		}
 	}
+	if from := config.From; config.Journal != nil {
+		config.Journal.attach(w, from != nil && from.stored, from != nil && w.clocks.Converts(&from.header.clocks))
+	}
+	w.Self().work.meter = w.budget.NewMeter() // Restoring is no frame's work.
 	w.drivers.attach(config.Drivers, Loop{config.Wake, config.Await})
 	return w, nil
 }
 
 // Close cancels every task with ReasonWorldClosed, reports them, and removes every
-// owner.
+// owner. What the world saves stays as it was before.
 func (w *World) Close() {
-	for _, o := range slices.Clone(w.Owners()) {
+	w.journal.close()
+	for _, o := range append(slices.Clone(w.Owners()), w.Self()) {
 		o.depart(ReasonWorldClosed)
 	}
 	for w.owners.freeing() {
@@ -108,8 +122,8 @@ func (w *World) SetFrameBudget(units int) {
 // SetTrace replaces the world's Trace. Call it between frames.
 func (w *World) SetTrace(trace Trace) { w.trace = tracer(trace) }
 
-// Owners returns the world's owners, oldest first. The slice is the world's own, and is good
-// until one joins or leaves.
+// Owners returns the world's owners, oldest first, with [World.Self] while that has tasks. The slice is
+// the world's own, and is good until one joins or leaves.
 func (w *World) Owners() []*Owner { return w.owners.all() }
 
 // Tasks counts the tasks of all unfinished trees, started or not, as Limits.OwnerTasks does.

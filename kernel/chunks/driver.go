@@ -94,9 +94,12 @@ func (d *Driver) Close() error {
 }
 
 // Check implements kernel.Driver.
-func (d *Driver) Check(_ *kernel.Owner, r kernel.Request) *kernel.Problem {
+func (d *Driver) Check(owner *kernel.Owner, r kernel.Request) *kernel.Problem {
 	if _, ours := r.(request); !ours {
 		return invalid(r.Kind(), "is not a task of the chunk driver")
+	}
+	if _, moves := r.(moveRequest); moves && owner.ID() == 0 {
+		return invalid(r.Kind(), "may not be in a spawn, since it is about a client's own view")
 	}
 	return nil
 }

@@ -44,8 +44,9 @@ type Set struct {
 	fixedSteps uint64
 	timelines  [count]timeline
 	scale      Scale
-	// wallOrigin is what the Real clock read when the world was made.
-	wallOrigin exact.Time
+	// wallOrigin is what the Real clock read when the world was made, and wallLead how far that was
+	// ahead of Unscaled.
+	wallOrigin, wallLead exact.Time
 
 	expired []node.Index // the buffer of Expire
 }
@@ -99,7 +100,7 @@ func (s *Set) Advance(delta exact.Time, frames uint64) (fixedSteps uint64) {
 	s.timelines[Frames].now = exact.FromTick(s.frame)
 	scaled.now = scaled.now.Add(s.scaledStep(delta).Times(frames))
 	unscaled.now = unscaled.now.Add(delta.Times(frames))
-	wall.now = exact.Max(wall.now, unscaled.now)
+	wall.now = exact.Max(wall.now, unscaled.now.Add(s.wallLead))
 
 	before := s.fixedSteps
 	s.fixedSteps = s.rate.Multiples(scaled.reach(), s.fixedRate)
@@ -127,7 +128,7 @@ func (s *Set) IdleFrames(delta exact.Time, limit uint64, fixedStepsCount bool) u
 	// may be ahead of the grid, and a deadline that it has reached is due in any frame.
 	wall := &s.timelines[Real]
 	limit = wall.stepsShortOfNext(wall.reach(), exact.Time{}, limit)
-	return wall.stepsShortOfNext(unscaled.reach(), delta, limit)
+	return wall.stepsShortOfNext(unscaled.reach().Add(s.wallLead), delta, limit)
 }
 
 // Trim gives back the timers' memory that was not needed since the last Trim.

@@ -8,29 +8,46 @@ import (
 
 // State is the readings of a Set, and the scale that was last set.
 type State struct {
-	rate             exact.Rate
-	frame            uint64
-	scaled, unscaled exact.Time
-	scale            float64
+	Rate                   exact.Rate
+	Frame                  uint64
+	Scaled, Unscaled, Real exact.Time
+	Scale                  float64
 }
 
 // State returns the clocks' readings.
 func (s *Set) State() State {
-	return State{s.rate, s.frame, s.timelines[Scaled].now, s.timelines[Unscaled].now, s.scale.set}
+	return State{s.rate, s.frame, s.Now(Scaled), s.Now(Unscaled), s.Now(Real), s.scale.set}
 }
 
-// Restore sets new clocks to a State. At another frame rate the readings are rounded to nanoseconds.
-func (s *Set) Restore(state State) {
-	convert := func(t exact.Time) exact.Time {
-		if state.rate == s.rate {
-			return t
-		}
-		seconds, nanos := state.rate.Split(t)
-		return s.rate.Of(time.Second).Times(uint64(seconds)).Add(s.rate.Of(time.Duration(nanos)))
-	}
-	s.frame, s.timelines[Frames].now = state.frame, exact.FromTick(state.frame)
-	s.timelines[Scaled].now, s.wallOrigin = convert(state.scaled), convert(state.unscaled)
-	s.timelines[Unscaled].now, s.timelines[Real].now = s.wallOrigin, s.wallOrigin
+// Restore sets new clocks to a State. The Real clock alone counts the time for which they were stopped,
+// unless they are manual.
+func (s *Set) Restore(state State, stopped time.Duration) {
+	s.frame, s.timelines[Frames].now = state.Frame, exact.FromTick(state.Frame)
+	s.timelines[Scaled].now = s.Convert(&state, Scaled, state.Scaled)
+	s.timelines[Unscaled].now = s.Convert(&state, Unscaled, state.Unscaled)
+	s.wallOrigin = s.Convert(&state, Real, state.Real).Add(s.rate.Of(max(stopped, 0)))
+	s.timelines[Real].now, s.wallLead = s.wallOrigin, s.wallOrigin.Sub(s.Now(Unscaled))
 	s.fixedSteps = s.rate.Multiples(s.timelines[Scaled].reach(), s.fixedRate)
-	s.scale.Set(state.scale)
+	s.scale.Set(state.Scale)
+	for id := Scaled; id <= Frames; id++ {
+		s.Expire(id) // The empty wheels move to the present, or the first frame would sort every timer again.
+	}
+}
+
+// Convert translates a time on one of a State's clocks to the same clock of this Set. At another frame
+// rate it is rounded to nanoseconds.
+func (s *Set) Convert(from *State, id ID, t exact.Time) exact.Time {
+	if id == Real && s.manual {
+		t = t.Add(from.Unscaled).Sub(from.Real)
+	}
+	if id == Frames || from.Rate == s.rate {
+		return t
+	}
+	seconds, nanos := from.Rate.Split(t)
+	return s.rate.Of(time.Second).Times(uint64(seconds)).Add(s.rate.Of(time.Duration(nanos)))
+}
+
+// Converts reports whether Convert changes any time of a State.
+func (s *Set) Converts(from *State) bool {
+	return from.Rate != s.rate || s.manual && from.Real != from.Unscaled
 }

@@ -155,6 +155,12 @@ func FromTick(tick uint64) Time {
 	return Time{tick >> (64 - tickBits), tick << tickBits}
 }
 
+// Words returns the two halves of t, for storing it.
+func (t Time) Words() (hi, lo uint64) { return t.hi, t.lo }
+
+// FromWords undoes Words.
+func FromWords(hi, lo uint64) Time { return Time{hi, lo} }
+
 func (t Time) float() float64 { return float64(t.hi)*0x1p64 + float64(t.lo) }
 
 func (t Time) shiftRight(n uint) Time {

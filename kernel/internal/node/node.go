@@ -71,6 +71,13 @@ func (p *Pool) New() (Index, *Node) {
 	return i, n
 }
 
+// LastSerial is that of the latest node.
+func (p *Pool) LastSerial() uint64 { return p.serial }
+
+// SetLastSerial makes New count on from a serial, so that a node that was saved gets its own again. No two
+// nodes may get the same.
+func (p *Pool) SetLastSerial(serial uint64) { p.serial = serial }
+
 // NewChild adds a node after the other children of above, the node at parent. It inherits the
 // scope, timing and clock.
 func (p *Pool) NewChild(parent Index, above *Node) (Index, *Node) {

@@ -33,6 +33,9 @@ type Variable struct {
 	drafted int
 }
 
+// Name is the variable's.
+func (v *Variable) Name() string { return v.name }
+
 // Value is what the variable holds.
 func (v *Variable) Value() Value { return v.value }
 
@@ -81,7 +84,8 @@ type Store struct {
 	// free lets a flag come and go without allocating.
 	free []*Variable
 
-	draft draft
+	draft    draft
+	observer func(*Variable, Value)
 
 	watched prefixTree
 	// changeBytes is the memory of all changes that watches have yet to send.
@@ -90,6 +94,9 @@ type Store struct {
 
 // NewStore returns a store without variables.
 func NewStore(config Config) Store { return Store{config: config, byName: map[string]*Variable{}} }
+
+// Observe has a function called just before each write, even one that changes nothing.
+func (s *Store) Observe(observer func(v *Variable, value Value)) { s.observer = observer }
 
 // Empty reports whether no variable has a value or a user.
 func (s *Store) Empty() bool { return len(s.byName) == 0 }
@@ -191,6 +198,9 @@ func (s *Store) admit(g growth) error {
 func (s *Store) write(v *Variable, value Value, payer Payer) (changed bool, prefixes int) {
 	if payer != nil || v.payer != nil {
 		v.charge(payer, value)
+	}
+	if s.observer != nil {
+		s.observer(v, value)
 	}
 	v.writes, v.held = v.writes+1, false
 	if value == v.value {

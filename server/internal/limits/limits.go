@@ -144,6 +144,8 @@ func (l *Limits) Entries() []Entry {
 		seconds("max-duration-seconds", &k.Duration, 290*365*day, "length of a delay, period or timeout"),
 		seconds("max-step-delta-seconds", &k.StepDelta, day, "length of one frame of a step"),
 		count("max-step-frames", &k.StepFrames, math.MaxInt32, "frames in a step"),
+		count("max-spawns", &k.Spawns, large, "spawned tasks that are running in a world"),
+		count("max-spawn-bytes", &k.SpawnBytes, huge, "memory of the trees of a world's spawned tasks"),
 		count("max-injects", &k.Injects, 1<<16, "injects that are running in a world"),
 		count("max-lockstep-rounds", &l.LockstepRounds, large, "rounds between two frames of a lockstep world"),
 		count("max-turn-bytes", &l.TurnBytes, huge, "memory of a participant's requests that wait for a round"),

@@ -36,6 +36,7 @@ var samples = []string{
 	`if_else {condition {variable: "v"} then {get: "a"} otherwise {get: "b"}}`,
 	`wait_until {variable: "v" negate: true equal_to {number: 1}}`, `check {at_least: 1}`, `check {at_most: 1}`,
 	`wait_changed {variable: "v"}`,
+	`spawn {key: "k" replace: true saved: true task {get: "v"}}`, `cancel {spawned: "k"}`,
 	`cancel {id: 1}`, `cancel {scope: "s"}`, `cancel {key: "k"}`, `cancel {all {}}`,
 	`resolve {id: 1 value {text: "t"}}`, `resolve {error: "e"}`,
 	`set {variable: "v" value {data: "d"}}`, `hold {variable: "v" value {flag: true}}`, `add {variable: "v" amount: 1}`,

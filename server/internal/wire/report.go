@@ -76,7 +76,7 @@ func taskReports(tasks []kernel.TaskReport) []*pb.TaskReport {
 	for i, t := range tasks {
 		reports[i] = &pb.TaskReport{
 			Id: t.ID, Name: t.Name, Scope: t.Scope, Kind: t.Kind, Timing: pb.Timing(t.Timing),
-			StartedFrame: t.StartedFrame, WaitingFor: t.WaitingFor, Children: taskReports(t.Children),
+			StartedFrame: t.StartedFrame, WaitingFor: t.WaitingFor, Children: taskReports(t.Children), Key: t.Key, Saved: t.Saved,
 		}
 	}
 	return reports

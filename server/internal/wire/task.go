@@ -140,6 +140,8 @@ func (d *Decoder) kind(spec *pb.TaskSpec) kernel.Task {
 		return kernel.Emit(k.Emit.GetTopic(), value(k.Emit.GetValue()))
 	case *pb.TaskSpec_Listen:
 		return listen(k.Listen)
+	case *pb.TaskSpec_Spawn:
+		return d.spawn(k.Spawn)
 	case *pb.TaskSpec_Inject:
 		return inject(k.Inject)
 	default:
@@ -192,8 +194,10 @@ func cancel(c *pb.Cancel) kernel.Task {
 		return kernel.CancelKey(target.Key)
 	case *pb.Cancel_All:
 		return kernel.CancelAll()
+	case *pb.Cancel_Spawned:
+		return kernel.CancelSpawned(target.Spawned)
 	default:
-		return invalid("cancel", "needs a target: id, scope, key or all")
+		return invalid("cancel", "needs a target: id, scope, key, all or spawned")
 	}
 }
 

@@ -49,6 +49,9 @@ func (w *World) usage(owners []kernel.OwnerReport) wire.Usage {
 }
 
 func (w *World) ownerUsage(ownerID uint64) (usage wire.OwnerUsage) {
+	if ownerID == w.kernel.Self().ID() {
+		return w.spawnedUsage()
+	}
 	if m := w.members.find(ownerID); m != nil {
 		m.recount()
 		usage.HeldBytes, usage.WorkerTime = m.account.Usage()

@@ -39,7 +39,6 @@ const (
 type Member struct {
 	world   *World
 	output  Output
-	account *capacity.Account
 	alone   bool
 	onLeave func()
 	// slots has an element for each batch that the loop has not finished.
@@ -48,11 +47,9 @@ type Member struct {
 	turns    *turns
 	presence presence
 
-	owner   *kernel.Owner
+	ledger
 	state   memberState
 	batches []*Batch
-	// countedBytes and countedTasks are what the account has been told that the kernel holds for the owner.
-	countedBytes, countedTasks int
 	// The roster lists it while these are set.
 	unflushed, full bool
 	// deaf says that the output has missed an event. It gets no later one, or the client would see a gap.
@@ -63,7 +60,7 @@ type Member struct {
 
 // Join adds an owner to the world. The caller must call Abandon when its client has gone.
 func (w *World) Join(ctx context.Context, j Joiner) (*Member, error) {
-	m := &Member{world: w, output: j.Output, account: j.Account, alone: j.Alone, onLeave: j.OnLeave, slots: make(chan struct{}, batchesInFlight)}
+	m := &Member{world: w, output: j.Output, ledger: ledger{account: j.Account}, alone: j.Alone, onLeave: j.OnLeave, slots: make(chan struct{}, batchesInFlight)}
 	j.Owner.OnEvent, j.Owner.HasRoom, j.Owner.Admit, j.Owner.Account = m.onEvent, j.Output.HasRoom, m.admit, j.Account
 	j.Owner.Congested, j.Owner.Quota = j.Output.IsCongested, j.Account.Quota()
 	var refusal error
@@ -109,30 +106,7 @@ func (m *Member) drop() {
 	m.detach(nil)
 }
 
-// admit refuses a root that the owner's account has no room for.
-func (m *Member) admit(tasks int) *kernel.Problem {
-	const leastTaskBytes = 128
-	if problem := m.account.CheckTasks(m.owner.Tasks() - m.countedTasks + tasks); problem != nil {
-		return problem
-	}
-	return m.account.Check(m.owner.HeldBytes() - m.countedBytes + tasks*leastTaskBytes)
-}
-
-// recount brings the account up to date. Doing so for each task would cost as much as the task.
-func (m *Member) recount() {
-	held, tasks := 0, 0
-	if m.state != gone {
-		held, tasks = m.owner.HeldBytes(), m.owner.Tasks()
-	}
-	if tasks != m.countedTasks {
-		m.account.CountTasks(tasks - m.countedTasks)
-		m.countedTasks = tasks
-	}
-	if held != m.countedBytes {
-		m.account.Charge(held - m.countedBytes)
-		m.countedBytes = held
-	}
-}
+func (m *Member) recount() { m.count(m.state != gone) }
 
 // startTasks starts the tasks of the member's batches in order, and reports whether it got through
 // them all, which a pause prevents.

@@ -50,6 +50,7 @@ type World struct {
 	members  *roster
 	observer *observer
 	meter    meter
+	spawned  ledger
 }
 
 // New opens a world's drivers, and starts it from a snapshot unless that is nil. The caller must call Run.
@@ -82,9 +83,13 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 			return nil, opened.abandon(err)
 		}
 	}
+	settings.Spawns = w.spawnConfig()
 	if w.kernel, err = kernel.New(settings); err != nil {
+		w.spawned.account.Close()
 		return nil, opened.abandon(ending.WorldFailed.Errorf("opening world %q: %v", name, err))
 	}
+	w.spawned.owner = w.kernel.Self()
+	w.spawned.count(true)
 	if !config.Manual {
 		w.pacer = newPacer(env, w.kernel, config.FrameRate)
 	}
@@ -132,6 +137,8 @@ func (w *World) Stalled() bool { return w.pacer != nil && w.pacer.silentFor() > 
 func (w *World) Run(onFailure func(cause error)) (unsaved error) {
 	defer close(w.mailbox.stopped)
 	defer w.accounts.Close()
+	defer w.spawned.account.Close()
+	defer w.spawned.count(false)
 	defer w.meter.close()
 	crash := w.guard(w.loop)
 	// Before onFailure, or a successor could open the store without this world's last edits.
@@ -203,6 +210,7 @@ func (w *World) handle(call func(), batch *Batch) {
 	w.flush()
 	// A manual world may not wake again.
 	if w.stepper != nil || w.meter.due(now) {
+		w.spawned.count(true)
 		w.meter.publish(w.kernel.Load(), w.members.recount())
 		w.observer.stopTimingIfUnwatched(now)
 	}
