@@ -6,7 +6,6 @@ import (
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
-	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
 
 // commitTasksPerStep is how many tasks of a transaction count as one step of a budget.
@@ -160,7 +159,7 @@ func (ed *editor) apply(e *edit, p *part) {
 		e.succeed(e.value, nil)
 		return
 	}
-	ed.saver.AddEdit(ed.revision, ed.materials[len(terrain.Colors):])
+	ed.saver.AddEdit(ed.revision, ed.materials.Added())
 	ed.remove(e)
 	e.state = editApplied
 	e.memory.Resize(editBytes) // Its chunks are the world's now.

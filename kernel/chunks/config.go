@@ -63,6 +63,9 @@ func (l Limits) WithDefaults() Limits {
 type Config struct {
 	Terrain Terrain
 	Seed    uint64
+	// Materials are added to the built-in ones, or replace those with the same IDs. A saved world
+	// must be opened with the same ones each time, since the colours of its scenes have the other IDs.
+	Materials []Material
 	// Manual and FrameRate must be those of the kernel's world.
 	Manual    bool
 	FrameRate int

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
@@ -21,6 +21,8 @@ import (
 type Driver struct {
 	engine *Engine
 	config Config
+	// materials lacks the colours that scenes add, which the editor's table has.
+	materials *material.Table
 	// stopReads ends the world's calls of its store, but for commits.
 	stopReads context.CancelFunc
 
@@ -37,6 +39,9 @@ const graceSeconds = 30
 
 // NewDriver opens a chunk world.
 func (e *Engine) NewDriver(config Config) (*Driver, error) {
+	if err := material.Check(config.Materials); err != nil {
+		return nil, err
+	}
 	saved, err := e.openSaved(config)
 	if err != nil {
 		return nil, err
@@ -52,6 +57,7 @@ func (e *Engine) NewDriver(config Config) (*Driver, error) {
 func newDriver(e *Engine, config Config, generator cache.Generator, saved *store.Opened) *Driver {
 	config.FrameRate = cmp.Or(config.FrameRate, 60)
 	d := &Driver{engine: e, config: config, scheduler: schedule.New(config.Manual), viewers: &viewers{}}
+	d.materials = material.NewTable(terrain.Materials, config.Materials)
 	d.tracker = work.NewTracker(config.Manual, func() { d.cache.MakeRoom() })
 	d.jobs = newJobTable(work.Queues{
 		Read:    e.storeReaders.NewQueue(e.readsPerWorld, d.tracker.Fail),
@@ -73,7 +79,7 @@ func newDriver(e *Engine, config Config, generator cache.Generator, saved *store
 
 	d.editor = &editor{
 		limits: &e.limits, memoryIsFull: config.MemoryIsFull, tracker: d.tracker, cache: d.cache, viewers: d.viewers,
-		materials: slices.Clone(terrain.Colors[:]),
+		materials: d.materials,
 		scenes:    scenes{files: e.fileReaders.NewQueue(e.readsPerWorld, d.tracker.Fail)},
 	}
 	if saved != nil {

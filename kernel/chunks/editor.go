@@ -1,9 +1,8 @@
 package chunks
 
 import (
-	"slices"
-
 	"github.com/frametide/frametide/internal/list"
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
@@ -26,7 +25,7 @@ type editor struct {
 
 	// revision numbers the last edit that was applied. Others read these two, and only apply sets them.
 	revision  uint64
-	materials Materials
+	materials *material.Table
 
 	started uint64
 	backlog edits.Backlog[edit]
@@ -42,7 +41,7 @@ type editor struct {
 
 // open makes the world the one that a store has.
 func (ed *editor) open(header *store.Header, saver *save.Saver) {
-	ed.revision, ed.materials, ed.saver = header.Revision, slices.Concat(ed.materials, header.Colors), saver
+	ed.revision, ed.materials, ed.saver = header.Revision, ed.materials.WithColors(header.Colors), saver
 }
 
 func (ed *editor) close() error {

@@ -58,6 +58,7 @@ func (c *Chunk) String() string {
 func (c *Chunk) sizeBytes() int { return 64 + 4*len(c.Palette) + len(c.Indices) + len(c.Mesh) }
 
 // Materials is the Detail of a GetMaterials: colours as 0xRRGGBBAA, indexed by material.
+// A material that has no colour has 0, or is past the end.
 type Materials []uint32
 
 // SizeBytes implements kernel.Detail.

@@ -70,19 +70,24 @@ func withCause(what, resource string) string {
 type materialsRead struct {
 	*job
 	editor *editor
+	named  bool
 }
 
-func (materialsRequest) start(d *Driver, j *job) *kernel.Problem {
+func (r materialsRequest) start(d *Driver, j *job) *kernel.Problem {
 	problem := j.memory.Resize(jobBytes)
 	if problem == nil {
-		j.begin(d.scheduler, materialsRead{j, d.editor})
+		j.begin(d.scheduler, materialsRead{j, d.editor, r.named})
 	}
 	return problem
 }
 
 func (r materialsRead) Advance() int {
-	if r.seesOwnEdits() {
-		r.succeed(kernel.Value{}, r.editor.materials)
+	switch table := r.editor.materials; {
+	case !r.seesOwnEdits():
+	case r.named:
+		r.succeed(kernel.Value{}, MaterialList{Named: table.Named(), Colors: table.Colors()})
+	default:
+		r.succeed(kernel.Value{}, Materials(table.Colors()))
 	}
 	return 0
 }

@@ -67,7 +67,7 @@ type (
 	viewRequest      loadRequest
 	moveRequest      Move
 	cubeRequest      Point
-	materialsRequest struct{}
+	materialsRequest struct{ named bool }
 	editRequest      struct {
 		footprint edits.Footprint
 		// chunks is how many the fills reach, or for a small edit perhaps more.

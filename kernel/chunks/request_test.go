@@ -8,7 +8,6 @@ import (
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks"
-	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -127,10 +126,12 @@ func TestTheLargestRequestsAreRefusedAtOnce(t *testing.T) {
 	})
 }
 
+var builtInColors = []uint32{0, 0x8b8d92ff, 0x80603fff, 0x79ad4cff, 0x4f8a45ff, 0xdfd09aff, 0xf4f7faff, 0x4689c4ff, 0x33353bff, 0xe6b93cff}
+
 func TestGetMaterials(t *testing.T) {
 	withWorld(t, setup{}, func(f *fixture) {
 		got := f.join().submit(f.driver.GetMaterials()).succeeds().Detail.(chunks.Materials)
-		want(f, "the terrain's colours", slices.Equal(got, terrain.Colors[:]), true)
+		want(f, "the terrain's colours", slices.Equal(got, builtInColors), true)
 	})
 }
 

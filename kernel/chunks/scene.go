@@ -8,6 +8,7 @@ import (
 
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/internal/list"
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
@@ -78,7 +79,7 @@ type scene struct {
 	placed  *edits.Scene
 	palette [256]uint32
 	// materials is the world's table with the scene's colours added.
-	materials Materials
+	materials *material.Table
 	reported  int64
 }
 
@@ -164,24 +165,26 @@ func (ss *scenes) prepare(e *edit) {
 }
 
 // paint finds or adds a material for each of the scene's colours.
-func (s *scene) paint(materials Materials) (edits.Edit, *kernel.Problem) {
-	byColor := make(map[uint32]uint32, len(materials))
-	for material := len(materials) - 1; material > cube.Air; material-- {
-		byColor[materials[material]] = uint32(material)
+func (s *scene) paint(materials *material.Table) (edits.Edit, *kernel.Problem) {
+	byColor, free := materials.ByColor(), materials.FreeIDs()
+	var added []uint32
+	for index, color := range s.palette {
+		if s.placed.Uses[index] && byColor[color] == cube.Air && !slices.Contains(added, color) {
+			added = append(added, color)
+		}
 	}
-	s.materials = slices.Clip(materials)
+	if len(added) > len(free) {
+		return nil, &kernel.Problem{Reason: kernel.ReasonLimit, Message: fmt.Sprintf(
+			"the scene has %d new colours, and the world has room for %d more of its %d materials", len(added), len(free), cube.MaxMaterial)}
+	}
+	for i, color := range added {
+		byColor[color] = free[i]
+	}
 	var byIndex [256]uint32
 	for index, color := range s.palette {
-		if s.placed.Uses[index] && byColor[color] == 0 {
-			byColor[color], s.materials = uint32(len(s.materials)), append(s.materials, color)
-		}
 		byIndex[index] = byColor[color]
 	}
-	if len(s.materials)-1 > cube.MaxMaterial {
-		return nil, &kernel.Problem{Reason: kernel.ReasonLimit, Message: fmt.Sprintf(
-			"the scene has %d new colours, and the world has room for %d more of its %d materials",
-			len(s.materials)-len(materials), cube.MaxMaterial+1-len(materials), cube.MaxMaterial)}
-	}
+	s.materials = materials.WithColors(added)
 	return s.placed.Painted(&byIndex), nil
 }
 

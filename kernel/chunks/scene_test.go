@@ -13,12 +13,11 @@ import (
 	"github.com/frametide/frametide/internal/vox"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks"
-	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
 
 // firstAdded is the material of the first colour that a scene adds.
 const (
-	firstAdded = uint32(len(terrain.Colors))
+	firstAdded = uint32(10)
 	red, blue  = 0xff0000ff, 0x0000ffff
 )
 
@@ -90,7 +89,7 @@ func TestASceneTurnsZUpIntoYUpAndLeavesEmptyCellsBe(t *testing.T) {
 func TestEqualColoursShareAMaterialAcrossARestart(t *testing.T) {
 	withWorld(t, setup{dataDir: t.TempDir()}, func(f *fixture) {
 		const unused, transparent = 0x123456ff, 0
-		file := f.sceneFile([]uint32{red, unused, red, terrain.Colors[stone], transparent},
+		file := f.sceneFile([]uint32{red, unused, red, builtInColors[stone], transparent},
 			vox.Cell{X: 1, Color: 1}, vox.Cell{X: 2, Color: 3}, vox.Cell{X: 3, Color: 4}, vox.Cell{X: 4, Color: 5})
 		for y := range int32(2) {
 			c := f.join()

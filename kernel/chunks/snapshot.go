@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
-	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -19,7 +19,7 @@ var ErrTooLargeToCopy = errors.New("the world is too large to copy")
 // Snapshot is a world's edited chunks and materials as of one instant.
 type Snapshot struct {
 	revision  uint64
-	materials Materials
+	materials *material.Table
 	// records never change, so worlds share them.
 	records    []*store.Record
 	limitBytes int
@@ -77,7 +77,7 @@ func (s *Snapshot) Load(ctx context.Context, account kernel.Account) error {
 }
 
 // Restore gives a new world the chunks of a Snapshot that has been loaded. The world must have the same
-// terrain and seed, and no kernel yet. If it is persistent, Restore returns once the chunks are on disk.
+// terrain, seed and materials, and no kernel yet. If it is persistent, Restore returns once the chunks are on disk.
 func (d *Driver) Restore(s *Snapshot) error {
 	ed := d.editor
 	ed.revision, ed.materials = s.revision, s.materials
@@ -90,6 +90,6 @@ func (d *Driver) Restore(s *Snapshot) error {
 	if ed.saver == nil {
 		return nil
 	}
-	ed.saver.AddEdit(s.revision, s.materials[len(terrain.Colors):])
+	ed.saver.AddEdit(s.revision, s.materials.Added())
 	return ed.saver.Flush()
 }

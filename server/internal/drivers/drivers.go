@@ -20,6 +20,7 @@ import (
 func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, memory *capacity.Memory) world.OpenDriver {
 	return func(name string, config wire.WorldConfig) (_ world.Driver, err error) {
 		settings := chunks.Config{Terrain: config.Terrain, Seed: config.Seed, Manual: config.Manual, FrameRate: config.FrameRate, MemoryIsFull: memory.Full}
+		settings.Materials = config.Materials
 		if config.Persistent {
 			if settings.Saved, err = store.OpenHandle(context.Background(), saved, name); err != nil {
 				return world.Driver{}, err

@@ -29,13 +29,18 @@ func (r *Registry) findSource(ctx context.Context, order Order) (*world.World, e
 	return source, err
 }
 
-// configOfCopy gives a config its source's terrain, and its source's rates where it names none.
+// configOfCopy gives a config its source's terrain and materials, and its source's rates where it names none.
 func configOfCopy(message *pb.WorldConfig, source wire.WorldConfig) (*pb.WorldConfig, error) {
 	config, inherited := cmp.Or(proto.CloneOf(message), &pb.WorldConfig{}), source.Proto()
 	config.Terrain, config.Seed = cmp.Or(config.GetTerrain(), inherited.GetTerrain()), cmp.Or(config.GetSeed(), inherited.GetSeed())
 	if config.GetTerrain() != inherited.GetTerrain() || config.GetSeed() != inherited.GetSeed() {
 		return nil, ending.BadRequest.Errorf("world config: a copy has its source's terrain and seed, %v and %d; leave them out",
 			inherited.GetTerrain(), inherited.GetSeed())
+	}
+	if len(config.GetMaterials()) == 0 {
+		config.Materials = inherited.GetMaterials()
+	} else if materials, err := wire.ParseMaterials(config.GetMaterials()); err != nil || source.Materials.Difference(materials) != "" {
+		return nil, ending.BadRequest.Errorf("world config: a copy has its source's materials; leave them out")
 	}
 	config.FrameRate, config.FixedRate = cmp.Or(config.GetFrameRate(), inherited.GetFrameRate()), cmp.Or(config.GetFixedRate(), inherited.GetFixedRate())
 	config.MaxDelta = cmp.Or(config.GetMaxDelta(), inherited.GetMaxDelta())

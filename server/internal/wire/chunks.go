@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/assets"
 	"github.com/frametide/frametide/kernel/chunks"
@@ -38,7 +36,7 @@ func (c ChunkCodec) Task(spec *pb.TaskSpec) (task kernel.Task, known bool) {
 	case *pb.TaskSpec_GetCube:
 		task = c.Driver.GetCube(point(k.GetCube))
 	case *pb.TaskSpec_GetMaterials:
-		task = c.Driver.GetMaterials()
+		task = c.Driver.ListMaterials()
 	case *pb.TaskSpec_LoadScene:
 		task = c.Driver.LoadScene(c.Scenes.File(k.LoadScene.GetPath()), point(k.LoadScene.GetOrigin()))
 	default:
@@ -61,8 +59,8 @@ func (ChunkCodec) AppendBulk(b []byte, event kernel.Event) (_ []byte, known bool
 // AppendDetail implements Codec.
 func (ChunkCodec) AppendDetail(b []byte, detail kernel.Detail) (_ []byte, known bool) {
 	switch detail := detail.(type) {
-	case chunks.Materials:
-		return appendMaterials(b, 11, detail), true
+	case chunks.MaterialList:
+		return appendMaterialList(b, detail), true
 	case chunks.Damaged:
 		return appendFlag(b, 12, true), true
 	}
@@ -119,12 +117,4 @@ func appendCubes(b []byte, number byte, c *chunks.Chunk) []byte {
 		b = appendBytes(b, 2, c.Indices)
 	}
 	return seal(b, cubes)
-}
-
-func appendMaterials(b []byte, number byte, colors chunks.Materials) []byte {
-	b, at := open(b, number)
-	for _, color := range colors {
-		b = protowire.AppendFixed32(b, color)
-	}
-	return seal(b, at)
 }

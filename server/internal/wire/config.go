@@ -31,6 +31,7 @@ type WorldConfig struct {
 	Persistent bool
 	Linger     time.Duration
 	Lockstep   Lockstep
+	Materials  Materials
 	// Players and Saved are nil if the message has none. UpdateWorld replaces them, and never changes
 	// what they point to.
 	Players *rules.Rules
@@ -120,6 +121,10 @@ func ParseWorldConfig(c *pb.WorldConfig) (WorldConfig, error) {
 	case c.GetLinger() == nil && !config.Manual:
 		config.Linger = defaultLinger
 	}
+	config.Materials, err = ParseMaterials(c.GetMaterials())
+	if err != nil {
+		return WorldConfig{}, err
+	}
 	var lockstepErr, playersErr, savedErr error
 	config.Lockstep, lockstepErr = parseLockstep(c)
 	config.Players, playersErr = rules.Parse(c.GetPlayers())
@@ -138,7 +143,7 @@ func (c WorldConfig) Proto() *pb.WorldConfig {
 	return &pb.WorldConfig{
 		Manual: c.Manual, FrameRate: uint32(c.FrameRate), FixedRate: uint32(c.FixedRate), MaxDelta: durationpb.New(c.MaxDelta),
 		Terrain: terrainKinds[c.Terrain], Seed: c.Seed, Persistent: c.Persistent, Linger: durationpb.New(c.Linger),
-		Lockstep: c.Lockstep.proto(), Players: c.Players.Proto(), Saved: c.Saved.proto(),
+		Lockstep: c.Lockstep.proto(), Players: c.Players.Proto(), Saved: c.Saved.proto(), Materials: c.Materials.proto(),
 	}
 }
 
@@ -172,5 +177,5 @@ func (c WorldConfig) Difference(wanted WorldConfig) string {
 	case wanted.Saved != nil && c.Saved == nil:
 		return "its config has no saved"
 	}
-	return ""
+	return c.Materials.Difference(wanted.Materials)
 }

@@ -12,7 +12,7 @@ func TestHillsHaveEveryFeatureNearAndFar(t *testing.T) {
 	const side = 48
 	for _, corner := range []int32{-side / 2, voxel.MinCoord, voxel.MaxCoord - side + 1} {
 		g := New(Hills, 0)
-		var materials [len(Colors)]bool
+		var materials [gold + 1]bool
 		var cuts [cube.ZPlusX + 1]bool
 		deepCave := false
 		for p := range band(corner, corner, side) {

@@ -1,6 +1,6 @@
 package terrain
 
-import "github.com/frametide/frametide/internal/cube"
+import "github.com/frametide/frametide/internal/material"
 
 const (
 	stone = iota + 1
@@ -9,21 +9,20 @@ const (
 	moss
 	sand
 	snow
-	water // as solid as any other material
+	water // opaque and solid, unless a world declares otherwise
 	coal
 	gold
 )
 
-// Colors holds the colour of each generated material as 0xRRGGBBAA.
-var Colors = [...]uint32{
-	cube.Air: 0,
-	stone:    0x8b8d92ff,
-	dirt:     0x80603fff,
-	grass:    0x79ad4cff,
-	moss:     0x4f8a45ff,
-	sand:     0xdfd09aff,
-	snow:     0xf4f7faff,
-	water:    0x4689c4ff,
-	coal:     0x33353bff,
-	gold:     0xe6b93cff,
+// Materials are those that every world has, unless it declares others in their place.
+var Materials = []material.Material{
+	{ID: stone, Name: "stone", Color: 0x8b8d92ff},
+	{ID: dirt, Name: "dirt", Color: 0x80603fff},
+	{ID: grass, Name: "grass", Color: 0x79ad4cff},
+	{ID: moss, Name: "moss", Color: 0x4f8a45ff},
+	{ID: sand, Name: "sand", Color: 0xdfd09aff},
+	{ID: snow, Name: "snow", Color: 0xf4f7faff},
+	{ID: water, Name: "water", Color: 0x4689c4ff},
+	{ID: coal, Name: "coal", Color: 0x33353bff},
+	{ID: gold, Name: "gold", Color: 0xe6b93cff},
 }
