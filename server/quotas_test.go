@@ -1,9 +1,9 @@
 package server_test
 
 import (
-	"context"
 	"fmt"
-	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -11,102 +11,12 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/test/bufconn"
-	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/frametide/frametide/internal/credential"
+	"github.com/frametide/frametide/internal/signed/signedtest"
 	"github.com/frametide/frametide/internal/usage"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
 )
-
-// listenerFrom is an in-memory listener whose connections all seem to come from one address.
-type listenerFrom struct {
-	net.Listener
-	remote net.Addr
-}
-
-type connFrom struct {
-	net.Conn
-	remote net.Addr
-}
-
-func (l listenerFrom) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	return connFrom{conn, l.remote}, err
-}
-
-func (c connFrom) RemoteAddr() net.Addr { return c.remote }
-
-// dialFrom connects in memory with a token, as if from 192.0.2.host.
-func (f *fixture) dialFrom(host byte, token string) *grpc.ClientConn {
-	listener := bufconn.Listen(64 << 10)
-	go func() {
-		// The fixture's shutdown ends it, and a failure shows in the calls.
-		_ = f.server.Serve(listenerFrom{listener, &net.TCPAddr{IP: net.IPv4(192, 0, 2, host), Port: 1}}, nil)
-	}()
-	return f.dial(grpc.WithPerRPCCredentials(credential.Bearer{Token: token}),
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }))
-}
-
-// withRivals runs a test with a greedy player, and others: a player elsewhere, and an admin at the
-// greedy one's address.
-func withRivals(t *testing.T, config server.Config, test func(f *fixture, greedy *grpc.ClientConn, others []*grpc.ClientConn)) {
-	t.Helper()
-	withTokens(t, config, func(f *fixture, _ server.Config) {
-		test(f, f.dialFrom(1, playerToken), []*grpc.ClientConn{f.dialFrom(2, playerToken), f.dialFrom(1, adminToken)})
-	})
-}
-
-// try runs a task, and returns the message of its failure for a limit, or "".
-func (p *peer) try(task *pb.TaskSpec) string {
-	p.Helper()
-	task.Id = lastID
-	p.submit(task)
-	return p.failure(pb.Reason_REASON_LIMIT)
-}
-
-func (p *peer) mustFit(task *pb.TaskSpec) {
-	p.Helper()
-	if refusal := p.try(task); refusal != "" {
-		p.Fatal(refusal)
-	}
-}
-
-func (f *fixture) wantRefusal(got, text string) {
-	f.Helper()
-	if !strings.Contains(got, text) {
-		f.Errorf("the refusal is %q, want one with %q", got, text)
-	}
-}
-
-func (p *peer) leave() {
-	p.disconnect()
-	synctest.Wait()
-}
-
-func lingering(name string) *pb.Hello {
-	return &pb.Hello{World: name, Create: &pb.WorldConfig{Terrain: pb.TerrainKind_TERRAIN_KIND_EMPTY, Linger: durationpb.New(time.Minute)}}
-}
-
-func setOfSize(name string, sizeBytes int) *pb.TaskSpec {
-	value := &pb.Value{Kind: &pb.Value_Data{Data: make([]byte, sizeBytes)}}
-	return &pb.TaskSpec{Kind: &pb.TaskSpec_Set{Set: &pb.SetVariable{Variable: name, Value: value}}}
-}
-
-// stripes is an edit that leaves each of a row of chunks with 4 KiB of cubes, high above any terrain.
-func stripes(row, chunks int) *pb.TaskSpec {
-	var fills strings.Builder
-	for i := range 17 {
-		fmt.Fprintf(&fills, `fills {min {y: %[1]d z: %[2]d} max {x: %[3]d y: %[1]d z: %[2]d} cube: %[4]d}`, 4096+i/16, 16*row+i%16, 16*chunks-1, 1+i)
-	}
-	return specf(`edit {%s}`, &fills)
-}
-
-// erase reverts stripes.
-func erase(row, chunks int) *pb.TaskSpec {
-	return specf(`edit {fills {min {y: 4096 z: %d} max {x: %d y: 4111 z: %d}}}`, 16*row, 16*chunks-1, 16*row+15)
-}
 
 func TestAPlayerWhoSetsTooMuchAndLeavesIsTheOnlyOneRefused(t *testing.T) {
 	const large = 64 << 10
@@ -193,8 +103,12 @@ func TestAPlayerWhoFillsTheStoreIsTheOnlyOneRefused(t *testing.T) {
 			}
 			p.leave()
 		}
+		before := f.inspect("").GetStoredBytes()
 		for i, conn := range others {
 			f.joinOver(conn, nil).mustFit(stripes(100+i, chunks))
+		}
+		if after := f.inspect("").GetStoredBytes(); before == 0 || after*10/before < 13 || after*10/before > 14 {
+			f.Errorf("the world has stored %d bytes after five edits, and %d after seven", before, after)
 		}
 
 		p := f.joinOver(greedy, nil)
@@ -248,5 +162,62 @@ func TestTasksAndSessionsCountAcrossWorldsUntilTheyEnd(t *testing.T) {
 		third.mustFit(spec(`next_frame {}`))
 		first.leave()
 		f.joinOver(greedy, nil).mustFit(allSpec(numbered(`delay_frames: %d`, 2)...))
+	})
+}
+
+func TestSignedPlayersAtOneAddressHaveQuotasOfTheirOwn(t *testing.T) {
+	config := limited("max-player-variables", 1)
+	config.JWTKeyFile = signedtest.KeyFile(t)
+	eachTransport(t, config, func(f *fixture, _ server.Config, open func(string) *peer) {
+		for _, world := range []string{"first", "second"} {
+			rules := &pb.PlayerRules{Write: []string{"*"}}
+			_, err := f.worlds.CreateWorld(f.Context(), &pb.CreateWorldRequest{World: world, Config: &pb.WorldConfig{Players: rules}})
+			f.must(err)
+		}
+		set := func(token, world, name string) (refusal string) {
+			p := open(token)
+			defer p.leave()
+			f.must(p.greet(&pb.Hello{World: world}))
+			return p.try(setOfSize(name, 1))
+		}
+		alice, bob := signedtest.Token(f, "alice"), signedtest.Token(f, "bob")
+		if refusals := set(alice, "first", "a") + set(bob, "first", "b") + set(playerToken, "", "c"); refusals != "" {
+			f.Error(refusals)
+		}
+		f.wantRefusal(set(alice, "second", "a"), `player "alice" would have too many variables; the limit is 1 (max-player-variables)`)
+		f.wantRefusal(set(playerToken, "", "d"), "max-player-variables")
+
+		fromElsewhere := f.joinOver(f.dialFrom(9, alice), &pb.Hello{World: "second"})
+		f.wantRefusal(fromElsewhere.try(setOfSize("a", 1)), "max-player-variables")
+	})
+}
+
+func TestTheSizeOfTheStoreAndRefusalsByQuotasAreMetrics(t *testing.T) {
+	config := limited("max-player-stored-bytes", 100_000)
+	config.DataDir = t.TempDir()
+	withTokens(t, config, func(f *fixture, _ server.Config) {
+		f.join(nil).mustFit(stripes(0, 500))
+		f.wantRefusal(f.joinOver(f.dialAs(playerToken), nil).try(stripes(1, 30)), "max-player-stored-bytes")
+		files, err := filepath.Glob(filepath.Join(config.DataDir, "*.db"))
+		if err != nil || len(files) != 1 {
+			f.Fatalf("the folder has %v, %v", files, err)
+		}
+		file, err := os.Stat(files[0])
+		f.must(err)
+		_, body, err := f.getWith("/metrics", bearer(adminToken))
+		f.must(err)
+		for _, line := range []string{
+			fmt.Sprint("frametide_store_bytes ", float64(file.Size())), "frametide_quota_players 1",
+			`frametide_quota_refusals_total{limit="max-player-stored-bytes"} 1`, `frametide_quota_refusals_total{limit="max-player-tasks"} 0`,
+		} {
+			if !strings.Contains(body, "\n"+line+"\n") {
+				f.Errorf("/metrics lacks %q", line)
+			}
+		}
+		list, err := f.worlds.ListWorlds(f.Context(), &pb.ListWorldsRequest{})
+		f.must(err)
+		if got := list.GetWorlds()[0].GetStoredBytes(); got < 500*20 || got > uint64(file.Size()) {
+			f.Errorf("500 chunks have %d bytes, in a file of %d", got, file.Size())
+		}
 	})
 }

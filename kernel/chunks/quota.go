@@ -8,7 +8,8 @@ import (
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
-// recordDiskBytes is about what a chunk takes on disk beside its cubes, with its share of half-empty pages.
+// recordDiskBytes is a generous allowance for what a chunk takes on disk beside its cubes, such as its key
+// and its share of half-empty pages.
 const recordDiskBytes = 512
 
 // storedBytes is what a quota counts for a chunk in a store. The cubes count as uncompressed, since an
