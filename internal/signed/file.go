@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -35,8 +36,9 @@ var (
 	// pemBlock, unlike encoding/pem, also matches a block that was pasted into one line.
 	pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
 	// notSecret matches text that is public, or a damaged key. Anyone could sign with it if it were taken for a secret.
+	// The last line has the beginnings of DER keys in base64, and the identifiers of RSA and ECDSA in hex.
 	notSecret = regexp.MustCompile(`(?i)(BEGIN|END) [A-Z0-9 ]*(KEY|CERTIFICATE)|\b(ssh-\w+|ecdsa-sha2-\S+) AAAA|<\w*KeyValue|\bkty\\?["']|^https?://|` +
-		`(?-i:MII[A-Za-z0-9+/]{200}|MFkwEwYH|MHYwEAYH|MIGbMBAG|MCowBQYD)`)
+		`(?-i:MII[\w+/-]{200}|(?i:2a864886f70d0101|2a8648ce3d0201)|MFkwEwYH|MHYwEAYH|MIGbMBAG|MCowBQYD)`)
 )
 
 func parseFile(text string) ([]key, error) {
@@ -45,7 +47,7 @@ func parseFile(text string) ([]key, error) {
 		return nil, errors.New("the file is empty; it must have a PEM key, a JWKS or a shared secret")
 	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
 		return nil, errors.New("the file is not text; convert a DER key to PEM, or make a secret with 'openssl rand -hex 32'")
-	case text[0] == '{':
+	case text[0] == '{', strings.Contains(text, `"kty"`):
 		return parseJSON([]byte(text), false)
 	case pemBlock.MatchString(text):
 		return parsePEM(text)
@@ -57,9 +59,6 @@ func parseFile(text string) ([]key, error) {
 	}
 	if err != nil {
 		return nil, err
-	}
-	if certificate, ok := material.(*x509.Certificate); ok {
-		material = certificate.PublicKey
 	}
 	k, err := newKey(material)
 	return []key{k}, err
@@ -78,9 +77,8 @@ func parseSecret(text string) ([]byte, error) {
 }
 
 func parsePEM(text string) ([]key, error) {
-	var keys []key
-	var previous *x509.Certificate
-	for _, block := range pemBlock.FindAllStringSubmatch(text, -1) {
+	var materials []any
+	for _, block := range pemBlock.FindAllStringSubmatch(text, mostKeys) {
 		kind, body := block[1], block[2]
 		if kind == "EC PARAMETERS" { // openssl ecparam writes them before the key.
 			continue
@@ -91,13 +89,13 @@ func parsePEM(text string) ([]key, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the PEM block %.40q %w", kind, err)
 		}
-		if certificate, ok := material.(*x509.Certificate); ok {
-			// The authorities in a chain must not be able to sign for players.
-			isAuthority := previous != nil && bytes.Equal(previous.RawIssuer, certificate.RawSubject) && !bytes.Equal(previous.RawIssuer, previous.RawSubject)
-			previous, material = certificate, certificate.PublicKey
-			if isAuthority {
-				continue
-			}
+		materials = append(materials, material)
+	}
+	var keys []key
+	for _, material := range materials {
+		// The authorities in a chain must not be able to sign for players.
+		if slices.ContainsFunc(materials, func(other any) bool { return isAuthorityOf(material, other) }) {
+			continue
 		}
 		k, err := newKey(material)
 		if err != nil {
@@ -109,6 +107,13 @@ func parsePEM(text string) ([]key, error) {
 		return nil, errors.New("no PEM block is a key or a certificate")
 	}
 	return keys, nil
+}
+
+// isAuthorityOf reports whether both are certificates, of different subjects, and the first issued the second.
+func isAuthorityOf(first, second any) bool {
+	a, _ := first.(*x509.Certificate)
+	b, _ := second.(*x509.Certificate)
+	return a != nil && b != nil && bytes.Equal(a.RawSubject, b.RawIssuer) && !bytes.Equal(a.RawSubject, b.RawSubject)
 }
 
 // parseBase64 returns the key or the certificate in the body of a PEM block, whose line breaks may be escaped.

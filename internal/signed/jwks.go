@@ -57,7 +57,7 @@ func parseJSON(data []byte, published bool) ([]key, error) {
 func parseJWK(data []byte) (key, error) {
 	var jwk jose.JSONWebKey
 	if err := jwk.UnmarshalJSON(data); err != nil {
-		return key{}, errors.New("the key is malformed, or of an unknown type")
+		return key{}, errors.New(`the key is malformed, or its kty is not "RSA", "EC", "OKP" or "oct"`)
 	}
 	if jwk.Use != "" && jwk.Use != "sig" {
 		return key{}, errors.New(`the key's use is not "sig"`)

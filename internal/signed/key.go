@@ -7,6 +7,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/rsa"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,11 +40,14 @@ type key struct {
 	verifying, signing any
 }
 
-// newKey takes a key of package crypto, or a secret's bytes.
+// newKey takes a key of package crypto, a certificate, or a secret's bytes.
 func newKey(material any) (key, error) {
 	k := key{verifying: material}
-	if private, ok := material.(crypto.Signer); ok {
-		k = key{verifying: private.Public(), signing: private}
+	switch m := material.(type) {
+	case crypto.Signer:
+		k = key{verifying: m.Public(), signing: m}
+	case *x509.Certificate:
+		k.verifying = m.PublicKey
 	}
 	switch v := k.verifying.(type) {
 	case []byte:

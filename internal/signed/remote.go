@@ -38,7 +38,8 @@ type Remote struct {
 	mu     sync.Mutex
 	keys   Keys
 	failed bool
-	// fetched is closed when the fetch that is under way ends. It is nil between fetches.
+	// fetched is closed whenever fetching is false.
+	fetching    bool
 	fetched     chan struct{}
 	nextRequest time.Time
 }
@@ -58,7 +59,7 @@ func newRemote(address string, logger *slog.Logger, transport http.RoundTripper)
 		url: u, client: &http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: fetchTimeout},
 		// The URL's password and query are left out of the log.
 		logger: logger.With("url", u.Scheme+"://"+u.Host+u.Path),
-		wake:   make(chan struct{}, 1), stop: stop, done: make(chan struct{}), fetched: make(chan struct{}),
+		wake:   make(chan struct{}, 1), stop: stop, done: make(chan struct{}), fetching: true, fetched: make(chan struct{}),
 	}
 	go r.run(ctx)
 	return r, nil
@@ -75,7 +76,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// Close stops fetching.
+// Close stops fetching. A channel of Refresh may then never be closed.
 func (r *Remote) Close() {
 	r.stop()
 	<-r.done
@@ -89,13 +90,13 @@ func (r *Remote) Keys() (keys Keys, stale bool) {
 }
 
 // Refresh asks for a fetch, and returns a channel that is closed when it has ended. If one is under way,
-// Refresh joins it. It returns nil if it caused one less than retryInterval ago.
+// Refresh joins it. If Refresh caused one less than retryInterval ago, the channel is closed already.
 func (r *Remote) Refresh() <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if now := time.Now(); r.fetched == nil && !now.Before(r.nextRequest) {
-		r.fetched, r.nextRequest = make(chan struct{}), now.Add(retryInterval)
-		r.wake <- struct{}{} // It has room: begin empties it, and only finish clears fetched.
+	if now := time.Now(); !r.fetching && !now.Before(r.nextRequest) {
+		r.fetching, r.fetched, r.nextRequest = true, make(chan struct{}), now.Add(retryInterval)
+		r.wake <- struct{}{} // It has room: begin empties it, and only finish clears fetching.
 	}
 	return r.fetched
 }
@@ -104,11 +105,12 @@ func (r *Remote) run(ctx context.Context) {
 	defer close(r.done)
 	for {
 		keys, err := r.fetch(ctx)
+		if ctx.Err() != nil {
+			return
+		}
 		recovered := r.finish(keys, err)
 		pause := refreshInterval
 		switch {
-		case ctx.Err() != nil:
-			return
 		case err != nil:
 			pause = retryInterval
 			r.logger.Warn("cannot fetch the issuer's keys; those fetched before go on working", "error", err)
@@ -119,6 +121,7 @@ func (r *Remote) run(ctx context.Context) {
 		case <-time.After(pause):
 		case <-r.wake:
 		case <-ctx.Done():
+			return
 		}
 		r.begin()
 	}
@@ -128,8 +131,8 @@ func (r *Remote) run(ctx context.Context) {
 func (r *Remote) begin() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.fetched == nil {
-		r.fetched = make(chan struct{})
+	if !r.fetching {
+		r.fetching, r.fetched = true, make(chan struct{})
 	}
 	select {
 	case <-r.wake:
@@ -146,7 +149,7 @@ func (r *Remote) finish(keys Keys, err error) (recovered bool) {
 		r.keys = keys
 	}
 	close(r.fetched)
-	r.failed, r.fetched = err != nil, nil
+	r.failed, r.fetching = err != nil, false
 	return recovered
 }
 

@@ -103,12 +103,8 @@ func (i *Issuer) verify(token string, asked bool) (*Grant, error) {
 // awaitKeys asks for the keys again, and reports whether it saw the end of that. If they were
 // asked for a moment ago, that answer stands.
 func (i *Issuer) awaitKeys(ctx context.Context) bool {
-	fetched := i.remote.Refresh()
-	if fetched == nil {
-		return true
-	}
 	select {
-	case <-fetched:
+	case <-i.remote.Refresh():
 		return true
 	case <-time.After(mostKeyWait):
 	case <-ctx.Done():

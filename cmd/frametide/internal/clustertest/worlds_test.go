@@ -33,6 +33,7 @@ func TestACluster(t *testing.T) {
 		"creates a world once":                       worldIsCreatedOnce,
 		"redirects sessions":                         sessionsAreRedirected,
 		"forwards calls":                             callsAreForwarded,
+		"knows a signed player on every server":      signedPlayerIsKnownOnEveryServer,
 		"is full when every server is":               fullWhenEveryServerIs,
 		"places nothing on a dead server":            deadServerGetsNoWorlds,
 		"stops a world that is taken away":           worldThatIsTakenAwayStopsAndOpensAgain,

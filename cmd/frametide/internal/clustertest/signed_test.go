@@ -1,0 +1,42 @@
+//go:build linux && !race
+
+package clustertest_test
+
+import (
+	"google.golang.org/grpc/metadata"
+
+	ft "github.com/frametide/frametide/clients/go"
+	"github.com/frametide/frametide/internal/credential/credentialtest"
+	"github.com/frametide/frametide/internal/signed/signedtest"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
+)
+
+func signedPlayerIsKnownOnEveryServer(c *cluster) {
+	c.flags = append(c.flags, "--admin-token-file="+credentialtest.File(c, "admin"), "--jwt-key-file="+signedtest.KeyFile(c), "--max-player-variables=1")
+	for range 2 {
+		c.newNode().Start()
+	}
+	as := func(token string, more ...string) []string { return append(more, "authorization", "Bearer "+token) }
+	ctx := patiently(c)
+	config := &pb.WorldConfig{Players: &pb.PlayerRules{Write: []string{"bag/{player}/"}}}
+	_, err := pb.NewWorldServiceClient(c.nodes[0].dial()).CreateWorld(metadata.AppendToOutgoingContext(ctx, as("admin")...),
+		&pb.CreateWorldRequest{World: "match", Config: config})
+	must(c, err)
+
+	// One server has the world, and the other forwards or redirects. Each player's quota is one variable.
+	for _, n := range c.nodes {
+		for _, player := range []string{"zoë|" + n.address(), "ann|" + n.address()} {
+			token := signedtest.Token(c, player)
+			set := func(name string) error {
+				claiming := metadata.AppendToOutgoingContext(ctx, as(token, "frametide-player-bin", "eve")...)
+				_, err := n.run(claiming, "match", `set {variable: "bag/`+player+`/`+name+`" value {flag: true}}`)
+				return err
+			}
+			must(c, set("first"))
+			if set("second") == nil {
+				c.Errorf("%s went past its quota", player)
+			}
+			n.join("match", ft.WithToken(token))
+		}
+	}
+}
