@@ -40,7 +40,8 @@ var promptReconnects = grpc.WithConnectParams(grpc.ConnectParams{
 // connection is a client of etcd.
 type connection struct {
 	*etcd.Client
-	endpoints string
+	endpoints         string
+	hasSeveralMembers bool
 	// lastFailure is gRPC's account of a call that failed, which the client drops for "deadline exceeded".
 	lastFailure atomic.Pointer[string]
 }
@@ -53,7 +54,7 @@ func (e Etcd) connect() (*connection, error) {
 	if (e.User == "") != (e.Password == "") {
 		return nil, errors.New("--etcd-user goes with a password, from --etcd-password-file or FRAMETIDE_ETCD_PASSWORD; give both")
 	}
-	c := &connection{endpoints: strings.Join(endpoints, ",")}
+	c := &connection{endpoints: strings.Join(endpoints, ","), hasSeveralMembers: len(endpoints) > 1}
 	config := etcd.Config{
 		Endpoints: endpoints, Logger: zap.NewNop(),
 		DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: callTimeout,
@@ -123,7 +124,7 @@ func (e Etcd) tlsConfig() (config *tls.Config, err error) {
 
 func (c *connection) noteFailure(ctx context.Context, method string, request, response any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	err := invoke(ctx, method, request, response, conn, options...)
-	if err != nil {
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		c.lastFailure.Store(new(status.Convert(err).Message()))
 	}
 	return err

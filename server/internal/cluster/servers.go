@@ -128,10 +128,22 @@ func (t *Term) publish(ctx context.Context) error {
 		return nil
 	}
 	value, err := json.Marshal(now)
-	if err == nil {
-		_, err = t.transact(ctx, nil, etcd.OpPut(t.key("servers", t.Self().ID()), string(value), etcd.WithLease(t.lease)))
+	if err != nil {
+		return err
 	}
-	if err == nil {
+	key := t.key("servers", t.Self().ID())
+	found, err := t.transact(ctx, nil, etcd.OpGet(key))
+	if err != nil {
+		return err
+	}
+	var revision int64
+	for _, pair := range found.Responses[0].GetResponseRange().Kvs {
+		revision = pair.ModRevision
+	}
+	// If the condition fails, an earlier attempt has written the key, and the next round writes it again.
+	t.published = record{}
+	response, err := t.transact(ctx, []etcd.Cmp{etcd.Compare(etcd.ModRevision(key), "=", revision)}, etcd.OpPut(key, string(value), etcd.WithLease(t.lease)))
+	if err == nil && response.Succeeded {
 		t.published = now
 	}
 	return err

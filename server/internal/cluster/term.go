@@ -36,7 +36,10 @@ func (m *Member) beginTerm() (*Term, error) {
 	ctx, cancel := context.WithTimeout(m.leaving, callTimeout)
 	defer cancel()
 	asked := time.Now()
-	granted, err := m.etcd.Grant(ctx, int64(m.config.Lease/time.Second))
+	// A lease that is granted in vain has no key, and runs out by itself.
+	granted, err := ask(ctx, m.etcd, func(ctx context.Context) (*etcd.LeaseGrantResponse, error) {
+		return m.etcd.Grant(ctx, int64(m.config.Lease/time.Second))
+	})
 	if err != nil {
 		return nil, m.etcd.explain(err)
 	}
@@ -75,9 +78,11 @@ func (t *Term) renew() {
 	m := t.member
 	for ; t.Err() == nil; sleep(t.ctx, m.beat()) {
 		// Short enough that a member of etcd that hangs leaves time to ask another.
-		ctx, cancel := context.WithTimeout(etcd.WithRequireLeader(t.ctx), m.config.Lease/4)
+		ctx, cancel := context.WithTimeout(t.ctx, m.config.Lease/4)
 		asked := time.Now()
-		renewed, err := m.etcd.KeepAliveOnce(ctx, t.lease)
+		renewed, err := ask(ctx, m.etcd, func(ctx context.Context) (*etcd.LeaseKeepAliveResponse, error) {
+			return m.etcd.KeepAliveOnce(ctx, t.lease)
+		})
 		cancel()
 		if errors.Is(err, rpctypes.ErrLeaseNotFound) {
 			t.end(errLeaseGone)
@@ -102,19 +107,24 @@ func (t *Term) Err() error {
 func (t *Term) revoke(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := t.member.etcd.Revoke(ctx, t.lease)
+	_, err := ask(ctx, t.member.etcd, func(ctx context.Context) (*etcd.LeaseRevokeResponse, error) {
+		return t.member.etcd.Revoke(ctx, t.lease)
+	})
 	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
 		return nil
 	}
 	return t.member.etcd.explain(err)
 }
 
-// transact runs one transaction, which the end of the term cuts short.
+// transact runs one transaction, which the end of the term cuts short. It may be sent more than once, so
+// one that writes needs a condition that keeps it from undoing a later one.
 func (t *Term) transact(ctx context.Context, conditions []etcd.Cmp, then ...etcd.Op) (*etcd.TxnResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
-	response, err := t.member.etcd.Txn(ctx).If(conditions...).Then(then...).Commit()
+	response, err := ask(ctx, t.member.etcd, func(ctx context.Context) (*etcd.TxnResponse, error) {
+		return t.member.etcd.Txn(ctx).If(conditions...).Then(then...).Commit()
+	})
 	if ended := t.Err(); ended != nil {
 		return nil, ended
 	}

@@ -43,8 +43,9 @@ func TestATermEndsBeforeItsLeaseCan(t *testing.T) {
 	}{
 		"etcd is silent":                         {nil, 8 * s},
 		"a renewal counts from when it was sent": {[]answer{{0, 10, nil}, {2 * s, 10, nil}}, 1*s + 8*s},
-		"a failure is outlived":                  {[]answer{{2 * s, 0, rpctypes.ErrNoLeader}, {0, 10, nil}}, 3*s + 8*s},
-		"a late answer revives nothing":          {[]answer{{0, 0, rpctypes.ErrNoLeader}, {7*s + s/2, 10, nil}}, 8 * s},
+		"a failure is outlived":                  {[]answer{{2 * s, 0, rpctypes.ErrTooManyRequests}, {0, 10, nil}}, 3*s + 8*s},
+		"a retry counts from the first attempt":  {[]answer{{0, 10, nil}, {2 * s, 0, rpctypes.ErrNoLeader}, {0, 10, nil}}, 1*s + 8*s},
+		"a late answer revives nothing":          {[]answer{{0, 0, rpctypes.ErrTooManyRequests}, {7*s + s/2, 10, nil}}, 8 * s},
 		"a shorter lease counts":                 {[]answer{{0, 5, nil}}, 4 * s},
 		"a longer lease does not":                {[]answer{{0, 60, nil}}, 8 * s},
 		"the lease is gone":                      {[]answer{{s, 0, rpctypes.ErrLeaseNotFound}}, s},
