@@ -17,6 +17,8 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /out/frametide ./cmd/fr
 
 FROM scratch
 COPY --from=build /out/frametide /frametide
+# TLS to etcd, PostgreSQL or a token issuer is checked against these, unless a flag names others.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 # A new volume takes its owner from this folder.
 COPY --from=build --chown=65532:65532 /out/data /data
 USER 65532:65532

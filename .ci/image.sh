@@ -9,13 +9,15 @@ source .ci/server.sh
 export BUILDAH_ISOLATION=chroot
 buildah=(buildah --root "$scratch/storage" --runroot "$scratch/run" --storage-driver vfs)
 busybox=$(command -v busybox)
+authorities=/etc/ssl/certs/ca-certificates.crt
 
-# The stand-in is only a shell. The local Go and its caches are mounted into it,
-# which saves copying them for every layer.
+# The stand-in is only a shell and Debian's certificate authorities. The local Go and
+# its caches are mounted into it, which saves copying them for every layer.
 make_go_image() {
 	local base
 	base=$("${buildah[@]}" from scratch)
 	"${buildah[@]}" copy --quiet "$base" "$busybox" /bin/busybox
+	"${buildah[@]}" copy --quiet "$base" "$authorities" "$authorities"
 	"${buildah[@]}" run "$base" /bin/busybox sh -c '/bin/busybox --install -s /bin && /bin/mkdir -p /tmp'
 	"${buildah[@]}" config --env PATH=/usr/local/go/bin:/bin --env GOPROXY=off \
 		--env GOMODCACHE=/go/pkg/mod --env GOCACHE=/go/cache "$base"
@@ -50,6 +52,9 @@ uid=$("${inside[@]}" /busybox id -u)
 ((uid != 0)) || die "the image runs as root"
 # shellcheck disable=SC2016 # The container's shell expands it.
 "${inside[@]}" /busybox sh -c ': >"${FRAMETIDE_DATA:?}/probe"'
+
+echo "-- the user can read certificate authorities, where Go looks for them"
+"${inside[@]}" /busybox grep -q 'BEGIN CERTIFICATE' "$authorities" || die "the image has no certificate authorities"
 
 echo "-- the server asks for --insecure before it listens beyond loopback"
 if refusal=$("${inside[@]}" /busybox timeout 10 "${serve[@]}" 2>&1) || [[ $refusal != *--insecure* ]]; then
