@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -28,6 +30,7 @@ const nobody = 65534
 type Postgres struct {
 	*Process
 	Address string
+	data    string
 	schemas atomic.Int32
 }
 
@@ -58,7 +61,7 @@ func StartPostgres(t testing.TB, authority *credentialtest.Identity) *Postgres {
 		t.Fatal("initdb failed")
 	}
 
-	p := &Postgres{Address: FreeAddress(t)}
+	p := &Postgres{Address: FreeAddress(t), data: data}
 	_, port, _ := net.SplitHostPort(p.Address)
 	args, transport := []string{"-D", data, "-h", Host, "-p", port, "-k", "", "-c", "shared_buffers=32MB"}, "host"
 	if _, measuring := t.(*testing.B); !measuring {
@@ -73,6 +76,23 @@ func StartPostgres(t testing.TB, authority *credentialtest.Identity) *Postgres {
 	p.Start()
 	t.Cleanup(p.Crash) // SIGKILL would leave its children and its shared memory behind.
 	return p
+}
+
+// StartStandby restarts the server, and starts a standby that has its data as of then, until the test ends.
+func (p *Postgres) StartStandby(t testing.TB) *Postgres {
+	t.Helper()
+	standby := &Postgres{Address: FreeAddress(t), data: p.data + "-standby"}
+	p.Stop(syscall.SIGINT)
+	Must(t, exec.Command("cp", "-a", p.data, standby.data).Run())
+	p.Start()
+	Must(t, os.WriteFile(filepath.Join(standby.data, "standby.signal"), nil, 0o644)) //nolint:gosec // The server may be another user's.
+	_, port, _ := net.SplitHostPort(standby.Address)
+	standby.Process = NewProcess(t, p.path, append(slices.Clone(p.Args), "-D", standby.data, "-p", port)...)
+	standby.user = p.user
+	standby.Process.Start()
+	t.Cleanup(standby.Crash)
+	standby.AwaitLog("ready to accept read-only connections")
+	return standby
 }
 
 // Start waits until it takes connections.

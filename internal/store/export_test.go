@@ -15,3 +15,8 @@ func (f *Folder) HangWrites(until <-chan struct{}) error {
 		return nil
 	})
 }
+
+// WriteWhile is a write that calls a function before it commits.
+func (f *Folder) WriteWhile(do func() error) error {
+	return f.update(func(*bbolt.Bucket) error { return do() })
+}

@@ -44,6 +44,10 @@ func TestPostgres(t *testing.T) {
 		"a backup is a data folder":                  backupIsADataFolder,
 		"one world's backlog holds up no other":      backlogHoldsUpNoOtherWorld,
 		"a cancelled read keeps its connection":      cancelledReadKeepsItsConnection,
+		"a publication is no obstacle":               publicationIsNoObstacle,
+		"a read-only connection is replaced":         connectionThatTurnsReadOnlyIsReplaced,
+		"a standby is outlived":                      func(s site) { standbyIsOutlived(s, server) },
+		"another database is refused":                func(s site) { anotherDatabaseIsRefused(s, server) },
 		"a frozen server is not waited for":          func(s site) { frozenServerIsNotWaitedFor(s, server) },
 		"a restart fails no later call":              func(s site) { restartFailsNoLaterCall(s, server) },
 	} {

@@ -30,6 +30,7 @@ func Run(t *testing.T, newSite func(*testing.T) Site) {
 		"commits come back":                  commitsComeBack,
 		"the last record of a chunk wins":    lastRecordWins,
 		"an erased world is gone":            erasedWorldIsGone,
+		"sizes are reported":                 sizesAreReported,
 		"readers see whole commits":          readersSeeWholeCommits,
 		"a damaged record fails alone":       damagedRecordFailsAlone,
 		"a damaged header is named":          damagedHeaderIsNamed,
