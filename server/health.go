@@ -25,7 +25,7 @@ func everySecond(ctx context.Context, f func()) {
 
 // followLoops makes health NOT_SERVING for as long as stalled names a world, until ctx ends. A
 // process that answers but runs no frames is of no use to its clients. Nor is a cluster's server
-// that has lost its lease.
+// that has lost its lease, or one whose store is failing.
 func (s *Server) followLoops(ctx context.Context, stalled func() []string) {
 	healthy, serving := true, true
 	everySecond(ctx, func() {
@@ -37,9 +37,29 @@ func (s *Server) followLoops(ctx context.Context, stalled func() []string) {
 			s.env.Logger.Info("every world runs frames again")
 			healthy = true
 		}
-		if now := healthy && s.backend.registry.Check() == nil; now != serving {
+		if now := healthy && !s.storeFailing.Load() && s.backend.registry.Check() == nil; now != serving {
 			serving = now
 			s.setHealth(ctx, serving)
+		}
+	})
+}
+
+// followStore sets storeFailing while check fails, until ctx ends. It has a goroutine of its own, since a
+// check may wait for the store.
+func (s *Server) followStore(ctx context.Context, check func(context.Context) error) {
+	const tolerated = 1 // as when a database restarts
+	failures := 0
+	everySecond(ctx, func() {
+		err := check(ctx)
+		if failures++; err == nil {
+			failures = 0
+		}
+		failing := failures > tolerated
+		wasFailing := s.storeFailing.Swap(failing)
+		if failing && !wasFailing && ctx.Err() == nil {
+			s.env.Logger.Error("not serving, since the store can take no commit", "error", err)
+		} else if wasFailing && !failing {
+			s.env.Logger.Info("the store takes commits again")
 		}
 	})
 }

@@ -19,6 +19,8 @@ func (s *Server) addMetrics() {
 	metrics.Gauge(m, "sessions", "Sessions that are open.", func() int { _, count := worlds.Counts(); return count })
 	metrics.Gauge(m, "stalled_worlds", "Real-time worlds whose loops make no progress.", func() int { return len(worlds.Stalled()) })
 	metrics.Gauge(m, "store_bytes", "Room that the store takes on disk.", worlds.StoreBytes)
+	metrics.Gauge(m, "refused_worlds", "Saved worlds that could not be opened at the start.", worlds.Refused)
+	metrics.Flag(m, "store_failing", "1 while the store can take no commit.", s.storeFailing.Load)
 	metrics.Gauge(m, "frame_budget", "Units of work that a frame at 60 Hz may do.", func() int { return shared.Budget.PerFrame(60) })
 
 	memory := shared.Memory

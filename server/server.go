@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -101,6 +102,9 @@ type Server struct {
 	sockets   *websocket.Handler
 	resumable *session.Resumable
 
+	// storeFailing is what followStore has found.
+	storeFailing atomic.Bool
+
 	// cutoff ends when a shutdown stops waiting for clients.
 	cutoff       context.Context
 	cut          context.CancelFunc
@@ -141,6 +145,7 @@ func New(config Config) (*Server, error) {
 	host.Heartbeat = config.Heartbeat // Only now, since WebSockets have their own.
 	s.grpc, s.http = s.newGRPCServer(host), s.newHTTPServer(host)
 	s.addMetrics()
+	go s.followStore(s.cutoff, s.backend.store.Check)
 	go s.followLoops(s.cutoff, s.backend.registry.Stalled)
 	go (&pressureLog{logger: s.env.Logger, memory: s.env.Capacity.Memory, engine: s.backend.engine}).follow(s.cutoff)
 	return s, nil

@@ -118,6 +118,9 @@ func awaitServing(t *testing.T, command *exec.Cmd) servingProcess {
 	check(t, command.Start())
 	log := bufio.NewReader(stderr)
 	line, err := log.ReadString('\n')
+	for strings.Contains(line, "a saved world is refused") {
+		line, err = log.ReadString('\n')
+	}
 	found := regexp.MustCompile(`msg=serving grpc=(127\.0\.0\.1:[1-9]\d*)(?: http=(127\.0\.0\.1:[1-9]\d*))?\n`).FindStringSubmatch(line)
 	if found == nil {
 		t.Fatalf("the log begins with %q, %v", line, err)

@@ -203,9 +203,7 @@ func TestServeRefusesAFolderThatItCannotRead(t *testing.T) {
 		path  []string
 		value []byte
 	}{
-		"a newer Frametide wrote it, in format 2":            {[]string{"frametide", "format"}, sealed([]byte{2})},
-		`world "cuts": header: a newer Frametide`:            {[]string{"worlds", "cuts", "header"}, sealed([]byte{3})},
-		`world "cuts": header: its stored record is damaged`: {[]string{"worlds", "cuts", "header"}, []byte("not what was written")},
+		"a newer Frametide wrote it, in format 2": {[]string{"frametide", "format"}, sealed([]byte{2})},
 	} {
 		data := unpackSaved(t, "format1")
 		swapStored(t, data, tt.path, tt.value)

@@ -28,11 +28,14 @@ type savedWorld struct {
 	unreadable error
 }
 
-// Configs returns the config of each saved world, which is nil if it cannot be parsed. Its error says
+// Configs returns the config of each saved world, which is nil if it cannot be read. Its error says
 // what is missing or nil.
 func (c *Catalog) Configs(ctx context.Context) (map[string]*pb.WorldConfig, error) {
 	headers, unreadable := c.Store.Worlds(ctx)
 	configs := make(map[string]*pb.WorldConfig, len(headers))
+	for _, name := range store.WorldsIn(unreadable) {
+		configs[name] = nil
+	}
 	for name, header := range headers {
 		config, err := parseSettings(name, header.Settings)
 		configs[name], unreadable = nil, errors.Join(unreadable, err)
@@ -43,9 +46,16 @@ func (c *Catalog) Configs(ctx context.Context) (map[string]*pb.WorldConfig, erro
 	return configs, unreadable
 }
 
+// names lists the saved worlds, including those that cannot be read.
 func (c *Catalog) names(ctx context.Context) ([]string, error) {
-	configs, err := c.Configs(ctx)
-	return slices.Sorted(maps.Keys(configs)), err
+	headers, err := c.Store.Worlds(ctx)
+	names := store.WorldsIn(err)
+	if len(names) == 0 && err != nil {
+		return nil, err
+	}
+	names = slices.AppendSeq(names, maps.Keys(headers))
+	slices.Sort(names)
+	return names, nil
 }
 
 // lookUp returns nil if no world of that name is saved.

@@ -24,7 +24,11 @@ func (r *Registry) Delete(ctx context.Context, name string, erase bool) error {
 		if !saved {
 			return nil
 		}
-		return r.catalog.erase(name)
+		err := r.catalog.erase(name)
+		if err == nil {
+			r.refusals.forget(name)
+		}
+		return err
 	})
 }
 

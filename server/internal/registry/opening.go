@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"strings"
 
+	"github.com/frametide/frametide/internal/store"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/wire"
@@ -165,9 +167,12 @@ func (r *Registry) start(local localWorld, config wire.WorldConfig, from *world.
 	if ending.WorldFailed.Is(err) {
 		return nil, err
 	}
-	if err != nil {
+	if errors.Is(err, store.ErrDamaged) {
+		return nil, ending.StorageDamaged.Errorf("opening world %q: %v", local.name, err)
+	} else if err != nil {
 		return nil, ending.StorageFailed.Errorf("opening world %q: %v", local.name, err)
 	}
+	r.refusals.forget(local.name)
 	r.table.add(w, permanent)
 	r.loops.Go(func() { r.run(w, local.claim) })
 	// After add, so that the end of the claim either shows here or finds the world.

@@ -58,18 +58,7 @@ type Claim interface {
 type Local struct{}
 
 // Start implements Placement. It opens every saved world, and the default one.
-func (Local) Start(r *Registry) error {
-	names, err := r.catalog.names(context.Background())
-	if err != nil {
-		return err
-	}
-	for _, name := range append(names, DefaultWorld) {
-		if _, err := r.Find(context.Background(), name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (Local) Start(r *Registry) error { return r.openSaved(context.Background()) }
 
 // Check implements Placement.
 func (Local) Check() error { return nil }

@@ -25,6 +25,7 @@ type Registry struct {
 	placement Placement
 	table     *table
 	names     *nameLocks
+	refusals  refusals
 	loops     sync.WaitGroup
 
 	storeSize storedSize
@@ -125,6 +126,7 @@ func (r *Registry) List(ctx context.Context) (*pb.ListWorldsResponse, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.refusals.addTo(list)
 	slices.SortFunc(list.Worlds, func(a, b *pb.Report) int { return strings.Compare(a.GetWorld(), b.GetWorld()) })
 	return list, nil
 }

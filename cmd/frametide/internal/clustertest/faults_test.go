@@ -159,11 +159,15 @@ func TestPostgresIsRestarted(t *testing.T) {
 		if list, err := n.list(); len(list.GetWarnings()) != 1 || n.report(world).GetNow() == nil {
 			t.Errorf("the list is %v, with %v", list, err)
 		}
+		if signal == syscall.SIGQUIT {
+			n.awaitHealth(http.StatusServiceUnavailable)
+		}
 
 		c.postgres.Start()
 		e.awaitProgress()
 		eventually(t, func() error { _, err := session.Run(ctx, ft.Edit(ft.FillCube(ft.Int3{X: 99}, 1))); return err })
 	}
+	n.awaitHealth(http.StatusOK)
 	e.audit(c.nodes...)
 }
 

@@ -45,7 +45,7 @@ func (p *Etcd) List(ctx context.Context, own listOwn) (*pb.ListWorldsResponse, e
 
 	all := merge(parts, saved)
 	if unreadable != nil {
-		all.Warnings = append(all.Warnings, strings.ToValidUTF8("saved worlds that are not open may be missing: "+unreadable.Error(), "?"))
+		all.Warnings = append(all.Warnings, strings.ToValidUTF8("saved worlds that are not open may be missing or refused: "+unreadable.Error(), "?"))
 	}
 	return all, nil
 }
@@ -62,7 +62,7 @@ func merge(parts []*pb.ListWorldsResponse, saved map[string]*pb.WorldConfig) *pb
 	}
 	for name, config := range saved {
 		if worlds[name] == nil {
-			worlds[name] = &pb.Report{World: name}
+			worlds[name] = &pb.Report{World: strings.ToValidUTF8(name, "?")}
 		}
 		if worlds[name].GetConfig() == nil {
 			worlds[name].Config = config
