@@ -120,6 +120,10 @@ func (c *checker) task(t *Task, clock Clock) {
 	c.common(t)
 	clock = inherit(t.clock, clock)
 	c.tree.sizeBytes += t.heapBytes() + len(t.children)*taskBytes
+	if rules := c.owner.config.Rules; rules != nil {
+		// First, so that a driver is not asked about a call that is denied.
+		c.note(rules.denial(t.kind, t.operands))
+	}
 	if check := kinds[t.kind].check; check != nil {
 		check(c, spec{t.id, t.number, len(t.children), t.operands, t.kind, clock, t.hasTimeout})
 	}

@@ -46,6 +46,8 @@ type Config struct {
 	// Admit, if set, may refuse a root of this many tasks, for a limit that several worlds
 	// share. It is not asked about cancels, or anything else that can only make room.
 	Admit func(tasks int) *Problem
+	// ReportExtraBytes, if set, is how much the host adds to each report. It counts against Limits.ReportBytes.
+	ReportExtraBytes func() int
 	// Wake, if set, is called from any goroutine when a driver wants [World.Tend]. It must not block.
 	Wake func()
 	// Await, if set, does the waiting of a manual world's drivers: see [Loop.Await].

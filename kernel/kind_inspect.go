@@ -16,10 +16,14 @@ func init() {
 	}
 }
 
+// hiddenVariableWork pays for asking the rules about a variable that a report then leaves out.
+const hiddenVariableWork = 4
+
 func inspect(asker running, _ uint64, args *operands) {
 	o, w := asker.owner, asker.world()
 	o.usage.live-- // A report leaves out the task that asks for it.
-	r := reporter{world: w, report: w.Summary(), asker: asker.index, ownOnly: o.config.InspectOwnOnly}
+	r := reporter{world: w, report: w.Summary(), asker: asker.index, ownOnly: o.config.InspectOwnOnly, rules: o.config.Rules}
+	r.report.Filtered = r.rules != nil
 	if r.ownOnly {
 		r.owners([]*Owner{o})
 	} else {
@@ -29,7 +33,7 @@ func inspect(asker running, _ uint64, args *operands) {
 		r.variables(args.text)
 	}
 	o.usage.live++
-	o.work.charge(r.report.OwnerCount + r.report.SizeBytes()/reportedBytesPerWork)
+	o.work.charge(r.report.OwnerCount + r.hidden*hiddenVariableWork + r.report.SizeBytes()/reportedBytesPerWork)
 	result := Completion{Outcome: Succeeded, Detail: r.report}
 	asker.end(&result, ReasonParentEnded)
 }

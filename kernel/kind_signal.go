@@ -39,7 +39,7 @@ func init() {
 }
 
 const (
-	// signalBytes is more than a signal takes in a message, too, beyond its topic and its text.
+	// signalBytes is more than a signal takes in a message, too, beyond its topic, its text and its player.
 	signalBytes = int(unsafe.Sizeof(Signal{}))
 	// listenBytes includes a topic's own records, which the listen may be alone in using.
 	listenBytes = 800
@@ -52,7 +52,7 @@ const (
 
 // publishSignal sends a signal, and charges its owner for a copy to each owner that listens.
 func publishSignal(o *Owner, topic string, value Value) {
-	size := signalBytes + len(topic) + len(value.text)
+	size := signalBytes + len(topic) + len(value.text) + len(o.config.Player)
 	lookups, copies := o.world.signals.Publish(topic, Signal{topic, value, o.sender()}, size)
 	o.work.charge(lookups + size/emittedBytesPerWork + copies*size/copiedBytesPerWork)
 }

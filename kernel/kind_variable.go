@@ -57,6 +57,20 @@ func (w *World) Variables(prefix string) iter.Seq[Variable] {
 	}
 }
 
+// HoldVariable writes a variable for the host, and the zero Value removes it. As with [Hold], the value is in no
+// snapshot and is never saved. It fails at the limits on variables.
+func (w *World) HoldVariable(name string, value Value) *Problem {
+	w.phase.enter()
+	defer w.phase.exit()
+	v := w.variables.Use(name)
+	defer w.variables.Release(v)
+	_, problem := assign(w, v, value, nil)
+	if problem == nil && value.kind != NoValue {
+		v.Hold()
+	}
+	return problem
+}
+
 func valueOf(v variable.Value) Value { return Value{ValueKind(v.Kind), v.Number, v.Text} }
 
 func (v Value) stored() variable.Value {

@@ -9,15 +9,22 @@ import (
 type Sender struct {
 	OwnerID uint64
 	Admin   bool
+	// Player is the owner's [OwnerConfig.Player]. On a server, that is the subject of its signed token.
+	Player string
 }
 
-func (o *Owner) sender() Sender { return Sender{OwnerID: o.ID(), Admin: !o.config.NotAdmin} }
+func (o *Owner) sender() Sender {
+	return Sender{OwnerID: o.ID(), Admin: !o.config.NotAdmin, Player: o.config.Player}
+}
 
 // describe words a call or a signal, after its name.
 func (s Sender) describe(value Value) string {
 	text := fmt.Sprint("from ", s.OwnerID)
 	if s.Admin {
 		text += " admin"
+	}
+	if s.Player != "" {
+		text += " player=" + quote(s.Player)
 	}
 	if value.kind != NoValue {
 		text += " value=" + value.String()

@@ -25,6 +25,10 @@ type OwnerConfig struct {
 	Congested func() bool
 	// NotAdmin forbids Serve, and shows in the Sender of the owner's calls and signals.
 	NotAdmin bool
+	// Player, if set, is the id of the person behind the owner. It shows in the owner's Sender and in reports.
+	Player string
+	// Rules, if set, confine the owner's tasks.
+	Rules Rules
 	// DenyTimeControl forbids steps and changes to the world's time scale.
 	DenyTimeControl bool
 	// InspectOwnOnly leaves other owners out of the owner's reports.

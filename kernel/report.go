@@ -18,6 +18,8 @@ type Report struct {
 	Variables []Variable
 	// Truncated says that something was left out to fit Limits.ReportBytes.
 	Truncated bool
+	// Filtered says that the report is for an owner with Rules, and has only the variables that it may read.
+	Filtered bool
 
 	sizeBytes int
 }
@@ -29,6 +31,7 @@ func (r *Report) SizeBytes() int { return r.sizeBytes }
 type OwnerReport struct {
 	ID        uint64
 	Name      string
+	Player    string
 	LiveTasks int
 	// Tasks are its roots, oldest first.
 	Tasks []TaskReport
@@ -75,6 +78,9 @@ func (w *World) Summary() *Report {
 		Gauges:      w.drivers.gauges(),
 		sizeBytes:   reportOverheadBytes,
 	}
+	if extra := w.config.ReportExtraBytes; extra != nil {
+		r.sizeBytes += extra()
+	}
 	for _, o := range w.Owners() {
 		r.LiveTasks += o.LiveTasks()
 		if !o.isWorld {
@@ -99,6 +105,9 @@ type reporter struct {
 	asker  index
 	// ownOnly says that the report must name no owner but the asker's.
 	ownOnly bool
+	// rules, if set, pick the variables, and hidden counts those that they have left out.
+	rules  Rules
+	hidden int
 }
 
 // take claims room in the report, and reports whether there was any.
@@ -114,8 +123,8 @@ func (r *reporter) take(sizeBytes int) bool {
 // owners lists every owner before any task, so that one with many hides no other.
 func (r *reporter) owners(owners []*Owner) {
 	for _, o := range owners {
-		if r.take(ownerOverheadBytes + len(o.Name())) {
-			r.report.Owners = append(r.report.Owners, OwnerReport{ID: o.ID(), Name: o.Name(), LiveTasks: o.LiveTasks()})
+		if r.take(ownerOverheadBytes + len(o.Name()) + len(o.config.Player)) {
+			r.report.Owners = append(r.report.Owners, OwnerReport{ID: o.ID(), Name: o.Name(), Player: o.config.Player, LiveTasks: o.LiveTasks()})
 		}
 	}
 	for i := range r.report.Owners {
@@ -143,11 +152,23 @@ func (r *reporter) tasks(o *Owner, first index) []TaskReport {
 	return tasks
 }
 
+// reportBytesPerHidden bounds the search for variables that an owner may read, so that it takes no longer
+// than a full report.
+const reportBytesPerHidden = 16
+
 func (r *reporter) variables(prefix string) {
 	if r.report.Truncated {
 		return
 	}
 	for v := range r.world.Variables(prefix) {
+		if r.rules != nil && !r.rules(Access{Kind: ReadAccess, Name: v.Name}) {
+			r.hidden++
+			if r.hidden > r.world.config.Limits.ReportBytes/reportBytesPerHidden {
+				r.report.Truncated = true
+				return
+			}
+			continue
+		}
 		if !r.take(v.sizeBytes()) {
 			return
 		}

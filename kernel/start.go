@@ -38,7 +38,9 @@ func startRoot(o *Owner, t *Task) {
 func startSuccessor(o *Owner, _ continuation) {
 	task := o.successor
 	o.successor = Task{}
-	startRoot(o, &task)
+	if task.kind != kindNone { // New rules may have denied it meanwhile.
+		startRoot(o, &task)
+	}
 }
 
 // startChild starts the task at a place among r's children.

@@ -31,7 +31,8 @@ func worldInfo(name string, config wire.WorldConfig) WorldInfo {
 }
 
 // Function answers the calls of a method in every world, on a worker, and several at once. Any
-// owner may call it, so it must check Call.Sender if that matters.
+// owner may call it, but for a signed player whose rules do not list the method. Call.Sender says who
+// has.
 //
 // Its result may be nil, a bool, a number, a string, a []byte, a [kernel.Value], or a struct, map or
 // slice, which goes as JSON. An error fails the call with RAISED and the error's text, unless it

@@ -111,6 +111,7 @@ const (
 	ErrKicked          EndReason = "KICKED"        // by Admin.DisconnectOwner
 	ErrSessionReplaced EndReason = "REPLACED"      // another connection has taken the session's place
 	ErrResumeFailed    EndReason = "RESUME_FAILED" // the session ended while its connection was lost
+	ErrWorldFull       EndReason = "WORLD_FULL"    // the world has as many players as its rules allow
 	ErrWorldDeleted    EndReason = "WORLD_DELETED" // by Admin.DeleteWorld
 	ErrShutdown        EndReason = "SHUTDOWN"      // the server is shutting down
 	ErrWorldFailed     EndReason = "WORLD_FAILED"  // the world met an internal error

@@ -52,6 +52,7 @@ var (
 	Kicked          = define(codes.Aborted, "KICKED")
 	Replaced        = define(codes.Aborted, "REPLACED")
 	ResumeFailed    = define(codes.FailedPrecondition, "RESUME_FAILED")
+	WorldFull       = define(codes.ResourceExhausted, "WORLD_FULL")
 	WorldDeleted    = define(codes.Unavailable, "WORLD_DELETED")
 	Shutdown        = define(codes.Unavailable, "SHUTDOWN")
 	StorageFailed   = define(codes.Unavailable, "STORAGE")

@@ -34,8 +34,8 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 	if err != nil {
 		return nil, false, err
 	}
-	ifMissing := AnyServer
-	if config.Persistent && access.RoleOf(ctx) < access.Admin {
+	ifMissing, denial := AnyServer, mayCreate(ctx, config)
+	if denial != nil {
 		ifMissing = Nowhere
 	} else if source != nil || config.Manual && order.Name == "" {
 		// A manual world without a name is its creator's alone, which a redirect to a name would undo.
@@ -44,11 +44,12 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 	name := cmp.Or(order.Name, NewName())
 	err = r.withWorld(ctx, name, ifMissing, func(local localWorld) (err error) {
 		w, err = r.open(local)
+		err = cmp.Or(err, mayJoin(ctx, w))
 		switch {
 		case err != nil:
 			return err
 		case w == nil && ifMissing == Nowhere:
-			return ending.Denied.Errorf("only an admin may create a persistent world; leave out hello.create.persistent")
+			return denial
 		case w == nil && order.From != "" && source == nil:
 			return ending.WrongState.Errorf("world %q ended while it was being joined; try again", name)
 		case w == nil:
@@ -83,6 +84,21 @@ func (r *Registry) addFor(ctx context.Context, local localWorld, config wire.Wor
 	return r.add(local, config, from, permanent)
 }
 
+// mayCreate says why a caller may not make a world.
+func mayCreate(ctx context.Context, config wire.WorldConfig) error {
+	switch {
+	case access.RoleOf(ctx) >= access.Admin:
+		return nil
+	case access.PlayerOf(ctx) != "":
+		return ending.Denied.Errorf("a signed player may not create a world; join one that has player rules")
+	case config.Persistent:
+		return ending.Denied.Errorf("only an admin may create a persistent world; leave out hello.create.persistent")
+	case config.Players != nil:
+		return ending.Denied.Errorf("only an admin may create a world with player rules; leave out hello.create.players")
+	}
+	return nil
+}
+
 // prepare checks an order, and returns its world's config and the world to copy, if there is one. It
 // fails if either world is another server's.
 func (r *Registry) prepare(ctx context.Context, order Order) (config wire.WorldConfig, source *world.World, err error) {
@@ -94,6 +110,7 @@ func (r *Registry) prepare(ctx context.Context, order Order) (config wire.WorldC
 	}
 	// A world that exists already is only compared with the order, and needs no source.
 	model, err := r.locate(ctx, cmp.Or(order.Name, NewName()))
+	err = cmp.Or(err, mayJoin(ctx, model))
 	if err != nil || order.From == "" {
 		return config, nil, err
 	}

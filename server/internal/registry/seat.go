@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/frametide/frametide/server/internal/capacity"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/limits"
+	"github.com/frametide/frametide/server/internal/rules"
 	"github.com/frametide/frametide/server/internal/world"
 )
 
@@ -84,6 +86,7 @@ func (r *Registry) enter(ctx context.Context, hello *pb.Hello) (seat Seat, err e
 			seat.World, seat.Created, err = r.create(ctx, Order{hello.GetWorld(), hello.GetCreate(), hello.GetFrom()}, false)
 		} else {
 			seat.World, err = r.Find(ctx, hello.GetWorld())
+			err = cmp.Or(err, mayJoin(ctx, seat.World))
 		}
 		if err != nil {
 			break
@@ -94,4 +97,13 @@ func (r *Registry) enter(ctx context.Context, hello *pb.Hello) (seat Seat, err e
 		err = seat.World.Err()
 	}
 	return Seat{}, err
+}
+
+// mayJoin refuses a caller that a world's rules keep out, before it can learn the world's config or keep the
+// world running. The world, which may be nil, asks again as the caller joins.
+func mayJoin(ctx context.Context, w *world.World) error {
+	if w == nil {
+		return nil
+	}
+	return w.Config().Players.Admit(w.Name(), rules.Caller{Admin: access.RoleOf(ctx) >= access.Admin, Player: access.PlayerOf(ctx)})
 }

@@ -50,7 +50,7 @@ func startHost(t testing.TB, logger *slog.Logger, inForce *limits.Limits, folder
 	must(t, err)
 	engine, err := chunks.NewEngine(chunks.EngineConfig{Limits: inForce.Chunks})
 	must(t, err)
-	shared := capacity.NewShared(inForce.MemoryBytes, drivers.ChunkCache{Engine: engine})
+	shared := capacity.NewShared(inForce, drivers.ChunkCache{Engine: engine})
 	env := &world.Environment{
 		Limits: inForce, Logger: logger, Capacity: shared, Metrics: metrics.New(),
 		Drivers: append(others, drivers.Chunks(engine, saved, folder, shared.Memory), drivers.Assets(folder)),

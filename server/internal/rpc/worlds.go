@@ -84,13 +84,37 @@ func (s *Worlds) DeleteWorld(ctx context.Context, request *pb.DeleteWorldRequest
 	})
 }
 
-// DisconnectOwner ends one session, and returns once its tasks are cancelled.
+// UpdateWorld changes a running world's rules, or what it saves.
+func (s *Worlds) UpdateWorld(ctx context.Context, request *pb.UpdateWorldRequest) (*pb.UpdateWorldResponse, error) {
+	return adminCall(ctx, s, pb.WorldService_UpdateWorld_FullMethodName, request, func() (*pb.UpdateWorldResponse, error) {
+		w, err := s.worlds.Find(ctx, request.GetWorld())
+		if err == nil {
+			err = w.Update(ctx, request)
+		}
+		if err != nil {
+			return nil, err
+		}
+		report, err := s.worlds.Describe(w.Summary(ctx))
+		return &pb.UpdateWorldResponse{Report: report}, err
+	})
+}
+
+// DisconnectOwner ends one session, or all of one player's, and returns once its tasks are cancelled.
 func (s *Worlds) DisconnectOwner(ctx context.Context, request *pb.DisconnectOwnerRequest) (*pb.DisconnectOwnerResponse, error) {
 	return adminCall(ctx, s, pb.WorldService_DisconnectOwner_FullMethodName, request, func() (*pb.DisconnectOwnerResponse, error) {
 		w, err := s.worlds.Find(ctx, request.GetWorld())
 		if err != nil {
 			return nil, err
 		}
-		return &pb.DisconnectOwnerResponse{}, w.Disconnect(ctx, request.GetOwnerId(), ending.Kicked.Errorf("an admin disconnected this owner"))
+		kicked := ending.Kicked.Errorf("an admin disconnected this owner")
+		switch {
+		case request.GetPlayer() == "":
+			err = w.Disconnect(ctx, request.GetOwnerId(), kicked)
+		case request.GetOwnerId() == 0:
+			err = w.DisconnectPlayer(ctx, request.GetPlayer(), kicked)
+		default:
+			err = ending.BadRequest.Errorf("owner_id and player are both set; give one of them")
+		}
+		return &pb.DisconnectOwnerResponse{}, err
 	})
 }

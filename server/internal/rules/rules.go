@@ -7,12 +7,17 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/names"
 )
 
-// mostAllowed keeps a config, which every report repeats, to an eighth of a megabyte of ids.
-const mostAllowed = 1000
+// Every report repeats the rules, so they must leave most of it to the world.
+const (
+	mostAllowed = 1000
+	mostBytes   = 64 << 10
+)
 
 // Rules is a checked PlayerRules. It never changes. A world without rules has a nil one.
 type Rules struct {
@@ -27,6 +32,9 @@ type Rules struct {
 func Parse(message *pb.PlayerRules) (*Rules, error) {
 	if message == nil {
 		return nil, nil
+	}
+	if size := proto.Size(message); size > mostBytes {
+		return nil, fmt.Errorf("players has %d bytes; the limit is %d", size, mostBytes)
 	}
 	r := &Rules{
 		allowed: slices.Clone(message.GetAllowed()), maxPlayers: message.GetMaxPlayers(),
@@ -73,10 +81,10 @@ func checkAllowed(ids []string) error {
 }
 
 func checkPresencePrefix(prefix string) error {
-	const mostBytes = names.MostEntryBytes - names.MostIDBytes
+	const mostPrefixBytes = names.MostEntryBytes - names.MostIDBytes
 	switch {
-	case len(prefix) > mostBytes:
-		return fmt.Errorf("players.presence_prefix has %d bytes; the limit is %d", len(prefix), mostBytes)
+	case len(prefix) > mostPrefixBytes:
+		return fmt.Errorf("players.presence_prefix has %d bytes; the limit is %d", len(prefix), mostPrefixBytes)
 	case prefix != "" && (!strings.HasSuffix(prefix, "/") || strings.ContainsAny(prefix, "*{}") || strings.TrimSpace(prefix) != prefix):
 		return fmt.Errorf(`players.presence_prefix is %.64q; it must be plain text that ends in a slash, such as "online/", and the id is put after it`, prefix)
 	}

@@ -98,6 +98,7 @@ func (c *collector) serve(ctx context.Context, h Host, hello *pb.Hello, build fu
 		return err
 	}
 	s := c.session
+	s.oneTask = true
 	if err := s.join(ctx, c); err != nil {
 		return err
 	}

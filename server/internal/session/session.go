@@ -27,9 +27,13 @@ type Host struct {
 
 // session is a client that has a seat in a world. It has an owner once it has joined.
 type session struct {
-	host    Host
-	seat    registry.Seat
-	hello   *pb.Hello
+	host  Host
+	seat  registry.Seat
+	hello *pb.Hello
+	// player is the subject of its signed token, or "".
+	player string
+	// oneTask says that it is a Run.
+	oneTask bool
 	account *capacity.Account
 	member  *world.Member
 }
@@ -41,14 +45,16 @@ func (h Host) open(ctx context.Context, hello *pb.Hello) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{host: h, seat: seat, hello: hello, account: seat.World.NewAccount(access.QuotaHolder(ctx), hello.GetClientName())}, nil
+	return &session{host: h, seat: seat, hello: hello, player: access.PlayerOf(ctx), account: seat.World.NewAccount(access.QuotaHolder(ctx), hello.GetClientName())}, nil
 }
 
 // join makes the session an owner. Unless it fails, the caller must call abandon.
 func (s *session) join(ctx context.Context, output world.Output) (err error) {
 	w, name := s.seat.World, s.hello.GetClientName()
+	owner := ownerConfig(name, access.RoleOf(ctx), s.seat.Created)
+	owner.Player = s.player
 	s.member, err = w.Join(ctx, world.Joiner{
-		Owner: ownerConfig(name, access.RoleOf(ctx), s.seat.Created), Account: s.account, Output: output, OnLeave: s.seat.Leave,
+		Owner: owner, OneTask: s.oneTask, Account: s.account, Output: output, OnLeave: s.seat.Leave,
 		Alone: w.Config().Manual && s.seat.Created && s.hello.GetWorld() == "", TakesTurns: s.hello.GetTakesTurns(),
 	})
 	if err != nil {

@@ -5,15 +5,17 @@ import (
 
 	"github.com/frametide/frametide/internal/version"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
-	"github.com/frametide/frametide/server/internal/access"
 )
 
 // welcome is the first thing that a connection is sent.
 func (c *connection) welcome(ownerID uint64) *pb.Welcome {
-	s := c.session
+	s, config := c.session, c.session.seat.World.Config()
+	if s.player != "" {
+		config = config.ShownToPlayers()
+	}
 	welcome := &pb.Welcome{
-		OwnerId: ownerID, World: s.seat.World.Name(), Config: s.seat.World.Config().Proto(), ServerVersion: version.String(),
-		Created: s.seat.Created, Limits: s.host.Env.Limits.ByName(), Player: access.PlayerOf(c.ctx),
+		OwnerId: ownerID, World: s.seat.World.Name(), Config: config.Proto(), ServerVersion: version.String(),
+		Created: s.seat.Created, Limits: s.host.Env.Limits.ByName(), Player: s.player,
 	}
 	if c.heartbeat > 0 {
 		welcome.Heartbeat = durationpb.New(c.heartbeat)

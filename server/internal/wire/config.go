@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/frametide/frametide/kernel"
@@ -41,13 +42,13 @@ type WorldConfig struct {
 // Saved is the message of that name.
 type Saved struct{ Variables names.List }
 
-func parseSaved(c *pb.WorldConfig) (*Saved, error) {
-	if c.GetSaved() == nil {
+func parseSaved(message *pb.Saved, persistent bool) (*Saved, error) {
+	if message == nil {
 		return nil, nil
-	} else if !c.GetPersistent() {
+	} else if !persistent {
 		return nil, errors.New("saved is for a persistent world, and this one is not")
 	}
-	variables, err := names.Parse("saved.variables", c.GetSaved().GetVariables())
+	variables, err := names.Parse("saved.variables", message.GetVariables())
 	return &Saved{Variables: variables}, err
 }
 
@@ -128,7 +129,7 @@ func ParseWorldConfig(c *pb.WorldConfig) (WorldConfig, error) {
 	var lockstepErr, playersErr, savedErr error
 	config.Lockstep, lockstepErr = parseLockstep(c)
 	config.Players, playersErr = rules.Parse(c.GetPlayers())
-	config.Saved, savedErr = parseSaved(c)
+	config.Saved, savedErr = parseSaved(c.GetSaved(), config.Persistent)
 	return config, cmp.Or(lockstepErr, playersErr, savedErr)
 }
 
@@ -145,6 +146,29 @@ func (c WorldConfig) Proto() *pb.WorldConfig {
 		Terrain: terrainKinds[c.Terrain], Seed: c.Seed, Persistent: c.Persistent, Linger: durationpb.New(c.Linger),
 		Lockstep: c.Lockstep.proto(), Players: c.Players.Proto(), Saved: c.Saved.proto(), Materials: c.Materials.proto(),
 	}
+}
+
+// ShownToPlayers returns c without what a signed player need not know: who else may join, and the names
+// that are saved.
+func (c WorldConfig) ShownToPlayers() WorldConfig {
+	c.Players = c.Players.ShownToPlayers()
+	if c.Saved != nil {
+		c.Saved = &Saved{}
+	}
+	return c
+}
+
+// ListBytes is what players and saved add to the message.
+func (c WorldConfig) ListBytes() int {
+	return proto.Size(&pb.WorldConfig{Players: c.Players.Proto(), Saved: c.Saved.proto()})
+}
+
+// Updated returns c with the request's players and saved, where it has them.
+func (c WorldConfig) Updated(request *pb.UpdateWorldRequest) (WorldConfig, error) {
+	players, playersErr := rules.Parse(request.GetPlayers())
+	saved, savedErr := parseSaved(request.GetSaved(), c.Persistent)
+	c.Players, c.Saved = cmp.Or(players, c.Players), cmp.Or(saved, c.Saved)
+	return c, cmp.Or(playersErr, savedErr)
 }
 
 // Difference names the first field in which c differs from wanted, with both values, or is empty. Of players

@@ -99,7 +99,7 @@ func appendIncomingCall(b []byte, c *kernel.IncomingCall) []byte {
 
 func appendSender(b []byte, number byte, s kernel.Sender) []byte {
 	b, at := open(b, number)
-	return seal(appendFlag(appendVarint(b, 1, s.OwnerID), 3, s.Admin), at)
+	return seal(appendFlag(appendText(appendVarint(b, 1, s.OwnerID), 2, s.Player), 3, s.Admin), at)
 }
 
 // signalCache keeps the encodings of one frame's signals, which many listens deliver.

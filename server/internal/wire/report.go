@@ -32,9 +32,13 @@ type OwnerUsage struct {
 
 // Report converts a report of the encoder's world.
 func (e *Encoder) Report(r *kernel.Report, usage Usage) *pb.Report {
+	config := e.Config
+	if r.Filtered {
+		config, usage.OutOfTurn = config.ShownToPlayers(), nil
+	}
 	report := &pb.Report{
 		World:  e.World,
-		Config: e.Config.Proto(),
+		Config: config.Proto(),
 		Now: &pb.Now{
 			Frame: r.Now.Frame, Scaled: reading(r.Now.Scaled), Unscaled: reading(r.Now.Unscaled), TimeScale: r.Now.TimeScale,
 		},
@@ -52,7 +56,7 @@ func (e *Encoder) Report(r *kernel.Report, usage Usage) *pb.Report {
 	for _, o := range r.Owners {
 		used := usage.Owners[o.ID]
 		report.Owners = append(report.Owners, &pb.OwnerReport{
-			OwnerId: o.ID, ClientName: o.Name, LiveTasks: uint64(o.LiveTasks), Tasks: taskReports(o.Tasks),
+			OwnerId: o.ID, ClientName: o.Name, Player: o.Player, LiveTasks: uint64(o.LiveTasks), Tasks: taskReports(o.Tasks),
 			HeldBytes: uint64(used.HeldBytes), WorkerTime: durationpb.New(used.WorkerTime), WaitingFor: used.WaitingFor, OutOfTurn: used.OutOfTurn,
 			Away: used.Away,
 		})

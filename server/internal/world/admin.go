@@ -23,17 +23,18 @@ func (w *World) Report(ctx context.Context) (*pb.Report, error) {
 
 func (w *World) report(ctx context.Context, onLoop func(context.Context, func()) error, take func() *kernel.Report) (*pb.Report, error) {
 	var (
-		report *kernel.Report
-		usage  wire.Usage
+		report  *kernel.Report
+		usage   wire.Usage
+		encoder wire.Encoder
 	)
 	err := onLoop(ctx, func() {
 		report = take()
-		usage = w.usage(report.Owners)
+		usage, encoder = w.usage(report.Owners), w.encoder
 	})
 	if err != nil {
 		return nil, err
 	}
-	return w.encoder.Report(report, usage), nil
+	return encoder.Report(report, usage), nil
 }
 
 func (w *World) usage(owners []kernel.OwnerReport) wire.Usage {
@@ -75,6 +76,16 @@ func (w *World) Disconnect(ctx context.Context, ownerID uint64, final error) err
 	})
 	if err == nil && m == nil {
 		return ending.UnknownOwner.Errorf("world %q has no owner %d", w.Name(), ownerID)
+	}
+	return err
+}
+
+// DisconnectPlayer is Disconnect for a signed player's session and Runs.
+func (w *World) DisconnectPlayer(ctx context.Context, id string, final error) error {
+	var found bool
+	err := w.mailbox.call(ctx, func() { found = w.players.dismiss(id, final) })
+	if err == nil && !found {
+		return ending.UnknownOwner.Errorf("world %q has no player %.64q", w.Name(), id)
 	}
 	return err
 }

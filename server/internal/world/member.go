@@ -8,6 +8,7 @@ import (
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/capacity"
+	"github.com/frametide/frametide/server/internal/rules"
 )
 
 // Joiner describes an owner that is to join.
@@ -18,6 +19,8 @@ type Joiner struct {
 	Output  Output
 	// Alone says that nobody else can be expected to step the world, so its tasks end with its last request.
 	Alone bool
+	// OneTask says that it is a Run, which leaves its player's session alone and gives no presence.
+	OneTask bool
 	// TakesTurns makes it a participant, if the world is lockstep.
 	TakesTurns bool
 	// OnLeave is called once, when the owner has left or has failed to join. It must not block.
@@ -40,6 +43,7 @@ type Member struct {
 	world   *World
 	output  Output
 	alone   bool
+	caller  rules.Caller
 	onLeave func()
 	// slots has an element for each batch that the loop has not finished.
 	slots chan struct{}
@@ -63,11 +67,17 @@ func (w *World) Join(ctx context.Context, j Joiner) (*Member, error) {
 	m := &Member{world: w, output: j.Output, ledger: ledger{account: j.Account}, alone: j.Alone, onLeave: j.OnLeave, slots: make(chan struct{}, batchesInFlight)}
 	j.Owner.OnEvent, j.Owner.HasRoom, j.Owner.Admit, j.Owner.Account = m.onEvent, j.Output.HasRoom, m.admit, j.Account
 	j.Owner.Congested, j.Owner.Quota = j.Output.IsCongested, j.Account.Quota()
+	m.caller = rules.Caller{Admin: !j.Owner.NotAdmin, Player: j.Owner.Player}
 	var refusal error
 	err := w.mailbox.call(ctx, func() {
+		j.Owner.Rules, refusal = w.players.enter(m, j.OneTask)
+		if refusal != nil {
+			return
+		}
 		if j.TakesTurns && w.rounds != nil {
 			j.Owner.ID, refusal = m.takeTurns(j.Owner.Name)
 			if refusal != nil {
+				w.players.leave(m)
 				return
 			}
 		}
@@ -235,6 +245,7 @@ func (m *Member) detach(final error) {
 		discard(m.turns.Remove())
 	}
 	m.world.members.remove(m)
+	m.world.players.leave(m)
 	m.onLeave()
 	m.output.Close(final)
 }

@@ -39,5 +39,3 @@ func (m *Member) notePresence() {
 		m.showPresence(away)
 	}
 }
-
-func (m *Member) showPresence(bool) {}

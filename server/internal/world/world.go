@@ -33,10 +33,12 @@ type Environment struct {
 
 // World is a kernel and its loop. Any goroutine may call its exported methods.
 type World struct {
-	env     *Environment
-	encoder wire.Encoder
-	drivers drivers
-	mailbox *mailbox
+	env *Environment
+	// encoder's Config is the loop's. Other goroutines read settings.
+	encoder  wire.Encoder
+	settings *settings
+	drivers  drivers
+	mailbox  *mailbox
 	// accounts sums what the world's owners use.
 	accounts *capacity.Group
 	// One of these is nil.
@@ -48,6 +50,7 @@ type World struct {
 	// Only the loop touches these.
 	kernel   *kernel.World
 	members  *roster
+	players  *players
 	observer *observer
 	meter    meter
 	spawned  ledger
@@ -61,13 +64,14 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 	}
 	w := &World{
 		env: env, drivers: opened, mailbox: newMailbox(), accounts: env.Capacity.Memory.NewGroup(name),
-		meter: meter{env: env},
+		meter: meter{env: env}, settings: newSettings(config),
 	}
 	w.encoder = wire.Encoder{World: name, Config: config, Codecs: opened.codecs(), Usage: w.usage}
 	settings := kernel.Config{
 		Manual: config.Manual, FrameRate: config.FrameRate, FixedRate: config.FixedRate, MaxDelta: config.MaxDelta,
 		Limits: env.Limits.Kernel, Drivers: opened.forKernel(), Wake: w.mailbox.wake, ExplainTimeouts: true,
-		Admit: func(tasks int) *kernel.Problem { return w.meter.admit(w.kernel.Tasks() + tasks) },
+		Admit:            func(tasks int) *kernel.Problem { return w.meter.admit(w.kernel.Tasks() + tasks) },
+		ReportExtraBytes: func() int { return w.settings.listBytes },
 	}
 	if config.Manual {
 		w.stepper = &stepper{world: w, runner: capacity.Runner{Lanes: env.Capacity.Lanes}}
@@ -94,14 +98,15 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 		w.pacer = newPacer(env, w.kernel, config.FrameRate)
 	}
 	w.members, w.observer = newRoster(w.kernel), newObserver(w.kernel)
+	w.players = newPlayers(name, w.kernel, config.Players)
 	return w, nil
 }
 
 // Name is the world's name.
 func (w *World) Name() string { return w.encoder.World }
 
-// Config is what the world was made with.
-func (w *World) Config() wire.WorldConfig { return w.encoder.Config }
+// Config is what the world was made with, as Update has changed it.
+func (w *World) Config() wire.WorldConfig { return *w.settings.config.Load() }
 
 // Encoder writes the world's events. Only an Output may use it, on the loop.
 func (w *World) Encoder() *wire.Encoder { return &w.encoder }
@@ -150,6 +155,7 @@ func (w *World) Run(onFailure func(cause error)) (unsaved error) {
 	if crash != nil {
 		onFailure(crash)
 		// The kernel is left alone, since its state is unknown.
+		w.players.forgetAll()
 		w.members.detachAll(crash)
 	}
 	return unsaved
