@@ -66,9 +66,8 @@ type driverSet struct {
 	pumping bool
 }
 
-func (s *driverSet) attach(drivers []Driver, loop Loop) {
-	s.all = drivers
-	for _, driver := range drivers {
+func (s *driverSet) attach(loop Loop) {
+	for _, driver := range s.all {
 		if tender, ok := driver.(Tender); ok {
 			s.tenders = append(s.tenders, tender)
 			tender.Attach(loop)

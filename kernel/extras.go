@@ -63,8 +63,8 @@ type detail struct {
 	aborted     bool // the kernel has failed a job, and has yet to tell its driver
 	// committed says that a transaction, or a job or a listen of the world's own, has taken effect.
 	committed bool
-	// interrupted says that a restart or a failing disk has cut off a task of the world's own. When it is
-	// fired it succeeds if it is committed, and otherwise begins again.
+	// interrupted says that a restart or a failing store has cut off a task of the world's own. When it is
+	// fired it succeeds if it is committed, and otherwise begins again a second later.
 	interrupted bool
 	// released says that what the task held outside itself has been let go.
 	released bool

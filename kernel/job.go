@@ -133,8 +133,8 @@ func (j Job) end(result Completion) {
 		}
 	}
 	result.Revision = d.result.Revision
+	d.interrupted = interruptsJob(j, &result)
 	d.result, d.released = result, true
-	d.interrupted = j.owner.isWorld && result.Reason == ReasonStorage && j.owner.world.journal.failing() && !j.isCall()
 	j.owner.world.passes.Add(pass.Jobs, j.task)
 }
 

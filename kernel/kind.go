@@ -69,6 +69,7 @@ const (
 	kindNextPeriod    // before a round of a repeat with a period
 	kindHeldRound     // before a round that would be the second in one pass
 	kindInjectedDelay // before a task that an inject has hit
+	kindRetryDelay    // before a job of the world's own starts again
 
 	kindCount
 )

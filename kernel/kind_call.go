@@ -105,7 +105,7 @@ func beginCall(r running, _ uint64, args *operands) {
 		return
 	}
 	if driver := w.drivers.methods[args.text]; driver != nil {
-		beginDrivenCall(r, driver, args)
+		beginJob(r, 0, becomeJob(r, driver, args))
 		return
 	}
 	// No client is there to call again for a spawn that outlives a restart, when nobody serves yet.

@@ -32,7 +32,7 @@ func init() {
 	kinds[kindInject] = behavior{
 		name: "inject", holds: true, check: checkInject, begin: beginInject, release: releaseInject, waitingFor: describeInject,
 	}
-	kinds[kindInjectedDelay] = behavior{fire: endInjectedDelay}
+	kinds[kindInjectedDelay] = behavior{fire: endDelayedBegin}
 }
 
 func checkInject(c *checker, t spec) {
@@ -80,22 +80,18 @@ func hitByInject(r running) bool {
 	if fault == nil || fault.DelayFrames == 0 && fault.Fail == "" {
 		return false
 	}
-	putOffBegin(r)
-	r.detail().result.Message = fault.Fail
+	// Until it really begins, the task holds nothing.
+	d := r.detail()
+	d.released, d.result.Message = true, fault.Fail
+	if r.kind() == kindCall {
+		r.owner.calls.unfinished++
+	}
 	if fault.DelayFrames == 0 {
 		beginOrFail(r)
 	} else {
 		awaitFrames(r.addChild(kindInjectedDelay), fault.DelayFrames)
 	}
 	return true
-}
-
-// putOffBegin leaves a job or a call holding nothing, until beginOrFail.
-func putOffBegin(r running) {
-	r.detail().released = true
-	if r.kind() == kindCall {
-		r.owner.calls.unfinished++
-	}
 }
 
 // takeFault returns the fault of the oldest inject that matches a task, and counts the hit.
@@ -124,7 +120,7 @@ func takeFault(r running) *Fault {
 	return nil
 }
 
-func endInjectedDelay(delay running) {
+func endDelayedBegin(delay running) {
 	r := delay.parent()
 	delay.discard(ReasonParentEnded)
 	beginOrFail(r)
@@ -146,12 +142,16 @@ func beginOrFail(r running) {
 	}
 }
 
-// injectedDelay says what a task waits for if an inject keeps it from starting, and is otherwise empty.
-func injectedDelay(r running) string {
+// delayedBegin says what a task waits for if it is kept from beginning, and is otherwise empty.
+func delayedBegin(r running) string {
 	for i := r.Children().First(); i != 0 && (r.kind() == kindJob || r.kind() == kindCall); {
 		child := r.owner.task(i)
-		if child.kind() == kindInjectedDelay {
+		switch child.kind() {
+		case kindInjectedDelay:
 			return fmt.Sprint("frame ", child.Deadline.Tick(), ", since an inject delays it")
+		case kindRetryDelay:
+			return fmt.Sprint("frame ", child.Deadline.Tick(), ", to try the store again")
+		default:
 		}
 		i = child.Next(node.Siblings)
 	}

@@ -59,12 +59,16 @@ func driverFault(request Request, what string) *Problem {
 }
 
 func beginJob(r running, _ uint64, args *operands) {
-	r.owner.work.charge(jobWork)
-	r.world().drivers.busy = true
-	problem := args.driver.Start(jobOf(r), args.request)
+	problem := startJob(r, args)
 	if problem != nil {
 		r.refuse(problem)
 	}
+}
+
+func startJob(r running, args *operands) *Problem {
+	r.owner.work.charge(jobWork)
+	r.world().drivers.busy = true
+	return args.driver.Start(jobOf(r), args.request)
 }
 
 func endJob(r running) {

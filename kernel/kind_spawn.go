@@ -34,6 +34,7 @@ type spawnSpec struct {
 func init() {
 	kinds[kindSpawn] = behavior{name: "spawn", check: checkSpawn, begin: commitAlone, stage: stageSpawn}
 	kinds[kindCancelSpawned] = behavior{name: "cancel", frees: true, check: checkCancelSpawned, begin: commitAlone, stage: stageCancelSpawned}
+	kinds[kindRetryDelay] = behavior{fire: endDelayedBegin}
 	kinds[kindUnstarted] = behavior{name: "spawn", fire: startSpawned, waitingFor: func(running) string { return "its turn to start" }}
 }
 

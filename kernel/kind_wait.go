@@ -69,7 +69,7 @@ func timeOut(timeout running) {
 
 func describeLateness(leaf running) string {
 	// What a driver says may depend on how far its workers have got, which a manual world's events must not.
-	if leaf.kind() == kindJob && leaf.world().config.Manual && injectedDelay(leaf) == "" {
+	if leaf.kind() == kindJob && leaf.world().config.Manual && delayedBegin(leaf) == "" {
 		return "its " + leaf.detail().operands.request.Kind() + " to end"
 	}
 	return leaf.waitingFor(!leaf.owner.config.InspectOwnOnly)

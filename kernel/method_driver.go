@@ -53,12 +53,12 @@ func callRequest(o *Owner, args *operands) *CallRequest {
 	return &CallRequest{Method: args.text, Value: args.value, Sender: o.sender()}
 }
 
-// beginDrivenCall gives a call the operands of a job, as which it runs from then on.
-func beginDrivenCall(r running, driver Driver, args *operands) {
+// becomeJob gives a call the operands of a job, as which it runs from then on.
+func becomeJob(r running, driver Driver, args *operands) *operands {
 	args = &operands{text: args.text, driver: driver, request: callRequest(r.owner, args)}
 	r.detail().operands = args
 	r.keep(operandsBytes)
-	beginJob(r, 0, args)
+	return args
 }
 
 // answerProblem says why a driver's result is none that a Reply could have given, if it is not.

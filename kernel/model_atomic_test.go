@@ -9,7 +9,7 @@ import (
 	"github.com/frametide/frametide/kernel"
 )
 
-var transactionKinds = []string{"check", "set", "add", "add", "emit"}
+var transactionKinds = []string{"check", "set", "add", "add", "emit", "spawn", "cancel_spawned"}
 
 func (d *dice) transactionTask() *spec {
 	if d.oneIn(30) {
@@ -27,6 +27,7 @@ func fitsTransaction(s *spec) bool {
 // transact is rule 32. It tries the tasks on a copy of the variables.
 func (m *model) transact(t *modelTask) kernel.Completion {
 	trial := &model{variables: maps.Clone(m.variables)}
+	keys := m.spawnKeys()
 	var results []kernel.Completion
 	for i, s := range t.tasks {
 		result := kernel.Completion{Outcome: kernel.Succeeded}
@@ -35,6 +36,8 @@ func (m *model) transact(t *modelTask) kernel.Completion {
 			if !trial.holds(s) {
 				result.Reason = kernel.ReasonCondition
 			}
+		case "spawn", "cancel_spawned":
+			result.Value, result.Reason = keys.try(s, m.config.Limits.Spawns)
 		case "set":
 			trial.variables[s.text] = s.value
 		case "add":
@@ -57,6 +60,7 @@ func (m *model) transact(t *modelTask) kernel.Completion {
 			m.publish(t.owner, s)
 		}
 	}
+	m.spawnAll(t.tasks)
 	return kernel.Completion{Outcome: kernel.Succeeded, Results: results}
 }
 

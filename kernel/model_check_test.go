@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/frametide/frametide/kernel"
 )
@@ -39,6 +40,9 @@ func (m *model) submit(o *modelOwner, s *spec) {
 func walk(s *spec, above []*spec, clock kernel.Clock, visit func(*spec, []*spec, kernel.Clock)) {
 	clock = cmp.Or(s.clock, clock)
 	visit(s, above, clock)
+	if s.kind == "spawn" {
+		clock = 0
+	}
 	for _, child := range s.tasks {
 		walk(child, append(above, s), clock, visit)
 	}
@@ -56,7 +60,7 @@ func (m *model) check(root *modelTask, keyHeld bool) kernel.Reason {
 	walk(root.spec, nil, 0, func(s *spec, above []*spec, clock kernel.Clock) {
 		size++
 		invalid = invalid || malformed(s, above, clock)
-		denied = denied || o.denied && (s.isStep() || s.kind == "serve" || s.kind == "set_scale" || s.kind == "hold_scale")
+		denied = denied || o.denied && (s.isStep() || s.kind == "serve" || strings.Contains(s.kind, "spawn") || s.kind == "set_scale" || s.kind == "hold_scale")
 		limit = limit || size > m.config.Limits.TreeTasks
 		duplicate = duplicate || s.id != 0 && taken[s.id]
 		taken[s.id] = true
@@ -90,7 +94,12 @@ func malformed(s *spec, above []*spec, clock kernel.Clock) bool {
 	if below && above[len(above)-1].kind == "transaction" && !fitsTransaction(s) {
 		return true
 	}
+	if slices.ContainsFunc(above, func(a *spec) bool { return a.kind == "spawn" }) && !fitsSpawn(s) {
+		return true
+	}
 	switch s.kind {
+	case "spawn":
+		return s.negate && s.text == ""
 	case "serve", "call", "reply", "reply_error", "emit", "listen", "listen_once":
 		return malformedMessage(s, below)
 	case "at_time":
@@ -105,7 +114,7 @@ func malformed(s *spec, above []*spec, clock kernel.Clock) bool {
 		return s.n == 0 || s.n == s.id || slices.ContainsFunc(above, func(a *spec) bool { return a.id == s.n })
 	case "ref", "resolve", "reject", "step_until":
 		return s.n == 0
-	case "wait_until", "wait_changed", "get", "set", "add", "check", "if_else", "hold", "cancel_key":
+	case "wait_until", "wait_changed", "get", "set", "add", "check", "if_else", "hold", "cancel_key", "cancel_spawned":
 		return s.text == ""
 	case "set_scale", "hold_scale", "set_scope_scale", "hold_scope_scale":
 		return s.number < 0 || s.number > 100

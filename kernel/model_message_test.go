@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ type messageState struct {
 	callNumber uint64
 	server     *modelTask // of a call that has no answer yet
 	delivered  bool
+	parked     bool // a saved spawn's call waits for a serve
 	answer     kernel.Completion
 	unheard    []kernel.Signal
 	// due says that a serve is among the handoffs, or that a watch has had a write.
@@ -76,17 +78,10 @@ func (o *modelOwner) sender() kernel.Sender {
 func (m *model) startMessage(t *modelTask) {
 	switch t.kind {
 	case "call":
-		m.calls++
-		t.callNumber = m.calls
-		serves := m.find(func(s *modelTask) bool { return s.kind == "serve" && s.text == t.text })
-		switch {
-		case len(m.find(func(c *modelTask) bool { return c.kind == "call" && c.owner == t.owner })) > m.config.Limits.OwnerCalls:
-			m.fail(t, kernel.ReasonLimit, "")
-		case serves == nil:
-			m.fail(t, kernel.ReasonUnavailable, "")
-		default:
-			t.server = serves[len(serves)-1]
-			m.deliverSoon(t.server)
+		m.call(t)
+	case "serve":
+		for _, call := range m.callsWhere(func(c *modelTask) bool { return c.parked && c.text == t.text }) {
+			m.answer(call, kernel.Completion{Outcome: kernel.Failed, Reason: kernel.ReasonUnavailable})
 		}
 	case "reply", "reply_error":
 		m.reply(t)
@@ -94,6 +89,30 @@ func (m *model) startMessage(t *modelTask) {
 		m.publish(t.owner, t.spec)
 		m.succeed(t, kernel.Value{})
 	}
+}
+
+func (m *model) call(t *modelTask) {
+	m.calls++
+	t.callNumber, t.delivered = m.calls, false
+	serves := m.find(func(s *modelTask) bool { return s.kind == "serve" && s.text == t.text })
+	switch calls := m.callsWhere(func(c *modelTask) bool { return c.owner == t.owner }); {
+	case len(calls) > m.config.Limits.OwnerCalls && t.owner != m.self:
+		m.fail(t, kernel.ReasonLimit, "")
+	case serves != nil:
+		t.server = serves[len(serves)-1]
+		m.deliverSoon(t.server)
+	case t.root.spawnSaved:
+		t.parked = true
+	default:
+		m.fail(t, kernel.ReasonUnavailable, "")
+	}
+}
+
+// callsWhere lists running calls in the order in which they were last made.
+func (m *model) callsWhere(match func(*modelTask) bool) []*modelTask {
+	calls := m.find(func(c *modelTask) bool { return c.kind == "call" && match(c) })
+	slices.SortFunc(calls, func(a, b *modelTask) int { return cmp.Compare(a.callNumber, b.callNumber) })
+	return calls
 }
 
 func (m *model) publish(o *modelOwner, s *spec) {
@@ -121,13 +140,13 @@ func (m *model) reply(t *modelTask) {
 }
 
 func (m *model) answer(call *modelTask, answer kernel.Completion) {
-	call.server, call.answer = nil, answer
+	call.server, call.answer, call.parked = nil, answer, false
 	m.handoffs = append(m.handoffs, call)
 }
 
 // endMessage is what the end of a serve or of a call does to the other.
 func (m *model) endMessage(t *modelTask) {
-	for _, call := range m.find(func(c *modelTask) bool { return c.server == t }) {
+	for _, call := range m.callsWhere(func(c *modelTask) bool { return c.server == t }) {
 		m.answer(call, kernel.Completion{Outcome: kernel.Failed, Reason: kernel.ReasonUnavailable})
 	}
 	if t.server == nil {
@@ -141,7 +160,7 @@ func (m *model) endMessage(t *modelTask) {
 
 // nextCall is rule 39. It returns nil if no call may be delivered.
 func (m *model) nextCall(server *modelTask) (next *modelTask) {
-	calls := m.find(func(c *modelTask) bool { return c.server == server })
+	calls := m.callsWhere(func(c *modelTask) bool { return c.server == server })
 	free, slots := m.config.Limits.ServeCalls, map[*modelOwner]int{}
 	for _, call := range calls {
 		if call.delivered {
@@ -169,7 +188,11 @@ func (m *model) handOff() {
 	for len(m.handoffs) > 0 {
 		t := m.handoffs[0]
 		m.handoffs, t.due = m.handoffs[1:], false
-		if t.kind == "call" {
+		switch {
+		case t.owner == m.self && m.startOrRemove(t):
+		case t.kind == "call" && t.running && t.root.spawnSaved && t.answer.Reason == kernel.ReasonUnavailable:
+			m.call(t)
+		case t.kind == "call":
 			m.end(t, t.answer)
 		}
 		for call := m.nextCall(t); call != nil; call = m.nextCall(t) {

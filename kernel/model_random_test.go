@@ -50,6 +50,9 @@ func newDice(t *rapid.T) *dice {
 	if d.oneIn(3) {
 		d.kinds = slices.Concat(d.kinds, messageKinds, messageKinds)
 	}
+	if d.oneIn(3) {
+		d.kinds = append(d.kinds, "spawn", "spawn", "spawn", "cancel_spawned")
+	}
 	return d
 }
 
@@ -178,6 +181,8 @@ func (d *dice) operands(s *spec, depth int) {
 		s.value, s.text = pick(d, someValues...), pick(d, "boom", "")
 	case "serve", "call", "reply", "reply_error", "emit", "listen", "listen_once":
 		d.messageOperands(s)
+	case "spawn", "cancel_spawned":
+		d.spawnOperands(s, depth)
 	case "cancel_scope":
 		s.text = pick(d, modelScopes...)
 	case "cancel_key":
@@ -209,7 +214,7 @@ func (d *dice) config() kernel.Config {
 		MaxDelta:  pick(d, time.Second/3, 100*time.Millisecond, time.Millisecond),
 		Limits: kernel.Limits{
 			TreeTasks: pick(d, 100, 100, 25), HistoryRoots: pick(d, 100, 3, 10), BurstTasks: pick(d, 40, 3),
-			OwnerCalls: pick(d, 100, 3), ServeCalls: pick(d, 100, 2, 3),
+			OwnerCalls: pick(d, 100, 3), ServeCalls: pick(d, 100, 2, 3), Spawns: pick(d, 12, 2),
 		},
 	}
 }

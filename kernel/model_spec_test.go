@@ -27,6 +27,10 @@ type spec struct {
 	missed kernel.Missed
 	test   string // of a condition
 	negate bool
+	// A spawn has its key in text, and replaces if negate.
+	saved  bool
+	source []byte
+	disk   *disk // of a job
 	delta  *time.Duration
 	max    uint64
 	tasks  []*spec
@@ -99,6 +103,12 @@ func (s *spec) bare() kernel.Task {
 		return kernel.IfElse(s.condition(), tasks[0], tasks[1])
 	case "transaction":
 		return kernel.Transaction(tasks...)
+	case "spawn":
+		return kernel.Spawn(tasks[0], kernel.SpawnOptions{Key: s.text, Replace: s.negate, Saved: s.saved, Source: s.source})
+	case "cancel_spawned":
+		return kernel.CancelSpawned(s.text)
+	case "job":
+		return kernel.Drive(s.disk, diskEdit{name: s.text})
 	case "done":
 		return kernel.Done(s.value)
 	case "fail":
@@ -183,6 +193,7 @@ func (s *spec) String() string {
 	field("missed", s.missed, s.missed != 0)
 	field("test", s.test, s.test != "")
 	field("negate", true, s.negate)
+	field("saved", true, s.saved)
 	field("delta", s.delta, s.delta != nil)
 	field("max", s.max, s.max != 0)
 	field("timing", s.timing, s.timing != 0)

@@ -33,6 +33,7 @@ type modelTask struct {
 	rounds    uint64
 	roundPass int
 	messageState
+	spawnState
 }
 
 type modelWait struct {
@@ -120,6 +121,8 @@ func (m *model) start(t *modelTask) {
 		}
 	case "if_else":
 		m.startBranch(t)
+	case "spawn", "cancel_spawned":
+		m.spawnAlone(t)
 	case "transaction":
 		m.end(t, m.transact(t))
 	case "repeat", "every", "ticker":
@@ -173,7 +176,7 @@ func (m *model) act(t *modelTask) {
 	case "inspect":
 		m.end(t, kernel.Completion{Outcome: kernel.Succeeded, Detail: &kernel.Report{
 			Now: kernel.Now{Frame: m.frame}, OwnerCount: len(m.owners),
-			LiveTasks: len(m.running) - 1, Variables: m.unsent(t).Variables,
+			LiveTasks: m.liveTasks() - 1, Variables: m.unsent(t).Variables,
 		}})
 	case "resolve", "reject":
 		found := m.find(func(p *modelTask) bool { return p.owner == t.owner && p.id == t.n && p.kind == "promise" })
@@ -252,7 +255,9 @@ func (m *model) endCancelling(t *modelTask, result kernel.Completion, childReaso
 		m.react(t.parent)
 		return
 	}
-	if !t.forget || result.Outcome == kernel.Failed {
+	if o == m.self {
+		m.endSpawned(t)
+	} else if !t.forget || result.Outcome == kernel.Failed {
 		m.emit(o, &result)
 	}
 	if t.id != 0 {
@@ -340,7 +345,7 @@ func (m *model) roundEnded(t *modelTask, result kernel.Completion) {
 	result.Index, result.HasIndex = 0, false
 	if result.Outcome == kernel.Succeeded {
 		t.rounds++
-		if t.id != 0 || t.parent == nil && !t.forget {
+		if t.id != 0 || t.parent == nil && !t.forget && t.owner != m.self {
 			m.emit(t.owner, &kernel.Progress{ID: t.id, Done: t.rounds, Total: t.n})
 		}
 		if t.rounds != t.n {

@@ -46,7 +46,12 @@ type pairOwner struct {
 
 func newPair(t *rapid.T, config kernel.Config) *pair {
 	t.Logf("world %+v", config)
-	return &pair{t: t, world: newWorld(t, config), model: newModel(config)}
+	p := &pair{t: t, model: newModel(config)}
+	config.Spawns.OnFailure = func(key string, c *kernel.Completion) {
+		p.log = append(p.log, failureLine(p.world.Now().Frame, key, c))
+	}
+	p.world = newWorld(t, config)
+	return p
 }
 
 func (p *pair) join(denied bool) {
@@ -154,7 +159,7 @@ func (p *pair) leave(o *pairOwner, drop bool) {
 func (p *pair) compare() {
 	wantLines(p.t, p.log, p.model.log)
 	p.log, p.model.log = nil, nil
-	if got, want := p.world.Summary().LiveTasks, len(p.model.running); got != want {
+	if got, want := p.world.Summary().LiveTasks, p.model.liveTasks(); got != want {
 		p.t.Fatalf("%d tasks are live, want %d", got, want)
 	}
 	now := p.world.Now()
@@ -170,8 +175,11 @@ func (p *pair) finish(d *dice) {
 		for _, o := range p.owners {
 			p.submit(o, &spec{kind: "cancel_all"})
 		}
-		wantNoLeaks(p.t, p.world)
+		if len(p.model.self.roots) == 0 {
+			wantNoLeaks(p.t, p.world)
+		}
 	}
+	p.model.leave(p.model.self, kernel.ReasonWorldClosed)
 	p.world.Close()
 	for _, o := range p.owners {
 		p.model.leave(o.model, kernel.ReasonWorldClosed)

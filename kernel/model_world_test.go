@@ -26,9 +26,10 @@ type model struct {
 	passes                 int // counts passes and submits
 	serial                 int // orders waits and writes
 
-	calls     uint64
-	handoffs  []*modelTask
-	owners    []*modelOwner
+	calls    uint64
+	handoffs []*modelTask
+	owners   []*modelOwner
+	modelSpawns
 	running   []*modelTask // in start order
 	variables map[string]kernel.Value
 	written   map[string]int // the serial of each variable's last write
@@ -50,11 +51,13 @@ type modelOwner struct {
 var modelScopes = []string{"", "a", "b"}
 
 func newModel(config kernel.Config) *model {
-	return &model{
+	m := &model{
 		config: config, scale: 1,
 		scaled: new(big.Rat), unscaled: new(big.Rat), wall: new(big.Rat),
 		variables: map[string]kernel.Value{}, written: map[string]int{},
 	}
+	m.self, m.owners = m.join(0, true), nil
+	return m
 }
 
 func (m *model) join(name int, denied bool) *modelOwner {
@@ -130,7 +133,7 @@ func (m *model) advance(delta *big.Rat) {
 	step := slices.MinFunc([]*big.Rat{delta, longest}, (*big.Rat).Cmp)
 	step = m.applyScale(step, m.scale, func(t *modelTask) bool { return t.kind == "hold_scale" })
 	m.scaled = plus(m.scaled, step)
-	for _, o := range m.owners {
+	for _, o := range append(m.owners, m.self) {
 		for _, scope := range modelScopes {
 			o.clocks[scope] = plus(o.clocks[scope], m.applyScale(step, o.scales[scope], func(t *modelTask) bool {
 				return t.kind == "hold_scope_scale" && t.owner == o && t.text == scope

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/frametide/frametide/kernel/internal/clock"
 	"github.com/frametide/frametide/kernel/internal/exact"
@@ -59,6 +58,9 @@ func (k recordKey) record(value Value) Record {
 	if value.kind == NoValue {
 		return Record{Key: key}
 	}
+	if value.kind == JSONValue {
+		value.number = 0 // It follows from the text.
+	}
 	var head []byte
 	if k.kind == variableRecord {
 		head = record.Append(make([]byte, 0, 16), uint64(slices.Index(storedKinds, value.kind)), storedNumber(value.number))
@@ -82,8 +84,11 @@ func readValue(in *record.Reader) Value {
 		in.Expect(v == Flag(v.number != 0))
 	case NumberValue:
 		in.Expect(v.finite() && v.text == "")
+	case JSONValue:
+		v = JSON(v.text)
+		in.Expect(v.number >= 0)
 	default:
-		in.Expect(v.number == 0 && (v.kind != JSONValue || utf8.ValidString(v.text)))
+		in.Expect(v.number == 0)
 	}
 	return v
 }

@@ -178,7 +178,7 @@ func (r *reporter) variables(prefix string) {
 
 // waitingFor says why a task is still running. It names other owners only if namesOthers.
 func (r running) waitingFor(namesOthers bool) string {
-	switch delay := injectedDelay(r); {
+	switch delay := delayedBegin(r); {
 	case delay != "":
 		return delay
 	case r.kind().isAction():

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/frametide/frametide/kernel/internal/clock"
 	"github.com/frametide/frametide/kernel/internal/pass"
@@ -13,7 +12,7 @@ import (
 )
 
 // resumer gives a new world the spawns of a Snapshot. Each node gets its old serial, and so its old place
-// among its peers. Nothing is fired, and no driver starts a job, before the first frame.
+// among its peers. Nothing is fired before the first frame.
 type resumer struct {
 	world *World
 	from  *Snapshot
@@ -21,12 +20,13 @@ type resumer struct {
 	in record.Reader
 	// problem is why a hold could not write its variable.
 	problem *Problem
-	// inOrder are the tasks that begin again once all nodes exist, oldest first.
+	// inOrder are the tasks whose order their serials alone do not keep. They go on once all nodes exist.
 	inOrder []running
 }
 
-func resumeSpawns(w *World, from *Snapshot) error {
-	x := resumer{world: w, from: from}
+// rebuild makes the nodes, and touches no driver but to check.
+func (x *resumer) rebuild() error {
+	w, from := x.world, x.from
 	w.spawns.byKey, w.spawns.lastNumber = make(map[string]*spawn, len(from.spawns)), from.header.lastNumber
 	for i := range from.spawns {
 		if err := x.spawn(&from.spawns[i]); err != nil {
@@ -42,14 +42,6 @@ func resumeSpawns(w *World, from *Snapshot) error {
 		}
 	}
 	w.nodes.SetLastSerial(from.header.lastSerial)
-	slices.SortFunc(x.inOrder, func(a, b running) int { return cmp.Compare(a.Serial(), b.Serial()) })
-	for _, r := range x.inOrder {
-		if args := r.detail().operands; r.kind() == kindCall {
-			beginCall(r, 0, args)
-		} else {
-			w.clocks.Scale().Hold(r.Serial(), args.value.number)
-		}
-	}
 	return nil
 }
 
@@ -78,7 +70,7 @@ func (x *resumer) spawn(copied *copiedSpawn) error {
 	root := w.spawns.add(s)
 	if n.role == roleUnstarted {
 		root.StartFrame = n.startFrame
-		x.fireFirst(root)
+		w.passes.Add(pass.Yield(uint8(TimeUpdate)), root.handle())
 		x.in.Expect(x.next().role == noMoreChildren)
 	} else {
 		becomeTask(root, s)
@@ -98,9 +90,6 @@ func (x *resumer) next() savedNode {
 	x.in.Expect(n.serial <= x.from.header.lastSerial)
 	return n
 }
-
-// fireFirst makes a task due at the very start of the first frame.
-func (x *resumer) fireFirst(r running) { x.world.passes.Add(pass.Yield(uint8(TimeUpdate)), r.handle()) }
 
 // task makes a node, which has its kind and detail, what a saved one was.
 func (x *resumer) task(r running, t *Task, n savedNode) {
@@ -211,62 +200,4 @@ func (x *resumer) repeat(r running, t *Task, rounds uint64, n savedNode) (next s
 		x.child(r, n)
 	}
 	return x.next()
-}
-
-func (x *resumer) succeedSoon(r running) {
-	id := pass.Jobs
-	if r.kind() == kindListen {
-		id = pass.Watches
-	}
-	if x.in.Expect(r.kind() == kindListen || r.kind() == kindJob || r.kind() == kindTransaction) {
-		d := r.detail()
-		d.committed, d.interrupted, d.released = true, true, true
-		x.world.passes.Add(id, r.handle())
-	}
-}
-
-// leaf has a task without children wait again for what it waited for.
-func (x *resumer) leaf(r running, t *Task, count uint64) {
-	w, args := x.world, t.operands
-	switch k := t.kind; {
-	case k == kindDelay || k == kindAtTime || r.Clock == clock.Frames:
-		r.awaitDeadline()
-	case k == kindNextTurn || k == kindWaitUntil:
-		kinds[k].begin(r, 0, args)
-	case k == kindListen:
-		listen(r, args)
-	case k == kindWaitChanged || k == kindHold:
-		x.tallied(r, args, count)
-	case k == kindHoldScale || k == kindCall && w.drivers.methods[args.text] == nil:
-		x.inOrder = append(x.inOrder, r)
-	case k == kindJob || k == kindCall:
-		putOffBegin(r)
-		r.detail().interrupted = true
-		x.fireFirst(r)
-	default:
-		x.in.Expect(false) // No other kind outlasts its cascade.
-	}
-}
-
-// tallied resumes a hold or a wait_changed, which began when its variable's tally had this count.
-func (x *resumer) tallied(r running, args *operands, count uint64) {
-	w, d := x.world, r.detail()
-	v, untouched := useVariable(r, args.text), count == x.from.tallies[args.text].of(r.kind())
-	joinTally(r)
-	d.started = count
-	switch {
-	case r.kind() == kindWaitChanged && untouched:
-		awaitChange(r, v)
-	case r.kind() == kindWaitChanged:
-		r.makeDue()
-	case untouched:
-		_, _, err := w.variables.Write(v, args.value.stored(), nil)
-		if err != nil {
-			x.problem = writeRefused(w, err)
-		}
-		v.Hold()
-		d.written = v.Writes()
-	default:
-		d.written = math.MaxUint64 // The variable is no longer this hold's to remove.
-	}
 }

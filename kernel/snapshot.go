@@ -59,7 +59,7 @@ func (w *World) Snapshot() *Snapshot {
 	return s
 }
 
-// restore is for a world that has just been made.
+// restore gives a world that has just been made the clocks and variables.
 func (w *World) restore(s *Snapshot) error {
 	w.clocks.Restore(s.header.clocks, s.closedFor)
 	for _, saved := range s.variables {
@@ -70,5 +70,5 @@ func (w *World) restore(s *Snapshot) error {
 			return fmt.Errorf("the snapshot does not fit: %s", writeRefused(w, err).Message)
 		}
 	}
-	return resumeSpawns(w, s)
+	return nil
 }

@@ -54,8 +54,8 @@ func appendState(state []byte, r running) (_ []byte, nodes int) {
 	state = record.AppendTime(record.Append(state, uint64(is), r.Serial(), r.StartFrame, uint64(r.Place), count), r.Deadline)
 	for i := r.Children().First(); i != 0; i = r.owner.task(i).Next(node.Siblings) {
 		child := r.owner.task(i)
-		// An inject is a client's, and the job of a transaction that took effect has nothing left to do.
-		if child.kind() == kindTimeout || child.kind() != kindInjectedDelay && is != roleTookEffect {
+		// A job or a call is saved as if it had not begun, or else as if it had only to succeed.
+		if child.kind() == kindTimeout || is != roleTookEffect && r.kind() != kindJob && r.kind() != kindCall {
 			var more int
 			state, more = appendState(state, child)
 			nodes += more

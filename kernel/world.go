@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"slices"
 	"time"
 
 	"github.com/frametide/frametide/kernel/internal/budget"
@@ -63,29 +62,45 @@ func New(config Config) (*World, error) {
 	w.tallies = map[string]*tally{}
 	w.spawns.open(w)
 	w.methods = newMethodTable()
+	w.drivers.all = config.Drivers
 	w.drivers.methods, err = methodsOf(config.Drivers, &config.Limits)
 	if err != nil {
 		return nil, err
 	}
-	if config.From != nil {
-		w.config.From = nil
-		if err := w.restore(config.From); err != nil {
-			return nil, err
+	err = w.start()
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// start gives a new world its first state, its journal and its drivers.
+func (w *World) start() error {
+	config, from := &w.config, w.config.From
+	config.From = nil
+	x := resumer{world: w, from: from}
+	if from != nil {
+		if err := w.restore(from); err != nil {
+			return err
+		}
+		if err := x.rebuild(); err != nil {
+			return err
 		}
 	}
-	if from := config.From; config.Journal != nil {
+	if config.Journal != nil {
 		config.Journal.attach(w, from != nil && from.stored, from != nil && w.clocks.Converts(&from.header.clocks))
 	}
+	w.drivers.attach(Loop{config.Wake, config.Await})
+	x.goOn()
 	w.Self().work.meter = w.budget.NewMeter() // Restoring is no frame's work.
-	w.drivers.attach(config.Drivers, Loop{config.Wake, config.Await})
-	return w, nil
+	return nil
 }
 
 // Close cancels every task with ReasonWorldClosed, reports them, and removes every
 // owner. What the world saves stays as it was before.
 func (w *World) Close() {
 	w.journal.close()
-	for _, o := range append(slices.Clone(w.Owners()), w.Self()) {
+	for _, o := range append([]*Owner{w.Self()}, w.Owners()...) {
 		o.depart(ReasonWorldClosed)
 	}
 	for w.owners.freeing() {

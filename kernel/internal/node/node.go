@@ -78,6 +78,12 @@ func (p *Pool) LastSerial() uint64 { return p.serial }
 // nodes may get the same.
 func (p *Pool) SetLastSerial(serial uint64) { p.serial = serial }
 
+// Renumber gives a node the serial that a new one would get. Its old handles name nothing from then on.
+func (p *Pool) Renumber(n *Node) {
+	p.serial++
+	n.serial = p.serial
+}
+
 // NewChild adds a node after the other children of above, the node at parent. It inherits the
 // scope, timing and clock.
 func (p *Pool) NewChild(parent Index, above *Node) (Index, *Node) {
