@@ -75,6 +75,7 @@ func newDriver(e *Engine, config Config, generator cache.Generator, saved *store
 	}
 	d.cache = cache.New(cache.Config{
 		Source: source, Tracker: d.tracker, Room: e.room, GraceFrames: uint64(graceSeconds * config.FrameRate), MaxBytes: maxBytes,
+		Transparent: d.materials.TransparentSet(),
 	})
 
 	d.editor = &editor{

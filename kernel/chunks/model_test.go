@@ -167,7 +167,7 @@ func (m *model) mesh(p place, world uint64) []byte {
 		for _, d := range box(pos{}, -1, side) {
 			around[mesh.BoxIndex(int(d.X), int(d.Y), int(d.Z))] = m.chunk(p.Add(d), world).cubes
 		}
-		faces = mesh.Build(int(side), &around)
+		faces = mesh.Build(int(side), &around, nil)
 		m.meshes[key] = faces
 	}
 	return faces

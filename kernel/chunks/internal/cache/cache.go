@@ -6,6 +6,7 @@ package cache
 
 import (
 	"github.com/frametide/frametide/internal/list"
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
@@ -21,6 +22,8 @@ type Config struct {
 	GraceFrames uint64
 	// MaxBytes bounds this cache, whatever room there is.
 	MaxBytes int
+	// Transparent are the materials that meshes show the faces behind, or nil.
+	Transparent *material.Set
 }
 
 // Cache is the chunks and meshes of one world.
@@ -30,6 +33,7 @@ type Cache struct {
 	tenant      *tenant
 	graceFrames uint64
 	maxBytes    int
+	transparent *material.Set
 
 	regions     map[voxel.Pos]*region // by core
 	mostRegions int
@@ -52,7 +56,7 @@ type Usage struct {
 func New(config Config) *Cache {
 	return &Cache{
 		source: config.Source, tracker: config.Tracker, graceFrames: config.GraceFrames, maxBytes: config.MaxBytes,
-		tenant: config.Room.newTenant(config.Tracker.Wake), regions: map[voxel.Pos]*region{},
+		tenant: config.Room.newTenant(config.Tracker.Wake), regions: map[voxel.Pos]*region{}, transparent: config.Transparent,
 	}
 }
 

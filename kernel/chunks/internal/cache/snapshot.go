@@ -3,6 +3,7 @@ package cache
 import (
 	"cmp"
 
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
 	"github.com/frametide/frametide/kernel/chunks/internal/mesh"
@@ -112,7 +113,7 @@ func (c *Cache) meshOf(place plan.Place) *Mesh {
 	m, cells := &Mesh{}, c.meshInputs(place, r)
 	m.work = c.tracker.Launch(work.Spec{
 		Kind: "mesh", Inputs: c.Inputs(cells, nil),
-		Compute: func(*workers.Worker) { m.build(place, cells) },
+		Compute: func(*workers.Worker) { m.build(place, cells, c.transparent) },
 		After: func(done bool) {
 			m.work = nil
 			if *slot != m {
@@ -154,7 +155,7 @@ func (c *Cache) meshInputs(place plan.Place, r *region) []*Cell {
 }
 
 // build runs on a worker.
-func (m *Mesh) build(place plan.Place, cells []*Cell) {
+func (m *Mesh) build(place plan.Place, cells []*Cell, transparent *material.Set) {
 	side := int(place.Side())
 	var box mesh.Box
 	for i, c := range cells {
@@ -169,5 +170,5 @@ func (m *Mesh) build(place plan.Place, cells []*Cell) {
 		}
 		m.Revision = max(m.Revision, revision)
 	}
-	m.Faces = mesh.Build(side, &box)
+	m.Faces = mesh.Build(side, &box, transparent)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/internal/face"
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -86,7 +87,7 @@ func (c *culler) add(at face.Point, f face.Facing, q quarters, material uint32) 
 func TestBaselinesFindTheSameSurface(t *testing.T) {
 	box := mixedBox(rand.New(rand.NewPCG(5, 6)), 1)
 	for _, c := range []culler{{}, {cubes: new([cube.Volume]uint32)}} {
-		sameTiles(t, gotTiles(t, c.build(1, box), vec{}), wantTiles(1, box))
+		sameTiles(t, gotTiles(t, c.build(1, box), vec{}), wantTiles(1, box, nil))
 	}
 }
 
@@ -123,7 +124,7 @@ func everyPlace(*Box) bool     { return true }
 func nonUniform(box *Box) bool { return !box[BoxIndex(0, 0, 0)].IsUniform() }
 
 // hasSurface leaves out every chunk that palettes alone show to have no faces.
-func hasSurface(box *Box) bool { return nonUniform(box) && Build(1, box) != nil }
+func hasSurface(box *Box) bool { return nonUniform(box) && Build(1, box, nil) != nil }
 
 func BenchmarkHills(b *testing.B) {
 	h := newHills(1)
@@ -135,6 +136,35 @@ func BenchmarkHills(b *testing.B) {
 	run("surface", 1, landscape(h, 1, hasSurface))
 	run("cores", 3, landscape(h, 3, everyPlace))
 	run("whole-cubes", 1, landscape(withoutCuts(h), 1, hasSurface))
+}
+
+func builder(transparent *material.Set) func(int, *Box) []byte {
+	return func(side int, box *Box) []byte { return Build(side, box, transparent) }
+}
+
+// BenchmarkLakes times the same hills with opaque and with transparent water, in turns. The places
+// of "shore" are the worst case: only those that have both water and something else.
+func BenchmarkLakes(b *testing.B) {
+	h, transparent := newHills(1), setOf(water)
+	run := func(name string, side int, keep func(*Box) bool) {
+		boxes := landscape(h, side, keep)
+		b.Run(name, func(b *testing.B) {
+			var opaque, lakes series
+			for b.Loop() {
+				opaque.run(side, boxes, builder(nil))
+				lakes.run(side, boxes, builder(transparent))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(len(boxes)), "places")
+			b.ReportMetric(lakes.total()/opaque.total(), "times-the-time")
+			b.ReportMetric(float64(lakes.bytes)/float64(opaque.bytes), "times-the-faces")
+		})
+	}
+	run("all", 1, everyPlace)
+	run("cores", 3, everyPlace)
+	run("shore", 1, func(box *Box) bool {
+		return nonUniform(box) && transparentIn(transparent, box[BoxIndex(0, 0, 0)].Palette) == water
+	})
 }
 
 // BenchmarkNoise is the worst case: random cubes of every cut, with nothing to merge.
@@ -153,7 +183,7 @@ func BenchmarkNoSurface(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			box := newBox(3, func(_, _, _ int) *voxel.Chunk { return voxel.Uniform(uint32(material)) })
 			for b.Loop() {
-				Build(3, box)
+				Build(3, box, nil)
 			}
 		})
 	}
@@ -164,7 +194,7 @@ func compare(b *testing.B, side int, boxes []*Box) {
 	var ours, baseline, tuned series
 	plain, unpacking := new(culler), &culler{cubes: new([cube.Volume]uint32)}
 	for b.Loop() {
-		ours.run(side, boxes, Build)
+		ours.run(side, boxes, builder(nil))
 		baseline.run(side, boxes, plain.build)
 		tuned.run(side, boxes, unpacking.build)
 	}
@@ -215,7 +245,7 @@ func median(times []float64) float64 {
 func BenchmarkExpand(b *testing.B) {
 	var packed []byte
 	for _, box := range landscape(newHills(1), 3, everyPlace) {
-		packed = append(packed, Build(3, box)...)
+		packed = append(packed, Build(3, box, nil)...)
 	}
 	var (
 		g, copied      face.Geometry

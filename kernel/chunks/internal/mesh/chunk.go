@@ -68,19 +68,24 @@ func (c *chunk) load(from *voxel.Chunk, origin [3]int) {
 			whole[w], c.cut[w] = ^uint64(0), 0
 		}
 	} else {
-		var rows [cube.Volume / cube.Side]row
-		c.sortRows(&rows)
-		for w := range whole {
-			r := rows[wordRows*w:][:wordRows]
-			even, odd := uint64(r[0])|uint64(r[2])<<32, uint64(r[1])|uint64(r[3])<<32
-			const low = 0x0000ffff_0000ffff
-			whole[w], c.cut[w] = even&low|odd&low<<16, even>>16&low|odd&^low
-		}
+		c.sortCubes(whole, &c.cut)
 	}
 	for f := 1; f < face.Sides; f++ {
 		c.square[f] = *whole
 	}
 	c.divided = [3]mask{}
+}
+
+// sortCubes sorts every cube, by c.kinds, into two masks.
+func (c *chunk) sortCubes(solid, divided *mask) {
+	var rows [cube.Volume / cube.Side]row
+	c.sortRows(&rows)
+	for w := range solid {
+		r := rows[wordRows*w:][:wordRows]
+		even, odd := uint64(r[0])|uint64(r[2])<<32, uint64(r[1])|uint64(r[3])<<32
+		const low = 0x0000ffff_0000ffff
+		solid[w], divided[w] = even&low|odd&low<<16, even>>16&low|odd&^low
+	}
 }
 
 // sortRows sorts every cube, a byte of indices at a time. Rows often repeat the
@@ -167,7 +172,7 @@ func (c *chunk) sortAlongZ(cubes *reader, i uint) (r row) {
 }
 
 // addCuts adds the sides of cut cubes to the masks, and their slopes to the
-// sheets. A slope shows just when one of its prisms is air.
+// sheets. These are the slopes that face air.
 func (m *mesher) addCuts() {
 	c := &m.chunk
 	for w, left := range &c.cut {
@@ -180,13 +185,17 @@ func (m *mesher) addCuts() {
 			c.square[pair.squares[1][0]][w] |= inSecond
 			c.square[pair.squares[1][1]][w] |= inSecond
 			c.divided[pair.axis][w] |= bit
-			if inFirst == inSecond {
-				continue
+			if inFirst != inSecond {
+				m.addSlope(face.Slope(cut)+face.Facing(ifSolid(second)&1), i)
 			}
-			f := face.Slope(cut) + face.Facing(ifSolid(second)&1)
-			x, y, z := coordinates(i)
-			at, o := [3]int{c.origin[0] + x, c.origin[1] + y, c.origin[2] + z}, &orientations[f]
-			m.sheets[f].add(at[o.w]-o.lean*at[o.v], at[o.v], 1<<(at[o.u]&63))
 		}
 	}
+}
+
+// addSlope puts a slope of cube i on the sheets.
+func (m *mesher) addSlope(f face.Facing, i uint) {
+	x, y, z := coordinates(i)
+	origin, o := &m.chunk.origin, &orientations[f]
+	at := [3]int{origin[0] + x, origin[1] + y, origin[2] + z}
+	m.sheets[f].add(at[o.w]-o.lean*at[o.v], at[o.v], 1<<(at[o.u]&63))
 }

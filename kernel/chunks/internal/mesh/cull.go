@@ -22,6 +22,7 @@ func (m *mesher) addSides(f face.Facing, beyond *voxel.Chunk) {
 	wall.pull(&c.square[f^1], f)
 	partial.pull(divided, f)
 	c.pullBorder(&wall, &partial, f, &next)
+	atWindows := m.transparent != nil && m.openWindows(&wall, &partial, f, &next)
 
 	for w := range words {
 		open := (square[w] | divided[w]) &^ wall[w]
@@ -32,7 +33,11 @@ func (m *mesher) addSides(f face.Facing, beyond *voxel.Chunk) {
 		if open != ragged {
 			m.addSquares(f, w, open&^ragged)
 		}
-		if ragged != 0 {
+		switch {
+		case ragged == 0:
+		case atWindows:
+			m.addTrianglesAtWindows(f, w, ragged, &next)
+		default:
 			m.addTriangles(f, w, ragged, &next)
 		}
 	}
@@ -68,7 +73,7 @@ func (m *mask) pull(from *mask, f face.Facing) {
 }
 
 // pullBorder completes what pull began, from the nearest layer of the next
-// chunk. It reads only the rows that a solid side faces.
+// chunk.
 func (c *chunk) pullBorder(wall, partial *mask, f face.Facing, next *reader) {
 	var some, all row = 0, solidBit
 	for i, value := range next.palette {
@@ -82,10 +87,14 @@ func (c *chunk) pullBorder(wall, partial *mask, f face.Facing, next *reader) {
 		c.kinds[i] = kind
 		some, all = some|kind, all&kind
 	}
-	if some == 0 {
-		return
+	if some != 0 {
+		c.pullLayer(wall, partial, f, next, all == solidBit)
 	}
+}
 
+// pullLayer sorts the nearest layer of the next chunk, by c.kinds, into two
+// masks. It reads only the rows that a solid side faces.
+func (c *chunk) pullLayer(wall, partial *mask, f face.Facing, next *reader, allSolid bool) {
 	axis, square, divided := f/2, &c.square[f], &c.divided[f/2]
 	near := uint(f&1) * (cube.Side - 1)
 	own, theirs := near*strides[axis], (cube.Side-1-near)*strides[axis]
@@ -97,7 +106,7 @@ func (c *chunk) pullBorder(wall, partial *mask, f face.Facing, next *reader) {
 				continue
 			}
 			r := solidRow
-			if all != solidBit {
+			if !allSolid {
 				r = c.sortAlongZ(next, 64*w+theirs)
 			}
 			for k := range uint(layerWords) {
@@ -112,7 +121,7 @@ func (c *chunk) pullBorder(wall, partial *mask, f face.Facing, next *reader) {
 		w, shift := i/64%words, i%64
 		if uint16((square[w]|divided[w])>>shift) != 0 {
 			r := solidRow
-			if all != solidBit {
+			if !allSolid {
 				r = c.sortAlongX(next, theirs+n*stride)
 			}
 			wall[w] |= r.solid() << shift
@@ -151,28 +160,13 @@ func (m *mesher) addSquares(f face.Facing, w int, cubes uint64) {
 // divided or faces one that is. What shows of each prism there is a half of the
 // side, a quarter, or nothing.
 func (m *mesher) addTriangles(f face.Facing, w int, cubes uint64, next *reader) {
-	c, v := &m.chunk, &views[f]
-	stride := strides[f/2]
-	field := (cube.Side - 1) * stride // the bits of an index that hold this axis
-	step, border := stride, field
-	if f&1 == 0 {
-		step, border = -stride, 0
-	}
-	origin := face.Along(0, c.origin[0]) + face.Along(1, c.origin[1]) + face.Along(2, c.origin[2]) +
-		orientations[f].corner
-
+	c, v, across, origin := &m.chunk, &views[f], newCrossing(f), m.chunk.corner(f)
 	for ; cubes != 0; cubes &= cubes - 1 {
 		i := uint(64*w + bits.TrailingZeros64(cubes))
-		var facing uint32
-		if i&field == border {
-			facing = next.at(i ^ field)
-		} else {
-			facing = c.cubes.at(i + step)
-		}
-		open := wholeSide &^ v.cover(facing)
+		from, j := across.step(i, &c.cubes, next)
+		open := wholeSide &^ v.cover(from.at(j))
 		cut, first, second := split(c.cubes.at(i))
-		x, y, z := coordinates(i)
-		a := origin + face.Along(0, x) + face.Along(1, y) + face.Along(2, z)
+		a := origin + offset(i)
 		if q := open & v.front[cut] & quarters(ifSolid(first)); q != 0 {
 			m.faces = append(m.faces, face.Pack(a, f, 1, 1, first, triangles[q]))
 		}
@@ -180,4 +174,39 @@ func (m *mesher) addTriangles(f face.Facing, w int, cubes uint64, next *reader) 
 			m.faces = append(m.faces, face.Pack(a, f, 1, 1, second, triangles[q]))
 		}
 	}
+}
+
+// corner returns corner A of the side with facing f of the chunk's first cube.
+func (c *chunk) corner(f face.Facing) face.Point {
+	return face.Along(0, c.origin[0]) + face.Along(1, c.origin[1]) + face.Along(2, c.origin[2]) + orientations[f].corner
+}
+
+// offset leads from a chunk's first cube to cube i.
+func offset(i uint) face.Point {
+	x, y, z := coordinates(i)
+	return face.Along(0, x) + face.Along(1, y) + face.Along(2, z)
+}
+
+// A crossing leads from a cube to its neighbour in one facing.
+type crossing struct {
+	stride uint
+	field  uint // the bits of an index that hold the axis
+	border uint // their value where the neighbour is in the next chunk
+}
+
+func newCrossing(f face.Facing) crossing {
+	stride := strides[f/2]
+	field := (cube.Side - 1) * stride
+	if f&1 == 0 {
+		return crossing{stride: -stride, field: field}
+	}
+	return crossing{stride: stride, field: field, border: field}
+}
+
+// step returns the chunk and the index of cube i's neighbour.
+func (c crossing) step(i uint, own, next *reader) (*reader, uint) {
+	if i&c.field == c.border {
+		return next, i ^ c.field
+	}
+	return own, i + c.stride
 }

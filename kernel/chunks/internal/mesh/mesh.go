@@ -1,5 +1,5 @@
-// Package mesh finds the surface between solid and air in a chunk or a merged
-// core, as packed faces.
+// Package mesh finds the packed faces of a chunk or a merged core: where a prism
+// meets air, or a transparent prism of another material.
 //
 // It is a binary greedy mesher. Each chunk becomes masks of one bit a cube, and
 // shifting those against each other finds the visible sides of 64 cubes at once.
@@ -13,6 +13,7 @@ import (
 
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/internal/face"
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -35,8 +36,8 @@ var boxSteps = [face.Sides]int{-1, 1, -boxSide * boxSide, boxSide * boxSide, -bo
 // Build returns the packed faces of a place that is side chunks across: 1 for a
 // chunk, or 3 for a merged core. It returns nil if there are none. Equal cubes
 // give equal bytes. Build is safe for concurrent use, and allocates only its
-// result.
-func Build(side int, chunks *Box) []byte {
+// result. The set of transparent materials may be nil.
+func Build(side int, chunks *Box, transparent *material.Set) []byte {
 	if side != 1 && side != coreSide {
 		panic("mesh: a place is 1 or 3 chunks across")
 	}
@@ -44,12 +45,13 @@ func Build(side int, chunks *Box) []byte {
 	for y := range side {
 		for z := range side {
 			for x := range side {
-				open := openSides(chunks, BoxIndex(x, y, z))
+				open := openSides(chunks, BoxIndex(x, y, z), transparent)
 				if open == 0 {
 					continue
 				}
 				if m == nil {
 					m = meshers.Get().(*mesher)
+					m.transparent = transparent
 				}
 				m.addChunk(chunks, x, y, z, open)
 			}
@@ -65,15 +67,19 @@ func Build(side int, chunks *Box) []byte {
 
 // openSides returns a bit for each facing in which a chunk may have faces,
 // judging by palettes alone.
-func openSides(chunks *Box, at int) (open uint) {
-	switch c := chunks[at]; {
+func openSides(chunks *Box, at int, transparent *material.Set) (open uint) {
+	const all = 1<<face.Sides - 1
+	c := chunks[at]
+	switch {
 	case c.IsUniform() && c.Palette[0] == cube.Air:
 		return 0
 	case hasAir(c):
-		return 1<<face.Sides - 1
+		return all
+	case transparent != nil && showsThrough(c, c, transparent):
+		return all
 	}
 	for f, step := range &boxSteps {
-		if hasAir(chunks[at+step]) {
+		if next := chunks[at+step]; hasAir(next) || transparent != nil && showsThrough(c, next, transparent) {
 			open |= 1 << f
 		}
 	}
@@ -82,7 +88,8 @@ func openSides(chunks *Box, at int) (open uint) {
 
 func hasAir(c *voxel.Chunk) bool {
 	for _, value := range c.Palette {
-		if _, first, second := cube.Split(value); first == cube.Air || second == cube.Air {
+		// The second prism of a whole cube does not count, and any cut makes a value larger than a material.
+		if value&cube.MaxMaterial == cube.Air || value > cube.MaxMaterial && value>>secondShift&cube.MaxMaterial == cube.Air {
 			return true
 		}
 	}
@@ -92,10 +99,13 @@ func hasAir(c *voxel.Chunk) bool {
 // A mesher is the working memory of one Build. Merging empties its sheets, so
 // reusing one takes no clearing, however large they are.
 type mesher struct {
-	chunk  chunk
-	place  place
-	sheets [face.Facings]stack
-	faces  []uint64
+	transparent *material.Set // nil if there are none
+
+	chunk   chunk
+	windows windows
+	place   place
+	sheets  [face.Facings]stack
+	faces   []uint64
 }
 
 var meshers = sync.Pool{New: func() any { return new(mesher) }}
@@ -107,6 +117,9 @@ func (m *mesher) addChunk(chunks *Box, x, y, z int, open uint) {
 	c.load(chunks[at], [3]int{x * cube.Side, y * cube.Side, z * cube.Side})
 	m.place[slot(x, y, z)] = c.cubes
 	m.addCuts()
+	if m.transparent != nil {
+		m.addWindows()
+	}
 	for f := range face.Facing(face.Sides) {
 		if open>>f&1 != 0 {
 			m.addSides(f, chunks[at+boxSteps[f]])

@@ -86,11 +86,11 @@ func TestCoreIsTheUnionOfItsChunks(t *testing.T) {
 			for i := range 27 {
 				at := vec{i % 3, i / 3 % 3, i / 9}
 				single := newBox(1, func(x, y, z int) *voxel.Chunk { return box[BoxIndex(at[0]+x, at[1]+y, at[2]+z)] })
-				singles = append(singles, gotTiles(t, Build(1, single), vec{}.plus(at, cube.Side))...)
+				singles = append(singles, gotTiles(t, Build(1, single, nil), vec{}.plus(at, cube.Side))...)
 			}
 			slices.Sort(singles)
-			sameTiles(t, singles, wantTiles(3, box))
-			sameTiles(t, gotTiles(t, Build(3, box), vec{}), singles)
+			sameTiles(t, singles, wantTiles(3, box, nil))
+			sameTiles(t, gotTiles(t, Build(3, box, nil), vec{}), singles)
 		})
 	}
 }
@@ -130,7 +130,7 @@ func TestSurfaceIsClosedAndWoundOutwards(t *testing.T) {
 
 		// Edges are counted in steps of half a cube, as long ones meet short ones.
 		walked, sixVolumes := map[[2]vec]int{}, 0
-		polygons(t, Build(side, box), func(corners []vec, _ vec, _ uint32) {
+		polygons(t, Build(side, box, nil), func(corners []vec, _ vec, _ uint32) {
 			for i, from := range corners {
 				to := corners[(i+1)%len(corners)]
 				sixVolumes += corners[0].dot(from.cross(to))
@@ -213,7 +213,7 @@ func TestLargestMesh(t *testing.T) {
 			return cube.Make(cube.XLessY, 1, 2)
 		})
 		cubes := side * side * side * cube.Volume / 2
-		if got := len(Build(side, box)) / face.Size; got != 8*cubes {
+		if got := len(Build(side, box, nil)) / face.Size; got != 8*cubes {
 			t.Errorf("side %d: %d lone cubes of two materials have %d faces, want 8 each", side, cubes, got)
 		}
 	}
@@ -228,7 +228,7 @@ func TestEmptyMeshIsNil(t *testing.T) {
 		"a cave nearby":  func(x, _, _ int) uint32 { return uint32(min(max(x+3, 0), 1)) },
 	} {
 		for _, side := range []int{1, 3} {
-			if packed := Build(side, boxOf(side, value)); packed != nil {
+			if packed := Build(side, boxOf(side, value), nil); packed != nil {
 				t.Errorf("%s, side %d: got %d bytes, want nil", name, side, len(packed))
 			}
 		}
@@ -241,13 +241,13 @@ func TestConcurrentBuildsAgree(t *testing.T) {
 	var want [len(boxes)][]byte
 	for i := range boxes {
 		boxes[i] = mixedBox(rng, 1)
-		want[i] = Build(1, boxes[i])
+		want[i] = Build(1, boxes[i], nil)
 	}
 	var wg sync.WaitGroup
 	for seed := range uint64(4) {
 		wg.Go(func() {
 			for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(boxes)) {
-				if !bytes.Equal(Build(1, boxes[i]), want[i]) {
+				if !bytes.Equal(Build(1, boxes[i], nil), want[i]) {
 					t.Errorf("box %d: the mesh depends on what was built before", i)
 				}
 			}
@@ -264,9 +264,9 @@ func TestBuildAllocatesOnlyItsResult(t *testing.T) {
 	}{{1, -1, 1}, {3, -2, 1}, {3, 6, 0}, {3, -9, 0}} {
 		box := h.box(c.side, 0, c.y, 0)
 		// A pool may drop a mesher, and under the race detector often does.
-		least := testing.AllocsPerRun(1, func() { runtime.KeepAlive(Build(c.side, box)) })
+		least := testing.AllocsPerRun(1, func() { runtime.KeepAlive(Build(c.side, box, nil)) })
 		for range 20 {
-			least = min(least, testing.AllocsPerRun(1, func() { runtime.KeepAlive(Build(c.side, box)) }))
+			least = min(least, testing.AllocsPerRun(1, func() { runtime.KeepAlive(Build(c.side, box, nil)) }))
 		}
 		if least != c.want {
 			t.Errorf("side %d at y = %d: %v allocations, want %v", c.side, c.y, least, c.want)

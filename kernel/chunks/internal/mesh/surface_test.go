@@ -97,8 +97,8 @@ func prismAt(value uint32, p vec) uint32 {
 }
 
 // wantTiles returns the tiles that have one of the place's prisms behind them
-// and air in front, sorted.
-func wantTiles(side int, box *Box) (tiles []tile) {
+// and in front air or another material that is transparent, sorted.
+func wantTiles(side int, box *Box, transparent []uint32) (tiles []tile) {
 	n := side * cube.Side
 	for i := range n * n * n {
 		c := vec{i % n, i / n % n, i / n / n}
@@ -107,13 +107,13 @@ func wantTiles(side int, box *Box) (tiles []tile) {
 			continue
 		}
 		try := func(origin, normal vec, front uint32) {
-			if front != cube.Air && front <= cube.MaxMaterial {
+			if front != cube.Air && front <= cube.MaxMaterial && !slices.Contains(transparent, front) {
 				return
 			}
 			for _, s := range samples[normal] {
 				p := s.plus(origin, unit)
-				material := prismAt(value, p.plus(normal, -1))
-				if material != cube.Air && prismAt(front, p.plus(normal, 1)) == cube.Air {
+				material, before := prismAt(value, p.plus(normal, -1)), prismAt(front, p.plus(normal, 1))
+				if material != cube.Air && (before == cube.Air || before != material && slices.Contains(transparent, before)) {
 					tiles = append(tiles, newTile(p, normal, material))
 				}
 			}
@@ -217,9 +217,9 @@ func sameTiles(t *testing.T, got, want []tile) {
 }
 
 // checkSurface holds a place's mesh to the reference, and returns it.
-func checkSurface(t *testing.T, side int, box *Box) []byte {
+func checkSurface(t *testing.T, side int, box *Box, transparent ...uint32) []byte {
 	t.Helper()
-	packed := Build(side, box)
-	sameTiles(t, gotTiles(t, packed, vec{}), wantTiles(side, box))
+	packed := Build(side, box, setOf(transparent...))
+	sameTiles(t, gotTiles(t, packed, vec{}), wantTiles(side, box, transparent))
 	return packed
 }
