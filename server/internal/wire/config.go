@@ -158,9 +158,9 @@ func (c WorldConfig) ShownToPlayers() WorldConfig {
 	return c
 }
 
-// ListBytes is what players and saved add to the message.
+// ListBytes is what players, saved and materials add to the message.
 func (c WorldConfig) ListBytes() int {
-	return proto.Size(&pb.WorldConfig{Players: c.Players.Proto(), Saved: c.Saved.proto()})
+	return proto.Size(&pb.WorldConfig{Players: c.Players.Proto(), Saved: c.Saved.proto(), Materials: c.Materials.proto()})
 }
 
 // Updated returns c with the request's players and saved, where it has them.
