@@ -84,11 +84,24 @@ type Geometry struct {
 // Expand replaces the contents of g with the chunk's mesh. It reuses the
 // buffers of g, and fails only if the server sent a malformed face.
 func (c Chunk) Expand(g *Geometry) error {
-	*g = Geometry{g.Positions[:0], g.Normals[:0], g.Materials[:0], g.Indices[:0]}
-	if err := (*face.Geometry)(g).Append(c.content.GetMesh()); err != nil {
+	if err := g.emptied().Append(c.content.GetMesh()); err != nil {
 		return c.malformed(err)
 	}
 	return nil
+}
+
+// ExpandApart is [Chunk.Expand] into two geometries, as engines draw them: first the opaque faces of
+// every chunk, and then the transparent ones, blended.
+func (c Chunk) ExpandApart(materials *Materials, opaque, transparent *Geometry) error {
+	if err := opaque.emptied().AppendApart(c.content.GetMesh(), &materials.orNone().transparent, transparent.emptied()); err != nil {
+		return c.malformed(err)
+	}
+	return nil
+}
+
+func (g *Geometry) emptied() *face.Geometry {
+	*g = Geometry{g.Positions[:0], g.Normals[:0], g.Materials[:0], g.Indices[:0]}
+	return (*face.Geometry)(g)
 }
 
 func (c Chunk) malformed(err error) error {

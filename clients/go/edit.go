@@ -1,8 +1,6 @@
 package frametide
 
 import (
-	"image/color"
-
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -50,13 +48,4 @@ func (f Fill) encode() *pb.Fill {
 // value is for [Value.Cube].
 func GetCube(position Int3) Task {
 	return Task{spec: &pb.TaskSpec{Kind: &pb.TaskSpec_GetCube{GetCube: position.encode()}}}
-}
-
-// GetMaterials puts the colours of the world's materials in [Result.Colors].
-func GetMaterials() Task {
-	return Task{spec: &pb.TaskSpec{Kind: &pb.TaskSpec_GetMaterials{GetMaterials: &pb.Empty{}}}}
-}
-
-func decodeColor(rgba uint32) color.NRGBA {
-	return color.NRGBA{R: uint8(rgba >> 24), G: uint8(rgba >> 16), B: uint8(rgba >> 8), A: uint8(rgba)}
 }

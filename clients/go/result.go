@@ -26,9 +26,12 @@ type Result struct {
 	// was applied, however its task ended, and otherwise 0. A world numbers its
 	// edits from 1.
 	Revision uint64
-	// Colors are those of a [GetMaterials], indexed by material. A material past
-	// their end has none.
+	// Colors are those of a [GetMaterials], indexed by material. A material that
+	// has none is past their end, or has the zero colour.
 	Colors []color.NRGBA
+	// Materials are those of a [GetMaterials] that have names: the built-in ones, and
+	// those of the world's config.
+	Materials *Materials
 	// Frame and Timing say when the task ended. They are not set in the elements
 	// of Results.
 	Frame  uint64
@@ -53,6 +56,7 @@ func decodeCompletion(c *pb.Completion, ctxErr error) Result {
 			return decodeCompletion(c, nil)
 		}),
 	}
+	r.Materials = decodeMaterials(c.GetMaterials())
 	if c.Index != nil {
 		r.Index = int(*c.Index)
 	}

@@ -32,6 +32,9 @@ type WorldConfig struct {
 	Linger time.Duration
 	// Lockstep, in a manual world, makes frames wait for clients to finish reacting.
 	Lockstep *Lockstep
+	// Materials are added to the built-in ones, or replace those with the same IDs.
+	// They are fixed when the world is made.
+	Materials *Materials
 }
 
 // Terrain is a kind of generated landscape.
@@ -56,6 +59,7 @@ func (c WorldConfig) encode() *pb.WorldConfig {
 		Seed:       c.Seed,
 		Persistent: c.Persistent,
 		Lockstep:   c.Lockstep.encode(),
+		Materials:  c.Materials.encode(),
 	}
 	if c.MaxDelta != 0 {
 		config.MaxDelta = durationpb.New(c.MaxDelta)
@@ -77,6 +81,7 @@ func decodeConfig(c *pb.WorldConfig) WorldConfig {
 		Persistent: c.GetPersistent(),
 		Linger:     c.GetLinger().AsDuration(),
 		Lockstep:   decodeLockstep(c.GetLockstep()),
+		Materials:  decodeMaterials(c.GetMaterials()),
 	}
 	// So that passing the config back describes the same world.
 	if c.GetLinger() != nil && config.Linger == 0 && !config.Manual {

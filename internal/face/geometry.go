@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/frametide/frametide/internal/cube"
+	"github.com/frametide/frametide/internal/material"
 )
 
 // Geometry is faces as vertex buffers. No two faces share a vertex.
@@ -25,20 +26,54 @@ type Geometry struct {
 // Append expands packed faces onto the end of g, growing each buffer at most
 // once. If packed is malformed it says why, and leaves g as it was.
 func (g *Geometry) Append(packed []byte) error {
-	if len(packed)%Size != 0 {
-		return fmt.Errorf("mesh has %d bytes, and must have a multiple of %d", len(packed), Size)
+	rectangles, err := check(packed)
+	if err == nil {
+		g.expand(packed, rectangles)
 	}
-	faces, rectangles := len(packed)/Size, 0
-	for i := range faces {
+	return err
+}
+
+// AppendApart is Append, but the faces of the materials in a set go onto the end of apart.
+func (g *Geometry) AppendApart(packed []byte, set *material.Set, apart *Geometry) error {
+	if _, err := check(packed); err != nil {
+		return err
+	}
+	for len(packed) > 0 {
+		inSet, faces, rectangles := set.Has(read(packed, 0).material()), 0, 0
+		for ; faces*Size < len(packed) && set.Has(read(packed, faces).material()) == inSet; faces++ {
+			if read(packed, faces).shape() == ABCD {
+				rectangles++
+			}
+		}
+		to := g
+		if inSet {
+			to = apart
+		}
+		to.expand(packed[:faces*Size], rectangles)
+		packed = packed[faces*Size:]
+	}
+	return nil
+}
+
+// check counts the rectangles of a mesh, or says why it is malformed.
+func check(packed []byte) (rectangles int, err error) {
+	if len(packed)%Size != 0 {
+		return 0, fmt.Errorf("mesh has %d bytes, and must have a multiple of %d", len(packed), Size)
+	}
+	for i := range len(packed) / Size {
 		f := read(packed, i)
 		if err := f.check(); err != nil {
-			return fmt.Errorf("mesh: face %d: %w", i, err)
+			return 0, fmt.Errorf("mesh: face %d: %w", i, err)
 		}
 		if f.shape() == ABCD {
 			rectangles++
 		}
 	}
+	return rectangles, nil
+}
 
+func (g *Geometry) expand(packed []byte, rectangles int) {
+	faces := len(packed) / Size
 	next, vertices := uint32(len(g.Positions)/3), 3*faces+rectangles
 	positions, normals := extend(&g.Positions, 3*vertices), extend(&g.Normals, 3*vertices)
 	materials, indices := extend(&g.Materials, vertices), extend(&g.Indices, 3*(faces+rectangles))
@@ -70,7 +105,6 @@ func (g *Geometry) Append(packed []byte) error {
 		positions, normals, materials, indices = positions[9:], normals[9:], materials[3:], indices[3:]
 		next += 3
 	}
-	return nil
 }
 
 // extend lengthens *s by n elements, and returns them.
