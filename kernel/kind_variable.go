@@ -113,7 +113,7 @@ func assign(w *World, v *variable.Variable, value Value, payer variable.Payer) (
 }
 
 func writeRefused(w *World, err error) *Problem {
-	if refusal := (overQuota{}); errors.As(err, &refusal) {
+	if refusal := (quotaError{}); errors.As(err, &refusal) {
 		return refusal.problem
 	}
 	limit, name := w.config.Limits.VariableBytes, "max-variable-bytes"

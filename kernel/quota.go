@@ -24,14 +24,14 @@ func (o *Owner) Quota() Quota { return o.config.Quota }
 // variablePayer is a Quota as a variable.Payer.
 type variablePayer struct{ quota Quota }
 
-// overQuota carries a Quota's refusal through the store of variables.
-type overQuota struct{ problem *Problem }
+// quotaError carries a Quota's refusal through the store of variables.
+type quotaError struct{ problem *Problem }
 
-func (e overQuota) Error() string { return e.problem.Message }
+func (e quotaError) Error() string { return e.problem.Message }
 
 func (p variablePayer) Check(count, sizeBytes int) error {
 	if problem := p.quota.Check(Footprint{Variables: count, VariableBytes: sizeBytes}); problem != nil {
-		return overQuota{problem}
+		return quotaError{problem}
 	}
 	return nil
 }

@@ -92,7 +92,10 @@ func (s *Server) tapPeersToo(ctx context.Context, info *tap.Info) (context.Conte
 	if member == nil {
 		return s.security.tap(ctx, info)
 	}
-	var grant access.Grant
+	var (
+		grant  access.Grant
+		remote string
+	)
 	switch member.Identify(ctx) {
 	case cluster.Client:
 		return s.security.tap(ctx, info)
@@ -101,7 +104,8 @@ func (s *Server) tapPeersToo(ctx context.Context, info *tap.Info) (context.Conte
 	case cluster.PeerForAdmin:
 		grant.Role = access.Admin
 	case cluster.PeerForPlayer:
-		grant.Role, grant.Player = access.Player, cluster.NamedPlayer(ctx)
+		grant.Role = access.Player
+		remote, grant.Player = cluster.NamedPlayer(ctx)
 	}
-	return context.WithValue(forward.Mark(ctx), callerKey{}, access.Caller{Grant: &grant}), nil
+	return context.WithValue(forward.Mark(ctx), callerKey{}, access.Caller{Address: access.AddressOf(remote), Grant: &grant}), nil
 }

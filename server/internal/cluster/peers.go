@@ -24,12 +24,13 @@ import (
 	"google.golang.org/grpc/metadata"
 )
 
-// A call from one server to another carries the secret from the callee's record, and the role and
-// the player's id of whoever it is for. So no client's token is passed on.
+// A call from one server to another carries the secret from the callee's record, and the role, the
+// address and the player's id of whoever it is for. So no client's token is passed on.
 const (
 	secretHeader = "frametide-peer"
 	roleHeader   = "frametide-role"
 	playerHeader = "frametide-player-bin"
+	remoteHeader = "frametide-remote-bin"
 )
 
 const (
@@ -158,17 +159,14 @@ func (s *Server) OnBehalf(ctx context.Context, player bool) context.Context {
 	return metadata.AppendToOutgoingContext(ctx, secretHeader, s.Secret, roleHeader, role)
 }
 
-// NamePlayer adds a signed player's id, where "" is none, to a context of [Server.OnBehalf].
-func NamePlayer(ctx context.Context, id string) context.Context {
-	if id == "" {
-		return ctx
-	}
-	return metadata.AppendToOutgoingContext(ctx, playerHeader, id)
+// NamePlayer adds a client's HOST:PORT and its signed player's id, where "" is none, to a context of [Server.OnBehalf].
+func NamePlayer(ctx context.Context, remote, id string) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, remoteHeader, remote, playerHeader, id)
 }
 
 // NamedPlayer reads what [NamePlayer] has put in a call. It can be believed only of a PeerForPlayer.
-func NamedPlayer(ctx context.Context) string {
-	return cmp.Or(metadata.ValueFromIncomingContext(ctx, playerHeader)...)
+func NamedPlayer(ctx context.Context) (remote, id string) {
+	return cmp.Or(metadata.ValueFromIncomingContext(ctx, remoteHeader)...), cmp.Or(metadata.ValueFromIncomingContext(ctx, playerHeader)...)
 }
 
 // Caller is who has made a call, as far as the cluster knows.

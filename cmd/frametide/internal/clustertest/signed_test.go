@@ -3,7 +3,10 @@
 package clustertest_test
 
 import (
+	"strings"
+
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 
 	ft "github.com/frametide/frametide/clients/go"
 	"github.com/frametide/frametide/internal/credential/credentialtest"
@@ -12,7 +15,8 @@ import (
 )
 
 func signedPlayerIsKnownOnEveryServer(c *cluster) {
-	c.flags = append(c.flags, "--admin-token-file="+credentialtest.File(c, "admin"), "--jwt-key-file="+signedtest.KeyFile(c), "--max-player-variables=1")
+	c.flags = append(c.flags, "--admin-token-file="+credentialtest.File(c, "admin"), "--jwt-key-file="+signedtest.KeyFile(c), "--max-player-variables=1",
+		"--player-token-file="+credentialtest.File(c, "static"))
 	for range 2 {
 		c.newNode().Start()
 	}
@@ -37,6 +41,17 @@ func signedPlayerIsKnownOnEveryServer(c *cluster) {
 				c.Errorf("%s went past its quota", player)
 			}
 			n.join("match", ft.WithToken(token))
+		}
+	}
+
+	// A player with a static token has one quota, that of its address, whichever server it calls.
+	for i, n := range c.nodes {
+		claiming := metadata.AppendToOutgoingContext(ctx, as("static", "frametide-remote-bin", "192.0.2.1:0")...)
+		_, err := n.run(claiming, "default", `set {variable: "`+n.address()+`" value {flag: true}}`)
+		if i == 0 {
+			must(c, err)
+		} else if !strings.Contains(status.Convert(err).Message(), "the players at 127.0.0.1 would have too many variables") {
+			c.Errorf("a second variable, through the other server, gave %v", err)
 		}
 	}
 }

@@ -106,7 +106,7 @@ func Ask[Response any](ctx context.Context, closing <-chan struct{}, server *clu
 	peer, err := server.Dial()
 	if err == nil {
 		onBehalf := server.OnBehalf(ctx, access.RoleOf(ctx) < access.Admin)
-		response, err = call(cluster.NamePlayer(onBehalf, access.PlayerOf(ctx)), peer)
+		response, err = call(cluster.NamePlayer(onBehalf, access.RemoteOf(ctx), access.PlayerOf(ctx)), peer)
 	}
 	switch s := status.Convert(err); {
 	case err == nil || len(s.Details()) > 0: // Whatever a server itself refuses has details.
