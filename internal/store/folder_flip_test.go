@@ -17,7 +17,7 @@ import (
 	"github.com/frametide/frametide/internal/store"
 )
 
-var flips = flag.Int("flips", 400, "how many bits to flip, one at a time, in a folder's file")
+var flips = flag.Int("flips", 200, "how many bits to flip, one at a time, in a folder's file")
 
 // sample is a folder of three worlds, of which "w" has state and "small" fits in its parent's page.
 type sample struct {

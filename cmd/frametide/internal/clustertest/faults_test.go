@@ -14,6 +14,7 @@ import (
 
 	ft "github.com/frametide/frametide/clients/go"
 	"github.com/frametide/frametide/internal/servicetest"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
 const (
@@ -232,4 +233,23 @@ func worldThatIsTakenAwayStopsAndOpensAgain(c *cluster) {
 		_, err := n.join("default").Run(ctx, mark(1))
 		must(c, err)
 	}
+}
+
+func worldWithADamagedHeaderIsRefused(c *cluster) {
+	n, ctx := c.start(1).nodes[0], patiently(c)
+	n.terminate()
+	_, err := servicetest.Connect(c, c.url).Exec(ctx, `UPDATE frametide_worlds SET header = 'not what was written'`)
+	must(c, err)
+	n.Start()
+	c.createOn(n, saved)
+	if _, err := n.admin().CreateWorld(ctx, "default", saved); err == nil || !strings.Contains(err.Error(), "damaged") {
+		c.Errorf("creating the world again gave %v", err)
+	}
+	if list, err := n.list(); len(list.GetWarnings()) != 1 || !strings.Contains(list.GetWarnings()[0], "damaged") || n.report("default") == nil {
+		c.Errorf("the list is %v, with %v", list, err)
+	}
+	_, err = pb.NewWorldServiceClient(n.dial()).DeleteWorld(ctx, &pb.DeleteWorldRequest{World: "default", Erase: true})
+	must(c, err)
+	_, err = n.join("default").Run(ctx, mark(1))
+	must(c, err)
 }

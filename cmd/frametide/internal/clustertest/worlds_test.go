@@ -37,6 +37,7 @@ func TestACluster(t *testing.T) {
 		"is full when every server is":               fullWhenEveryServerIs,
 		"places nothing on a dead server":            deadServerGetsNoWorlds,
 		"stops a world that is taken away":           worldThatIsTakenAwayStopsAndOpensAgain,
+		"refuses a world whose header is damaged":    worldWithADamagedHeaderIsRefused,
 		"takes a world from a folder, and gives one": worldIsCopiedInAndOut,
 		"copies a world on its own server":           copyIsMadeBesideItsSource,
 		"refuses a server that does not fit":         unfitServerIsRefused,
