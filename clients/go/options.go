@@ -3,11 +3,9 @@ package frametide
 import (
 	"fmt"
 	"log/slog"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/keepalive"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
@@ -74,7 +72,8 @@ func WithLogger(logger *slog.Logger) Option {
 
 // WithDialOptions adds gRPC options, such as credentials or a dialer. They
 // override the defaults, which are plaintext and a keepalive that notices a
-// dead server within 15 seconds.
+// dead server within 15 seconds. With a dialer of your own, wrap its
+// *net.TCPConn, or gRPC gives up on it after 5 seconds of packet loss.
 func WithDialOptions(opts ...grpc.DialOption) Option {
 	return func(o *options) { o.dial = append(o.dial, opts...) }
 }
@@ -83,11 +82,7 @@ func dial(addr string, opts []Option) (*grpc.ClientConn, *options, error) {
 	o := &options{
 		hello:        &pb.Hello{WindowBytes: 1 << 20, TakesTurns: true},
 		backlogBytes: 64 << 20,
-		dial: []grpc.DialOption{
-			grpc.WithTransportCredentials(insecure.NewCredentials()),
-			// 10 s is the least that grpc-go allows.
-			grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}),
-		},
+		dial:         []grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())},
 	}
 	for _, opt := range opts {
 		opt(o)

@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/keepalive"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/frametide/frametide/cmd/frametide/internal/display"
 	"github.com/frametide/frametide/internal/errorinfo"
+	"github.com/frametide/frametide/internal/liveness"
 	"github.com/frametide/frametide/internal/redirect"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
@@ -27,8 +26,7 @@ func (c *connection) dialContract() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return grpc.NewClient(c.address, append(options,
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}),
+	return grpc.NewClient(c.address, append(append(liveness.DialOptions(c.address), options...),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(mostResponseBytes)))...)
 }
 

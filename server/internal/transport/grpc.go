@@ -8,6 +8,8 @@ import (
 
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/peer"
+
+	"github.com/frametide/frametide/internal/liveness"
 )
 
 // WatchGRPC wraps a server's credentials so that [LossOf] works. grpc-go tells a handler only that its
@@ -42,6 +44,7 @@ func (w watching) Clone() credentials.TransportCredentials {
 func (w watching) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, error) {
 	watched := &watchedConn{Conn: raw, opened: time.Now()}
 	conn, info, err := w.TransportCredentials.ServerHandshake(withLeanReads(watched))
+	watched.untuned.Store(true)
 	return conn, watchedInfo{info, &watched.loss}, err
 }
 
@@ -51,6 +54,9 @@ type watchedConn struct {
 	opened time.Time
 	// heardAt is when the last bytes came, since opened.
 	heardAt atomic.Int64
+	// untuned is set from the handshake to the next read. In between grpc-go sets TCP_USER_TIMEOUT to
+	// PingTimeout, which is too short for a retransmission after 8 s of loss.
+	untuned atomic.Bool
 }
 
 func (c *watchedConn) Read(p []byte) (int, error) {
@@ -60,6 +66,11 @@ func (c *watchedConn) Read(p []byte) (int, error) {
 }
 
 func (c *watchedConn) noteRead(err error) {
+	if c.untuned.Load() {
+		c.untuned.Store(false)
+		liveness.RetransmitOften(c.Conn)
+		liveness.LimitUnacknowledged(c.Conn, liveness.Patience)
+	}
 	if err != nil {
 		c.loss.Note(err)
 	} else {

@@ -15,14 +15,15 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/frametide/frametide/internal/liveness"
 	"github.com/frametide/frametide/server/internal/ending"
 )
 
 // A silent peer is pinged after PingAfter and dropped PingTimeout later. Together they cancel a dead
-// client's tasks within 15 s, and let a live one stall for well over 3 s.
+// client's tasks within 15 s, and let a live one outlast 8 s of packet loss.
 const (
 	PingAfter   = 5 * time.Second
-	PingTimeout = 8 * time.Second
+	PingTimeout = liveness.Patience - PingAfter
 )
 
 // How a connection is lost.

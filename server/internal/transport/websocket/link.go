@@ -14,13 +14,14 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/frametide/frametide/internal/liveness"
 	"github.com/frametide/frametide/server/internal/transport"
 )
 
 // Why a link is cut. No client is left to hear these, so they are only logged.
 var (
 	errDisconnected = status.Error(codes.Canceled, "the connection was closed")
-	errSilent       = status.Errorf(codes.Canceled, "the client sent nothing for %v, not even a pong", transport.PingAfter+transport.PingTimeout)
+	errSilent       = status.Errorf(codes.Canceled, "the client sent nothing for %v, not even a pong", liveness.Patience)
 )
 
 // link is the connection under a WebSocket. It notes any sign of the peer's life.
@@ -29,14 +30,16 @@ type link struct {
 	// ctx ends when the link is cut, with the cause.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	heard  atomic.Bool
-	loss   transport.Loss
+	opened time.Time
+	// heardAt is when the last bytes came, since opened.
+	heardAt atomic.Int64
+	loss    transport.Loss
 }
 
 func (l *link) Read(p []byte) (int, error) {
 	n, err := l.Conn.Read(p)
 	if n > 0 {
-		l.heard.Store(true)
+		l.noteLife()
 	}
 	l.loss.Note(err)
 	if errors.Is(err, io.EOF) {
@@ -44,6 +47,8 @@ func (l *link) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+func (l *link) noteLife() { l.heardAt.Store(int64(time.Since(l.opened))) }
 
 func (l *link) Write(p []byte) (int, error) {
 	n, err := l.Conn.Write(p)
@@ -75,26 +80,30 @@ func (l *link) tcp() net.Conn {
 // silence proves nothing, and TCP has to tell.
 func (l *link) watch(deaf func() bool) {
 	const period = time.Second
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
-	var silence time.Duration
-	for wasDeaf := false; silence < transport.PingAfter+transport.PingTimeout; {
+	liveness.RetransmitOften(l.tcp())
+	timer := time.NewTimer(period)
+	defer timer.Stop()
+	for wasDeaf := false; ; {
 		select {
 		case <-l.ctx.Done():
 			return
-		case <-ticker.C:
+		case <-timer.C:
 		}
 		isDeaf := deaf()
-		silence += period
-		if l.heard.Swap(false) || isDeaf {
-			silence = 0
+		if isDeaf {
+			l.noteLife()
 		}
 		if isDeaf && !wasDeaf {
-			limitUnacknowledged(l.tcp(), transport.PingTimeout)
+			liveness.LimitUnacknowledged(l.tcp(), transport.PingTimeout)
 		} else if wasDeaf && !isDeaf {
-			limitUnacknowledged(l.tcp(), 0)
+			liveness.LimitUnacknowledged(l.tcp(), 0)
 		}
 		wasDeaf = isDeaf
+		left := liveness.Patience - (time.Since(l.opened) - time.Duration(l.heardAt.Load()))
+		if left <= 0 {
+			break
+		}
+		timer.Reset(min(left, period))
 	}
 	l.loss.Set(transport.TimedOut)
 	l.cut(errSilent)

@@ -55,12 +55,25 @@ func (s *socket) onPong(_ context.Context, payload []byte) {
 	}
 }
 
-// awaitPongs waits until the client has nearly caught up. Closing sooner could reset the
-// connection, and lose what it has yet to read.
-func (s *socket) awaitPongs() {
+// lastPongTimeout keeps a client that answers no pings from holding up a close for long.
+const lastPongTimeout = 2 * time.Second
+
+// awaitEndRead waits until the client has read the end. Closing sooner could reset the connection, and lose
+// what the client has yet to read. And Godot drops the messages that arrive together with a close.
+func (s *socket) awaitEndRead() {
+	s.awaitPongs(nil)
+	s.writing <- struct{}{}
+	s.ping()
+	<-s.writing
+	s.awaitPongs(time.After(lastPongTimeout))
+}
+
+func (s *socket) awaitPongs(timeout <-chan time.Time) {
 	for s.ponged.Load() != s.pinged.Load() {
 		select {
 		case <-s.pongs:
+		case <-timeout:
+			return
 		case <-s.link.ctx.Done():
 			return
 		}

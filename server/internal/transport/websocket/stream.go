@@ -67,7 +67,7 @@ type message struct {
 // accept answers the request even if it fails. Otherwise the caller must call finish.
 func accept(w http.ResponseWriter, r *http.Request, subprotocol string, host session.Host) (_ *socket, err error) {
 	s := &socket{
-		link: &link{}, limits: host.Env.Limits, host: host, kind: ws.MessageBinary, lastSent: time.Now(),
+		link: &link{opened: time.Now()}, limits: host.Env.Limits, host: host, kind: ws.MessageBinary, lastSent: time.Now(),
 		messages: make(chan message), writing: make(chan struct{}, 1), pongs: make(chan struct{}, 1),
 	}
 	if subprotocol == jsonSubprotocol {
@@ -195,7 +195,7 @@ func (s *socket) finish(err error) {
 		})
 	}
 	if err == nil {
-		s.awaitPongs()
+		s.awaitEndRead()
 		code := ws.StatusNormalClosure
 		if final.Code() != codes.OK {
 			code = firstCloseCode + ws.StatusCode(final.Code())
