@@ -9,6 +9,8 @@ source .ci/languages.sh
 from_debian() {
 	use_debian_tool gcc gcc libc6-dev
 	use_debian_tool ip iproute2
+	use_debian_tool nginx nginx-light
+	use_debian_tool iptables iptables
 	use_debian_tool buildah buildah
 	use_debian_tool busybox busybox-static
 	use_chromium
