@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/frametide/frametide/kernel/internal/pass"
 	"github.com/frametide/frametide/kernel/internal/variable"
 )
 
@@ -19,6 +20,10 @@ func init() {
 			c.delivers(t, t.field())
 		},
 		fire: func(r running) {
+			if o := r.owner; o.config.PaceWatches && o.congested() {
+				r.world().passes.Add(pass.Watches, r.handle())
+				return
+			}
 			r.detail().watch.BeginFlush()
 			flushWatch(r)
 		},

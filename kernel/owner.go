@@ -23,6 +23,8 @@ type OwnerConfig struct {
 	// Congested, if set, says whether the owner's events are piling up unread. Calls and signals for it
 	// then wait, and it is asked again at the end of each frame. A manual world never asks.
 	Congested func() bool
+	// PaceWatches makes the owner's watches wait too while it is Congested. Their changes are then merged.
+	PaceWatches bool
 	// NotAdmin forbids Serve, and shows in the Sender of the owner's calls and signals.
 	NotAdmin bool
 	// Player, if set, is the id of the person behind the owner. It shows in the owner's Sender and in reports.

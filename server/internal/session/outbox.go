@@ -50,14 +50,14 @@ type outbox struct {
 	writer *writer
 	// sentUpTo is the highest sequence that a writer has taken, and droppedUpTo that which has left kept.
 	sentUpTo, droppedUpTo uint64
-	// leaving says that the client will wait for no receipt's sake, nor resume for the last events.
+	// leaving says that the client has asked to leave, and so will not resume for the last events.
 	leaving bool
 }
 
-func newOutbox(s *session, acks, keeps bool, giveUp func(error)) *outbox {
+func newOutbox(s *session, acks bool, giveUp func(error)) *outbox {
 	wake := s.seat.World.Wake
 	o := &outbox{
-		limits: s.host.Env.Limits, account: s.account, onRoom: wake, giveUp: giveUp, keeps: keeps,
+		limits: s.host.Env.Limits, account: s.account, onRoom: wake, giveUp: giveUp, keeps: s.resumable,
 		window: window{acks: acks, onRoom: wake},
 	}
 	o.changed.L = &o.mu
@@ -178,7 +178,9 @@ func (o *outbox) awaitsClient() bool {
 	case o.writer == nil:
 		return o.full && !o.closed
 	default:
-		return o.full || o.closed || o.keeps && o.sizeBytes > o.congestedBytes()
+		// A client that never sends a receipt would otherwise wait for its calls and signals, and never learn why.
+		neverConfirms := o.keeps && o.droppedUpTo == 0 && o.sizeBytes > o.congestedBytes()
+		return o.full || o.closed || neverConfirms
 	}
 }
 

@@ -34,8 +34,10 @@ type session struct {
 	player string
 	// oneTask says that it is a Run.
 	oneTask bool
-	account *capacity.Account
-	member  *world.Member
+	// resumable says that it has a grace.
+	resumable bool
+	account   *capacity.Account
+	member    *world.Member
 }
 
 // open finds a session its world. The caller must call join, which answers for the seat from then on.
@@ -53,6 +55,7 @@ func (s *session) join(ctx context.Context, output world.Output) (err error) {
 	w, name := s.seat.World, s.hello.GetClientName()
 	owner := ownerConfig(name, access.RoleOf(ctx), s.seat.Created)
 	owner.Player = s.player
+	owner.PaceWatches = s.resumable // Or other owners' writes could fill the outbox of a client that is away.
 	s.member, err = w.Join(ctx, world.Joiner{
 		Owner: owner, OneTask: s.oneTask, Account: s.account, Output: output, OnLeave: s.seat.Leave,
 		Alone: w.Config().Manual && s.seat.Created && s.hello.GetWorld() == "", TakesTurns: s.hello.GetTakesTurns(),

@@ -73,13 +73,14 @@ func (h Host) start(c *connection, first *request) error {
 	if err != nil {
 		return err
 	}
+	seated.resumable = length > 0
 	s := &streamSession{session: seated, ended: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.ctx = holder.Bind(s.ctx)
-	s.outbox = newOutbox(seated, hello.GetWindowBytes() > 0 && !s.seat.World.Config().Manual, length > 0, s.stop)
+	s.outbox = newOutbox(seated, hello.GetWindowBytes() > 0 && !s.seat.World.Config().Manual, s.stop)
 	s.intake = &intake{session: seated, outbox: s.outbox, ctx: s.ctx, stop: s.stop, decoder: s.seat.World.NewDecoder()}
 	c.session, c.writer = s, s.outbox.writer
-	if length > 0 {
+	if s.resumable {
 		s.grace = h.Resumable.add(c, holder, length)
 	}
 	if err := s.join(c.ctx, newResponder(seated, s.outbox, c.welcome)); err != nil {
