@@ -179,5 +179,6 @@ func (w *World) skipFrames(delta exact.Time, frames uint64) {
 	w.budget.Advance(2 * frames)
 	w.scopes.applyScales(&w.clocks)
 	w.clocks.Advance(delta, frames)
+	w.journal.capture()
 	w.trimIfDue()
 }

@@ -3,10 +3,10 @@ package kernel
 import (
 	"strings"
 
+	"github.com/frametide/frametide/kernel/internal/changelog"
 	"github.com/frametide/frametide/kernel/internal/clock"
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/pass"
-	"github.com/frametide/frametide/kernel/internal/spare"
 )
 
 // Journal collects the changes to what a world saves: its clocks, its saved variables and its saved
@@ -16,7 +16,7 @@ type Journal struct {
 	world *World
 	saves func(variable string) bool
 	// changes are those since the last Take, but for the state of the spawns in moved.
-	changes changeSet
+	changes changelog.Log[change]
 	moved   []*spawn
 	buffer  []byte
 	// waiting are the transactions that end with the next batch.
@@ -24,7 +24,7 @@ type Journal struct {
 
 	// writing is the batch that has been taken and is not done. unsaved is what failed batches had.
 	writing *Batch
-	unsaved changeSet
+	unsaved []change
 	// taken numbers the last batch, and durable the last that is on disk.
 	taken, durable uint64
 	// clocks are those of the last batch, or those that the world began with.
@@ -43,18 +43,19 @@ type journalEntry struct {
 	// nodes is how many its last state had.
 	nodes           int
 	moved, recorded bool
+	source, state   changelog.Place
 }
 
 // What the journal's work costs, in the units of package budget.
 const (
-	noteWork    = 3
+	noteWork    = 6
 	captureWork = 8 // and a unit for each node
 )
 
 // NewJournal returns a journal for one world's Config. It keeps the variables for which saves is true, or
 // none if that is nil.
 func NewJournal(saves func(variable string) bool) *Journal {
-	return &Journal{saves: saves, changes: changeSet{}}
+	return &Journal{saves: saves}
 }
 
 // SetSaved changes which variables are saved. The next batch adds and deletes their records. It costs a
@@ -70,7 +71,7 @@ func (j *Journal) SetSaved(saves func(variable string) bool) {
 // Pending reports whether there is more to save than the clocks, beyond the batch that is being written.
 // No frame is idle meanwhile, so drivers are pumped.
 func (j *Journal) Pending() bool {
-	return j != nil && (len(j.changes)+len(j.moved)+len(j.waiting) > 0 || j.failure != "" && j.writing == nil)
+	return j != nil && (j.changes.Len()+len(j.moved)+len(j.waiting) > 0 || j.failure != "" && j.writing == nil)
 }
 
 // Awaited reports whether a transaction waits for the next batch.
@@ -99,8 +100,8 @@ func (j *Journal) Take() *Batch {
 	j.capture()
 	j.taken++
 	j.clocks = j.world.clocks.State()
-	j.writing = &Batch{header: j.world.header(), older: j.unsaved, newer: j.changes, waiting: j.waiting}
-	j.changes, j.unsaved, j.waiting = changeSet{}, nil, nil
+	j.writing = &Batch{header: j.world.header(), merged: j.unsaved, log: j.changes, waiting: j.waiting}
+	j.changes, j.unsaved, j.waiting = j.changes.Next(), nil, nil
 	return j.writing
 }
 
@@ -116,7 +117,7 @@ func (j *Journal) Done(err error) {
 	if err == nil {
 		j.durable = j.taken
 	} else {
-		j.unsaved, j.failure = batch.merged(), "saving failed: "+strings.ToValidUTF8(err.Error(), "?")
+		j.unsaved, j.failure = batch.merge(), "saving failed: "+strings.ToValidUTF8(err.Error(), "?")
 		ended, j.waiting = append(ended, j.waiting...), nil
 	}
 	w.Self().work.setPaused(err != nil)
@@ -145,141 +146,4 @@ func (j *Journal) endOrWait(r running, onDisk bool) {
 	} else {
 		w.handoffs.add(r.handle())
 	}
-}
-
-// The methods below are the world's, and take a nil Journal too.
-
-func (j *Journal) open() bool    { return j != nil && j.world != nil && !j.closed }
-func (j *Journal) failing() bool { return j != nil && j.failure != "" }
-
-func (j *Journal) covers(variable string) bool {
-	return j != nil && j.saves != nil && j.saves(variable)
-}
-
-// attach is for a world that has just been made. If stored, the store has its state already, though with
-// other deadlines if converted.
-func (j *Journal) attach(w *World, stored, converted bool) {
-	j.world, j.clocks, w.journal = w, w.clocks.State(), j
-	w.variables.Observe(w.observeWrite)
-	j.reviewVariables(func(string) bool { return stored })
-	for name, t := range w.tallies {
-		t.recorded = stored && t.counts != counts{}
-		if !stored {
-			j.noteTally(name, t)
-		}
-	}
-	for _, s := range w.spawns.byKey {
-		s.journal.recorded = stored
-		if !stored {
-			j.addSpawn(s)
-		} else if converted {
-			j.touch(s)
-		}
-	}
-	j.capture()
-}
-
-func (j *Journal) close() {
-	if j.open() {
-		j.capture()
-		j.closed = true
-	}
-}
-
-func (j *Journal) reviewVariables(savedBefore func(string) bool) {
-	for name, v := range j.world.variables.All("") {
-		was, is := savedBefore != nil && savedBefore(name), j.covers(name)
-		switch key := (recordKey{variableRecord, name}); {
-		case v.Held() || was == is:
-		case is:
-			j.changes.put(key, false, valueOf(v.Value()))
-		default:
-			j.changes.put(key, true, Value{})
-		}
-	}
-}
-
-// admit returns why an owner may not change something saved now.
-func (j *Journal) admit(o *Owner) *Problem {
-	if j == nil {
-		return nil
-	}
-	// The world's own tasks are paused, and only finish what they had begun.
-	if j.failing() && !o.isWorld {
-		return &Problem{Reason: ReasonStorage, Message: "the change is refused, because earlier ones are not saved; " + j.failure}
-	}
-	o.work.charge(noteWork)
-	j.inDraft = true
-	return nil
-}
-
-// takeDraft returns the number of the batch that the staged transaction must wait for, or 0.
-func (j *Journal) takeDraft() (batch uint64) {
-	if j == nil || !j.inDraft {
-		return 0
-	}
-	j.inDraft = false
-	return j.taken + 1
-}
-
-// noteVariable is given no value for one that is held.
-func (j *Journal) noteVariable(name string, before, after Value) {
-	if j.open() && before != after && j.covers(name) {
-		j.changes.put(recordKey{variableRecord, name}, before.kind != NoValue, after)
-	}
-}
-
-func (j *Journal) noteTally(name string, t *tally) {
-	wanted := t.savedUsers > 0 && t.counts != counts{}
-	if !j.open() || !wanted && !t.recorded {
-		return
-	}
-	var value Value
-	if wanted {
-		j.buffer = t.append(j.buffer[:0])
-		value = Data(j.buffer)
-	}
-	j.changes.put(recordKey{tallyRecord, name}, t.recorded, value)
-	t.recorded = wanted
-}
-
-func (j *Journal) addSpawn(s *spawn) {
-	if j.open() && s.saved {
-		j.changes.put(recordKey{sourceRecord, s.key}, false, Text(s.source))
-		j.touch(s)
-	}
-}
-
-func (j *Journal) removeSpawn(s *spawn) {
-	if j.open() && s.saved {
-		j.changes.put(recordKey{sourceRecord, s.key}, true, Value{})
-		j.changes.put(recordKey{stateRecord, s.key}, s.journal.recorded, Value{})
-	}
-}
-
-// touch notes that a spawn's state is changing. The world's own budget pays for the capture in advance, which
-// bounds what one frame captures.
-func (j *Journal) touch(s *spawn) {
-	if j.open() && s.saved && !s.journal.moved {
-		s.journal.moved = true
-		j.moved = append(j.moved, s)
-		j.world.Self().work.charge(captureWork + s.journal.nodes)
-	}
-}
-
-// capture adds the state of the spawns that have moved to the changes.
-func (j *Journal) capture() {
-	if j == nil || len(j.moved) == 0 {
-		return
-	}
-	for _, s := range j.moved {
-		s.journal.moved = false
-		if n := j.world.nodes.Find(s.root); n != nil && !s.cancelled {
-			j.buffer, s.journal.nodes = appendState(j.buffer[:0], running{j.world.Self(), s.root.Index(), n})
-			j.changes.put(recordKey{stateRecord, s.key}, s.journal.recorded, Data(j.buffer))
-			s.journal.recorded = true
-		}
-	}
-	clear(j.moved)
-	j.moved = spare.Slice(j.moved[:0])
 }

@@ -186,7 +186,7 @@ func beginHold(r running, _ uint64, args *operands) {
 	v := useVariable(r, args.text)
 	v.Hold()
 	r.detail().written = v.Writes()
-	r.world().journal.noteVariable(args.text, args.value, Value{})
+	r.world().journal.noteVariable(v, args.value, Value{})
 	joinTally(r)
 }
 

@@ -48,13 +48,8 @@ const (
 	readingBits, deadlineBits = 118, 121
 )
 
-type recordKey struct {
-	kind byte
-	name string
-}
-
-func (k recordKey) record(value Value) Record {
-	key := append(append(make([]byte, 0, 1+len(k.name)), k.kind), k.name...)
+func (c *change) record() Record {
+	key, value := append(append(make([]byte, 0, 1+len(c.name)), c.kind), c.name...), c.value
 	if value.kind == NoValue {
 		return Record{Key: key}
 	}
@@ -62,7 +57,7 @@ func (k recordKey) record(value Value) Record {
 		value.number = 0 // It follows from the text.
 	}
 	var head []byte
-	if k.kind == variableRecord {
+	if c.kind == variableRecord {
 		head = record.Append(make([]byte, 0, 16), uint64(slices.Index(storedKinds, value.kind)), storedNumber(value.number))
 	}
 	return Record{key, record.Seal(key, head, value.text)}
@@ -126,8 +121,17 @@ func readHeader(in *record.Reader) (h header) {
 // any order, and how long ago the last batch was taken, which the Real clock counts. The Journal of a world
 // that starts from it must write to the same store.
 func ReadSnapshot(records []Record, closedFor time.Duration) (*Snapshot, error) {
-	s := &Snapshot{stored: true, closedFor: closedFor, tallies: map[string]counts{}}
-	sources := map[string]string{}
+	var ofKind [math.MaxUint8 + 1]int
+	for _, r := range records {
+		if len(r.Key) > 0 {
+			ofKind[r.Key[0]]++
+		}
+	}
+	s := &Snapshot{
+		stored: true, closedFor: closedFor, tallies: map[string]counts{},
+		variables: make([]Variable, 0, ofKind[variableRecord]), spawns: make([]copiedSpawn, 0, ofKind[stateRecord]),
+	}
+	sources := make(map[string]string, ofKind[sourceRecord])
 	for _, r := range records {
 		if err := s.read(r, sources); err != nil {
 			return nil, fmt.Errorf("record %s: %w", quote(string(r.Key)), err)
@@ -138,7 +142,7 @@ func ReadSnapshot(records []Record, closedFor time.Duration) (*Snapshot, error) 
 	}
 	for i := range s.spawns {
 		copied := &s.spawns[i]
-		copied.spec = &spawnSpec{source: sources[copied.key], saved: true}
+		copied.spec = spawnSpec{source: sources[copied.key], saved: true}
 		delete(sources, copied.key)
 		if copied.spec.source == "" {
 			return nil, fmt.Errorf("%w: the task of spawn %s is missing", ErrDamaged, quote(copied.key))
@@ -171,7 +175,7 @@ func (s *Snapshot) read(r Record, sources map[string]string) error {
 		sources[name] = in.Rest()
 	case stateRecord:
 		s.spawns = append(s.spawns, copiedSpawn{key: name, state: slices.Clone(payload), serial: readNode(&in).serial})
-		in.Rest() // Only the spawn's task can tell whether that is sound.
+		return nil // Only the spawn's task can tell whether that is sound.
 	default:
 		return fmt.Errorf("%w: it is of an unknown kind", ErrNewerFormat)
 	}

@@ -18,6 +18,11 @@ type resumer struct {
 	from  *Snapshot
 	// in has the state of the spawn that is being resumed. It fails if that does not fit the spawn's task.
 	in record.Reader
+	// checked has the parts of a Spawn of it, which is checked as any other is.
+	checked struct {
+		task [1]Task
+		args operands
+	}
 	// problem is why a hold could not write its variable.
 	problem *Problem
 	// inOrder are the tasks whose order their serials alone do not keep. They go on once all nodes exist.
@@ -46,7 +51,7 @@ func (x *resumer) rebuild() error {
 }
 
 func (x *resumer) spawn(copied *copiedSpawn) error {
-	w, spec := x.world, *copied.spec
+	w, spec := x.world, copied.spec
 	if decode := w.config.Spawns.Decode; spec.source != "" && decode != nil {
 		spec.task = new(decode([]byte(spec.source)))
 	} else if spec.task == nil {
@@ -54,7 +59,8 @@ func (x *resumer) spawn(copied *copiedSpawn) error {
 	}
 	c := &w.Self().checker
 	c.rank, c.tree = 0, checkedTree{}
-	c.task(&Task{kind: kindSpawn, children: []Task{*spec.task}, operands: &operands{text: copied.key, spawn: &spec}}, Scaled)
+	x.checked.task[0], x.checked.args = *spec.task, operands{text: copied.key, spawn: &spec}
+	c.task(&Task{kind: kindSpawn, children: x.checked.task[:], operands: &x.checked.args}, Scaled)
 	if c.refused() {
 		return fmt.Errorf("this world cannot run it: %s", c.failure.Message)
 	}

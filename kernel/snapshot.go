@@ -24,7 +24,7 @@ type Snapshot struct {
 // copiedSpawn is a spawn outside any world. One that was read from records has no task until it is decoded.
 type copiedSpawn struct {
 	key    string
-	spec   *spawnSpec
+	spec   spawnSpec
 	state  []byte
 	serial uint64 // of its root
 }
@@ -50,7 +50,7 @@ func (w *World) Snapshot() *Snapshot {
 	for o, i := w.Self(), w.Self().roots.oldest(); i != 0; i = o.task(i).Next(node.Siblings) {
 		if spawned := spawnOf(o.task(i)); !spawned.cancelled {
 			buffer, _ = appendState(buffer[:0], o.task(i))
-			s.spawns = append(s.spawns, copiedSpawn{spawned.key, spawned.spawnSpec, slices.Clone(buffer), o.task(i).Serial()})
+			s.spawns = append(s.spawns, copiedSpawn{spawned.key, *spawned.spawnSpec, slices.Clone(buffer), o.task(i).Serial()})
 		}
 	}
 	for name, t := range w.tallies {
@@ -62,6 +62,7 @@ func (w *World) Snapshot() *Snapshot {
 // restore gives a world that has just been made the clocks and variables.
 func (w *World) restore(s *Snapshot) error {
 	w.clocks.Restore(s.header.clocks, s.closedFor)
+	w.variables.Expect(len(s.variables))
 	for _, saved := range s.variables {
 		v := w.variables.Use(saved.Name)
 		_, _, err := w.variables.Write(v, saved.Value.stored(), nil)

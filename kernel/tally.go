@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/frametide/frametide/kernel/internal/variable"
+import (
+	"github.com/frametide/frametide/kernel/internal/changelog"
+	"github.com/frametide/frametide/kernel/internal/variable"
+)
 
 // tally counts what happens to a variable while the world's own tasks hold it or wait for it to change.
 // Each of those keeps the count that it began with, so a write is one record to save, however many it wakes.
@@ -9,6 +12,7 @@ type tally struct {
 	users, savedUsers int
 	// recorded says that the journal has it.
 	recorded bool
+	place    changelog.Place
 }
 
 type counts struct{ writes, changes uint64 }
@@ -70,5 +74,5 @@ func (w *World) observeWrite(v *variable.Variable, value variable.Value) {
 	if v.Held() {
 		before = Value{}
 	}
-	w.journal.noteVariable(v.Name(), before, valueOf(value))
+	w.journal.noteVariable(v, before, valueOf(value))
 }

@@ -86,6 +86,8 @@ var limitCases = map[string]limitCase{
 	"max-variables":      {limit: 5, try: many(`set {variable: "%d" value {flag: true}}`)},
 	"max-variable-bytes": {limit: 100, within: 99, past: 100, try: filled(`set {variable: "v" value {text: %q}}`)},
 	"max-scaled-scopes":  {limit: 5, try: many(`set_time_scale {scope: "%d" scale: 2}`)},
+	"max-spawns":         {limit: 5, try: many(`spawn {key: "%d" task {delay {seconds: 9}}}`)},
+	"max-spawn-bytes":    {limit: 2000, within: 500, past: 1000, try: filled(`spawn {task {set {variable: "v" value {text: %q}}}}`)},
 	"max-held-scales":    {limit: 5, try: many(`id: %d set_time_scale {scale: 1 hold: true}`)},
 	// A round of a ticker counts as one task, and the first of a frame is not made up.
 	"max-burst-tasks": {limit: 5, effect: "late", try: func(f *fixture, missed int) string {

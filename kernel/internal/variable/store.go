@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/frametide/frametide/kernel/internal/changelog"
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/sorted"
 	"github.com/frametide/frametide/kernel/internal/spare"
@@ -31,10 +32,14 @@ type Variable struct {
 	payer   Payer // nil without a value
 	// drafted is 1 more than the variable's place in the store's draft, or 0 if it is not in it.
 	drafted int
+	place   changelog.Place
 }
 
 // Name is the variable's.
 func (v *Variable) Name() string { return v.name }
+
+// Place is for the log of whoever saves the variable.
+func (v *Variable) Place() *changelog.Place { return &v.place }
 
 // Value is what the variable holds.
 func (v *Variable) Value() Value { return v.value }
@@ -94,6 +99,9 @@ type Store struct {
 
 // NewStore returns a store without variables.
 func NewStore(config Config) Store { return Store{config: config, byName: map[string]*Variable{}} }
+
+// Expect sizes a store that is still empty for so many variables.
+func (s *Store) Expect(count int) { s.byName = make(map[string]*Variable, count) }
 
 // Observe has a function called just before each write, even one that changes nothing.
 func (s *Store) Observe(observer func(v *Variable, value Value)) { s.observer = observer }
