@@ -75,8 +75,9 @@ func TestAnInspectSearchesABoundedNumberOfHiddenVariables(t *testing.T) {
 	}
 }
 
-func TestWhatTheHostHoldsIsInNoSnapshot(t *testing.T) {
-	w, c := alone(t, k.Config{})
+func TestWhatTheHostHoldsIsNeitherCopiedNorSaved(t *testing.T) {
+	journal := k.NewJournal(func(string) bool { return true })
+	w, c := alone(t, k.Config{Journal: journal})
 	c.submit(k.WaitChanged("online/7").WithID(1))
 	if problem := w.HoldVariable("online/7", k.Text("here")); problem != nil {
 		t.Fatal(problem)
@@ -85,5 +86,13 @@ func TestWhatTheHostHoldsIsInNoSnapshot(t *testing.T) {
 	c.want(`1 UPDATE #1 succeeded value="here"`)
 	for v := range newWorld(t, k.Config{From: w.Snapshot()}).Variables("") {
 		t.Errorf("the copy has %v", v)
+	}
+	saved, err := k.ReadSnapshot(journal.Take().Records(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	journal.Done(nil)
+	for v := range newWorld(t, k.Config{From: saved}).Variables("") {
+		t.Errorf("the disk has %v", v)
 	}
 }
