@@ -4,6 +4,7 @@
 // It differs from the apidiff command in how it treats a type of an internal package that
 // an alias or a signature exposes. That command compares only such a type's name. Users see
 // its members and not its home, so this program compares the members, and lets the type move.
+// It also accepts a new RPC, which adds a method to a generated client interface.
 package main
 
 import (
@@ -13,6 +14,7 @@ import (
 	"log"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,12 +46,25 @@ func incompatibleChanges(before, after *module) []string {
 			continue
 		}
 		for _, change := range apidiff.Changes(before.flatten(path), after.flatten(path)).Changes {
-			if !change.Compatible {
+			if !change.Compatible && !addsRPC(after.public[path], change.Message) {
 				changes = append(changes, path+": "+change.Message)
 			}
 		}
 	}
 	return changes
+}
+
+var addedClientMethod = regexp.MustCompile(`^(\w+)Client\.\w+: added$`)
+
+// addsRPC reports whether a change is a new method of a client interface that protoc-gen-go-grpc
+// has generated, which it does beside a variable named after the service.
+func addsRPC(pkg *types.Package, change string) bool {
+	match := addedClientMethod.FindStringSubmatch(change)
+	if match == nil {
+		return false
+	}
+	description := pkg.Scope().Lookup(match[1] + "_ServiceDesc")
+	return description != nil && description.Type().String() == "google.golang.org/grpc.ServiceDesc"
 }
 
 // A module is the type information of one tree.
