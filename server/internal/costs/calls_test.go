@@ -62,6 +62,7 @@ var callCases = map[string][]callCase{
 	}}},
 	"InspectWorld":    {{request: inWorld, callers: 100, setUp: submits(manyVariables + manyTasks)}},
 	"DeleteWorld":     {{request: `world: "made"`, callers: 100, endsWith: codes.NotFound, setUp: makeBusyWorld}},
+	"UpdateWorld":     {{request: inWorld + `players {presence_prefix: "online${id}/"` + strings.Repeat(` read: "r${id}/{player}/"`, 64) + `}`, callers: 100}},
 	"DisconnectOwner": {{request: `world: "made" owner_id: 1`, callers: 100, endsWith: codes.NotFound, setUp: makeBusyWorld}},
 	"BackupWorld": {{request: inWorld, callers: 100, setUp: func(t *trial, o *owner) {
 		o.finish(`load_scene {path: "`+sceneFile+`"}`, t.config.GetManual())
