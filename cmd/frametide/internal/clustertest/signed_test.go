@@ -3,8 +3,10 @@
 package clustertest_test
 
 import (
+	"errors"
 	"strings"
 
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
@@ -52,6 +54,20 @@ func signedPlayerIsKnownOnEveryServer(c *cluster) {
 			must(c, err)
 		} else if !strings.Contains(status.Convert(err).Message(), "the players at 127.0.0.1 would have too many variables") {
 			c.Errorf("a second variable, through the other server, gave %v", err)
+		}
+	}
+
+	for _, n := range c.nodes {
+		worlds, admin := pb.NewWorldServiceClient(n.dial()), metadata.AppendToOutgoingContext(ctx, as("admin")...)
+		_, err := worlds.UpdateWorld(admin, &pb.UpdateWorldRequest{World: "match", Players: &pb.PlayerRules{Allowed: []string{n.address()}}})
+		must(c, err)
+		_, err = n.run(metadata.AppendToOutgoingContext(ctx, as(signedtest.Token(c, "eve"))...), "match", nextFrame)
+		wantEnding(c, err, codes.PermissionDenied, "DENIED")
+		session := n.join("match", ft.WithToken(signedtest.Token(c, n.address())))
+		_, err = worlds.DisconnectOwner(admin, &pb.DisconnectOwnerRequest{World: "match", Player: n.address()})
+		must(c, err)
+		if err := ending(c, session); !errors.Is(err, ft.ErrKicked) {
+			c.Errorf("the session ended with %v", err)
 		}
 	}
 }
