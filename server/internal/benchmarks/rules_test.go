@@ -39,7 +39,7 @@ func init() {
 // its list. The baseline is a static player's, in a world without rules. The two take turns, and the ratio is
 // the median of the turns.
 func BenchmarkRules(b *testing.B) {
-	const player, batch, batches, turns = "Kx3vR9mQ2bTz7LwE5nYc8HaJ4dUf", 500, 100, 31
+	const player, batch, batches, turns = "Kx3vR9mQ2bTz7LwE5nYc8HaJ4dUf", 500, 20, 31
 	list := []string{"boss/health", "bag/{player}/", "team/", "quest/{player}/", "score", "position/", "ping/{player}", "pos/{player}"}
 	p := start(b, "guarded")
 	join := func(token string, hello *pb.Hello) session {
