@@ -67,7 +67,7 @@ func (w *World) HoldVariable(name string, value Value) *Problem {
 	_, problem := assign(w, v, value, nil)
 	if problem == nil && value.kind != NoValue {
 		v.Hold()
-		w.journal.noteVariable(name, value, Value{})
+		w.journal.noteVariable(v, value, Value{})
 	}
 	return problem
 }
