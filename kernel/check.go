@@ -90,9 +90,7 @@ func (c *checker) checkRoot(t *Task) bool {
 	case t.key != "" && !t.replace && o.roots.withKey(t.key) != 0:
 		c.refuse(ReasonDuplicate, "key", quote(t.key)+" is held by a running task; set replace to cancel that one")
 	}
-	if c.tree.tasks > c.limits.TreeTasks {
-		c.refuse(ReasonLimit, "", overLimit("the tree has too many tasks", c.limits.TreeTasks, "max-tree-tasks"))
-	}
+	c.treeSize()
 	// What ends at once is exempt, so that an owner at its limit can still cancel.
 	if o.usage.treeTasks+c.tree.tasks > c.limits.OwnerTasks && !t.kind.isAction() && !t.kind.isStep() {
 		c.refuse(ReasonLimit, "", overLimit("the owner has too many tasks", c.limits.OwnerTasks, "max-owner-tasks"))
@@ -300,4 +298,11 @@ func (c *checker) note(p *Problem) {
 		path.WriteString(step.field() + ".")
 	}
 	c.rank, c.failure = rank, p.completion(path.String())
+}
+
+// treeSize comes after a whole tree has been examined.
+func (c *checker) treeSize() {
+	if c.tree.tasks > c.limits.TreeTasks {
+		c.refuse(ReasonLimit, "", overLimit("the tree has too many tasks", c.limits.TreeTasks, "max-tree-tasks"))
+	}
 }

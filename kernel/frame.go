@@ -156,7 +156,7 @@ func (w *World) fireOrPostpone(h node.Handle, n *node.Node) (ready bool) {
 func (w *World) IdleFrames(limit uint64) uint64 { return w.idleFrames(exact.Period, limit) }
 
 func (w *World) idleFrames(delta exact.Time, limit uint64) uint64 {
-	if w.drivers.busy || w.scopes.anyRescaled() || w.owners.needFrame() || w.journal.Pending() || len(w.handoffs.tasks) > 0 ||
+	if w.drivers.busy || w.scopes.anyRescaled() || w.owners.needFrame() || w.journal.needsFrame() || len(w.handoffs.tasks) > 0 ||
 		!w.passes.Empty(pass.Jobs) || !w.passes.Empty(pass.Timeouts) || !w.passes.Empty(pass.Watches) {
 		return 0
 	}

@@ -69,12 +69,15 @@ func (j *Journal) SetSaved(saves func(variable string) bool) {
 }
 
 // Pending reports whether there is more to save than the clocks, beyond the batch that is being written.
-// No frame is idle meanwhile, so drivers are pumped.
 func (j *Journal) Pending() bool {
 	return j != nil && (j.changes.Len()+len(j.moved)+len(j.waiting) > 0 || j.failure != "" && j.writing == nil)
 }
 
+// InUse reports whether the world has had anything to save: a list of variables, or a saved spawn.
+func (j *Journal) InUse() bool { return j.saves != nil || j.taken > 0 || j.Pending() }
+
 // Awaited reports whether a transaction waits for the next batch.
+// No frame is idle until that batch is done, so drivers are pumped.
 func (j *Journal) Awaited() bool { return len(j.waiting) > 0 }
 
 // ClocksMoved reports whether a frame has passed, or the time scale has been set, since the last batch.

@@ -11,6 +11,10 @@ import (
 func (j *Journal) open() bool    { return j != nil && j.world != nil && !j.closed }
 func (j *Journal) failing() bool { return j != nil && j.failure != "" }
 
+func (j *Journal) needsFrame() bool {
+	return j != nil && (j.Awaited() || j.failing() || j.writing != nil && len(j.writing.waiting) > 0)
+}
+
 func (j *Journal) covers(name string) bool {
 	return j != nil && j.saves != nil && j.saves(name)
 }

@@ -61,6 +61,7 @@ func (x *resumer) spawn(copied *copiedSpawn) error {
 	c.rank, c.tree = 0, checkedTree{}
 	x.checked.task[0], x.checked.args = *spec.task, operands{text: copied.key, spawn: &spec}
 	c.task(&Task{kind: kindSpawn, children: x.checked.task[:], operands: &x.checked.args}, Scaled)
+	c.treeSize()
 	if c.refused() {
 		return fmt.Errorf("this world cannot run it: %s", c.failure.Message)
 	}

@@ -64,6 +64,9 @@ func (w *World) restore(s *Snapshot) error {
 	w.clocks.Restore(s.header.clocks, s.closedFor)
 	w.variables.Expect(len(s.variables))
 	for _, saved := range s.variables {
+		if err := fits(saved, &w.config.Limits); err != nil {
+			return err
+		}
 		v := w.variables.Use(saved.Name)
 		_, _, err := w.variables.Write(v, saved.Value.stored(), nil)
 		w.variables.Release(v)
@@ -72,4 +75,18 @@ func (w *World) restore(s *Snapshot) error {
 		}
 	}
 	return nil
+}
+
+// fits holds a variable to the limits that the task which wrote it would have had.
+func fits(v Variable, limits *Limits) error {
+	var excess string
+	switch {
+	case len(v.Name) > limits.NameBytes:
+		excess = overLimit("has too long a name", limits.NameBytes, "max-name-bytes")
+	case len(v.Value.text) > limits.ValueBytes:
+		excess = overLimit("has too large a value", limits.ValueBytes, "max-value-bytes")
+	default:
+		return nil
+	}
+	return fmt.Errorf("the snapshot does not fit: variable %s %s", quote(v.Name), excess)
 }

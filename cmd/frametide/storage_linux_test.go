@@ -73,3 +73,22 @@ func TestACrashOnAFullDiskKeepsWhatWasConfirmed(t *testing.T) {
 
 	wantCube(t, serveData(t, data).join(t, "w"), at(0, 0, 0), 1)
 }
+
+func TestCubesVariablesAndSpawnsAgreeAfterAFullDisk(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	server := serveData(t, data)
+	bank := server.openBank(t)
+	stop := bank.Trade(server.grpc)
+	bank.Await(40)
+	makeRoom := server.fillDisk(t)
+	server.awaitLog(t, "saving failed")
+	makeRoom()
+	server.awaitLog(t, "saving works again")
+	bank.Await(40)
+	server.fillDisk(t)
+	server.awaitLog(t, "saving failed")
+	server.kill(t)
+	stop()
+	bank.Audit(serveData(t, data).grpc)
+}

@@ -32,3 +32,4 @@ type unshared struct{}
 
 func (unshared) ID() string                                             { return "" }
 func (unshared) LastOpenedBy(context.Context, string) ([]string, error) { return nil, nil }
+func (unshared) WithState(context.Context, byte) ([]string, error)      { return nil, nil }

@@ -43,6 +43,15 @@ func (w *postgresWorld) ReadState(ctx context.Context) ([]StateRecord, error) {
 	return records, nil
 }
 
+// WithState implements [Store]. It looks up one key for each world.
+func (p *Postgres) WithState(ctx context.Context, first byte) (names []string, err error) {
+	var name []byte
+	err = p.lookUps.each(ctx, shortCall, `SELECT name FROM frametide_worlds w
+		WHERE (SELECT get_byte(key, 0) FROM frametide_state WHERE world = w.id AND key >= $1 ORDER BY key LIMIT 1) = $2 ORDER BY name`,
+		[]any{[]byte{first}, int32(first)}, []any{&name}, func() { names = append(names, string(name)) })
+	return names, err
+}
+
 // stateColumns are state entries as a statement takes them.
 type stateColumns struct{ keys, records, removed [][]byte }
 

@@ -65,6 +65,8 @@ type Store interface {
 	Header(ctx context.Context, name string) (Header, error)
 	// LastOpenedBy lists the worlds that were last opened under a name that Claims gave.
 	LastOpenedBy(ctx context.Context, server string) ([]string, error)
+	// WithState lists the worlds of a shared store that have a state record whose key begins with a byte.
+	WithState(ctx context.Context, first byte) ([]string, error)
 	// Create saves a new world, and fails if the name is taken.
 	Create(name string, header Header) error
 	// Open returns a world and its header as of now. An earlier opening may stop working.

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
@@ -73,6 +74,9 @@ type Config struct {
 	SavedAs string
 	// Saved is an open world to save them in instead. Only this module can make one.
 	Saved store.Handle
+	// Journal, if set, is the kernel's, and is saved in the same commits as the edits. The kernel needs a
+	// Config.Wake, and [Driver.SavedState] as its Config.From.
+	Journal *kernel.Journal
 	// MemoryIsFull, if set, is asked before an edit adds to what is unsaved, and refuses it by
 	// saying yes.
 	MemoryIsFull func() bool

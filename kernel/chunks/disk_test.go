@@ -80,7 +80,7 @@ func (d *disk) Open(ctx context.Context, name string) (_ store.World, header sto
 	if !errors.Is(err, store.ErrNoStore) {
 		return d, header, err
 	}
-	return d, store.Header{TerrainVersion: terrain.Version, Revision: d.state().revision}, nil
+	return d, store.Header{Extended: len(d.state().kept) > 0, TerrainVersion: terrain.Version, Revision: d.state().revision}, nil
 }
 
 func (d *disk) Read(ctx context.Context, positions []store.Pos) ([]store.Found, error) {

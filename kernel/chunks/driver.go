@@ -17,7 +17,7 @@ import (
 )
 
 // Driver is the kernel.Driver of one chunk world. It is a kernel.Tender too: between frames it
-// evicts what the engine has no room for, and lets go of work whose tasks have ended.
+// evicts what the engine has no room for, lets go of work whose tasks have ended, and saves the kernel's state.
 type Driver struct {
 	engine *Engine
 	config Config
@@ -85,19 +85,19 @@ func newDriver(e *Engine, config Config, generator cache.Generator, saved *store
 	}
 	if saved != nil {
 		d.editor.open(&saved.Header, save.New(save.Config{
-			World: saved, Cache: d.cache, Tracker: d.tracker, Logger: e.logger, Counts: &e.commits, RetryFrames: uint64(config.FrameRate),
+			World: saved, Journal: config.Journal, Cache: d.cache, Tracker: d.tracker, Logger: e.logger, Counts: &e.commits, RetryFrames: uint64(config.FrameRate),
 		}))
 	}
 	return d
 }
 
-// Close stops the world's work, gives back its memory, and saves the edits that are applied and
+// Close stops the world's work, gives back its memory, and saves the changes that are applied and
 // not yet saved. It waits for nothing but two commits at most. Close the kernel's world first.
 func (d *Driver) Close() error {
 	d.stopReads()
 	d.jobs.abandonAll()
 	d.cache.Close()
-	return d.editor.close()
+	return d.Flush()
 }
 
 // Check implements kernel.Driver.
@@ -136,6 +136,9 @@ func (d *Driver) Attach(loop kernel.Loop) { d.tracker.Attach(loop) }
 // Tend implements kernel.Tender. It panics if a worker of this world has.
 func (d *Driver) Tend() {
 	d.tracker.Collect()
+	if d.editor.saver != nil {
+		d.editor.saver.Tend()
+	}
 	d.cache.MakeRoom()
 }
 

@@ -44,16 +44,9 @@ func (ed *editor) open(header *store.Header, saver *save.Saver) {
 	ed.revision, ed.materials, ed.saver = header.Revision, ed.materials.WithColors(header.Colors), saver
 }
 
-func (ed *editor) close() error {
-	if ed.saver == nil {
-		return nil
-	}
-	return ed.saver.Flush()
-}
-
 func (ed *editor) editing() bool { return ed.backlog.Len()+ed.batches.launched.Len() > 0 }
 
-func (ed *editor) busy() bool { return ed.editing() || ed.saver != nil && ed.saver.Unsaved() }
+func (ed *editor) busy() bool { return ed.editing() || ed.saver != nil && ed.saver.Awaited() }
 
 // add puts a new edit in the backlog.
 func (ed *editor) add(e *edit, sizeBytes int) *kernel.Problem {

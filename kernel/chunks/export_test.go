@@ -45,6 +45,9 @@ func (d *Driver) FollowEdit(owner *kernel.Owner, id uint64) func() uint64 {
 	return nil
 }
 
+// CachedRecords are those of the edited chunks that are in memory.
+func (d *Driver) CachedRecords() []*store.Record { return d.cache.Records() }
+
 // Audit recounts the cache's usage.
 func (d *Driver) Audit() error {
 	_, err := d.cache.Audit()

@@ -34,8 +34,10 @@ const workerCount = 2
 // setup describes a world. Its zero value is flat, persistent and real-time.
 type setup struct {
 	hills, manual, volatile bool
-	limits                  chunks.Limits
-	dataDir                 string
+	// keeps gives the world a journal, of the variables that the simulator keeps.
+	keeps   bool
+	limits  chunks.Limits
+	dataDir string
 	// memoryBytes, unless it is 0, is what all owners together may reserve.
 	memoryBytes int
 }
@@ -58,6 +60,8 @@ type fixture struct {
 	closing chan struct{}
 	// runFrame, if set, runs each frame that the test waits through.
 	runFrame func()
+	// onSpawnFailure hears of the world's own tasks that fail.
+	onSpawnFailure func(key string, failure *kernel.Completion)
 }
 
 func newFixture(t *testing.T, s setup) *fixture {
@@ -114,10 +118,23 @@ func (f *fixture) open() {
 
 func (f *fixture) openWorld() {
 	f.Helper()
-	var err error
-	f.driver, err = f.engine.NewDriver(f.config())
+	var (
+		config = f.config()
+		from   *kernel.Snapshot
+		err    error
+	)
+	if f.keeps {
+		config.Journal = kernel.NewJournal(isKept)
+	}
+	f.driver, err = f.engine.NewDriver(config)
 	f.must(err)
+	if f.keeps {
+		from, err = f.driver.SavedState(f.Context())
+		f.must(err)
+	}
 	f.world, err = kernel.New(kernel.Config{
+		Journal: config.Journal, From: from,
+		Spawns: kernel.SpawnConfig{Decode: f.job, OnFailure: func(key string, failure *kernel.Completion) { f.onSpawnFailure(key, failure) }},
 		Manual: f.manual, Drivers: []kernel.Driver{f.driver}, Limits: kernel.Limits{ReportBytes: 1 << 20},
 		Wake: func() { f.woken.Store(true) },
 		Await: func(ready <-chan struct{}) bool {

@@ -73,7 +73,7 @@ func (s *sim) checkAtomic(variables map[string]kernel.Value) {
 	if variables[midRun].Number() != 0 || variables[sawMidRun].Flag() {
 		s.breachf(s.bystander, "a run of actions was split")
 	}
-	applied := 0.0
+	applied := s.builtBefore
 	for _, revision := range s.purchases {
 		applied += float64(min(revision(), 1))
 	}

@@ -15,7 +15,8 @@ type expected struct {
 	bystander *player
 	ticker    *task
 
-	frameCount, periods, count uint64
+	// firstFrame is the one that the world was opened at.
+	firstFrame, frameCount, periods, count uint64
 	// spun is what floods had counted after the last frame, and departures how many owners have gone since.
 	spun       float64
 	departures int
@@ -144,6 +145,9 @@ func (s *sim) checkChanges(p *player, r *rule, changes *kernel.Changes) {
 func (s *sim) checkEnd(p *player, t *task, c *kernel.Completion) {
 	r := ruleOf(t)
 	s.checkMessageEnd(p, r, c)
+	if r.order != nil {
+		s.checkOrderEnd(p, r.order, c)
+	}
 	if r.adds {
 		s.count++
 	}
@@ -198,7 +202,7 @@ func (s *sim) checkFrame(periods uint64) {
 		p.scopeClock += float64(min(periods, maxDeltaPeriods)) * s.world.Now().TimeScale * p.scopeScale
 	}
 	s.world.RunFrame(periods)
-	if s.ticker.progress.Done != s.frameCount {
+	if s.ticker.progress.Done != s.frameCount-s.firstFrame {
 		s.breachf(s.bystander, "others have made it late: it has had %d ticks", s.ticker.progress.Done)
 	}
 	// Before the variables are read, which is work that others would have to share the budget with.
@@ -209,6 +213,7 @@ func (s *sim) checkFrame(periods uint64) {
 	variables := s.variables("")
 	s.checkBudget(variables[spins].Number())
 	s.checkAtomic(variables)
+	s.checkOrders(variables)
 	for _, p := range s.players {
 		if ready[p] {
 			s.checkUpToDate(p, variables)
@@ -262,7 +267,7 @@ func (s *sim) checkUpToDate(p *player, variables map[string]kernel.Value) {
 
 // checkHoldings compares what the running roots hold with what the world has.
 func (s *sim) checkHoldings(variables map[string]kernel.Value) {
-	scale, least, most := 1.0, 0, s.dropped
+	scale, least, most := 1.0, 0, s.dropped+jobTasks*s.world.Self().LiveTasks()
 	for _, p := range s.everyone() {
 		for _, t := range p.tasks {
 			r, runs := ruleOf(t), t.started && t.end == nil

@@ -23,6 +23,7 @@ type rule struct {
 	scoped                   float64
 
 	adds              bool
+	order             *order
 	holds             string
 	scale, scopeScale *float64
 	// watches is a prefix, and seen what the watch has delivered.

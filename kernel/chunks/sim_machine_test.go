@@ -53,6 +53,7 @@ func (s *sim) frame() {
 	}
 	if s.timing.IntN(4) == 0 { // A loop may tend its drivers at any time, which must change no event.
 		s.world.Tend()
+		s.runWorkers(0) // It may have begun a commit.
 	}
 	if s.racing {
 		s.admitAll()
@@ -124,18 +125,21 @@ func (s *sim) reboot() {
 	for _, p := range everyone {
 		p.stalled = false
 	}
+	closed := s.world.Now()
 	s.world.Close()
 	for _, p := range everyone {
 		s.checkGone(p)
 	}
 	want(s.fixture, "bytes reserved in a closed world", s.memory.reserved(), 0)
-	if err := s.close(); err == nil {
+	err := s.close()
+	if err == nil {
 		want(s.fixture, "the revision on disk after a clean close", s.disk.saved(), s.driver.Revision())
 	} else if !s.faults {
 		s.Fatal(err)
 	}
 	s.verify()
 	s.remember()
+	s.keep()
 
 	s.edits = slices.DeleteFunc(s.edits, func(e *task) bool { return e.end.Revision > s.disk.saved() })
 	s.clients = nil
@@ -143,4 +147,5 @@ func (s *sim) reboot() {
 	s.open()
 	want(s.fixture, "the revision after a restart", s.driver.Revision(), s.disk.saved())
 	s.begin()
+	s.checkReopened(closed, err == nil)
 }

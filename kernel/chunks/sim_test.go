@@ -49,6 +49,7 @@ func eachSeed(t *testing.T, few uint64, test func(t *testing.T, seed uint64)) {
 
 func simSetup(seed uint64) setup {
 	s := setup{manual: seed%8 == 0, volatile: seed%3 == 0, hills: seed%7 == 1}
+	s.keeps = !s.volatile && seed%4 != 3
 	s.limits.CacheBytes = []int{0, 1, 0, 64 << 10, 0}[seed%5]
 	if seed%11 == 3 {
 		s.limits.UnsavedBytes = 16 << 10
@@ -83,7 +84,7 @@ func TestASeedReplaysItsSimulation(t *testing.T) {
 
 func TestAManualWorldRepeatsItselfWhateverTheTimingAndTheCap(t *testing.T) {
 	eachSeed(t, 2, func(t *testing.T, seed uint64) {
-		s := setup{manual: true, volatile: seed%3 == 0}
+		s := setup{manual: true, volatile: seed%3 == 0, keeps: seed%3 == 1}
 		roomy := simulate(t, s, simConfig{seed: seed})
 		s.limits.CacheBytes = 32 << 10
 		wantSame(t, roomy, simulate(t, s, simConfig{seed: seed, timingSeed: 1}))
@@ -119,6 +120,7 @@ type sim struct {
 	delays atomic.Int64
 	calm   bool
 
+	kept
 	life
 }
 
@@ -150,7 +152,7 @@ type player struct {
 
 func newSim(f *fixture, config simConfig) *sim {
 	s := &sim{fixture: f, simConfig: config, rand: rand.New(rand.NewPCG(config.seed, 1)), timing: rand.New(rand.NewPCG(config.timingSeed, 2))}
-	f.runFrame = s.frame
+	f.runFrame, f.onSpawnFailure = s.frame, s.jobFailed
 	s.begin()
 	return s
 }
@@ -160,6 +162,8 @@ func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choi
 // begin fills a world that has just been opened.
 func (s *sim) begin() {
 	s.life = life{positions: map[*task]chunks.Vec3{}, players: make([]*player, oneOf(s.rand, 2, 3, 6, 16))}
+	s.firstFrame = s.world.Now().Frame
+	s.frameCount = s.firstFrame
 	if budget := oneOf(s.rand, 0, 128, 500, 4000); !s.manual {
 		s.budget = budget
 		s.world.SetFrameBudget(budget)
@@ -195,6 +199,9 @@ func (s *sim) run() []entry {
 		}
 		for range s.rand.IntN(4) {
 			s.useMessages(oneOf(s.rand, s.players...))
+		}
+		if s.keeps && s.rand.IntN(3) == 0 {
+			s.order(oneOf(s.rand, s.players...))
 		}
 		s.disturb()
 		s.frames(oneOf(s.rand, 1, 1, 1, 2, 6))
@@ -269,6 +276,7 @@ func (s *sim) settle() {
 			want(s.fixture, "places done", v.progress.Done, v.progress.Total)
 		}
 	}
+	s.finishOrders()
 	for _, p := range s.everyone() {
 		s.disconnect(p, false)
 	}

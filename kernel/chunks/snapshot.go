@@ -77,7 +77,8 @@ func (s *Snapshot) Load(ctx context.Context, account kernel.Account) error {
 }
 
 // Restore gives a new world the chunks of a Snapshot that has been loaded. The world must have the same
-// terrain, seed and materials, and no kernel yet. If it is persistent, Restore returns once the chunks are on disk.
+// terrain, seed and materials, and no kernel yet. If it is persistent, Restore returns once the chunks are on disk,
+// unless it has a Journal: then call [Driver.Flush] once it has a kernel, so that one commit has both.
 func (d *Driver) Restore(s *Snapshot) error {
 	ed := d.editor
 	ed.revision, ed.materials = s.revision, s.materials
@@ -91,5 +92,8 @@ func (d *Driver) Restore(s *Snapshot) error {
 		return nil
 	}
 	ed.saver.AddEdit(s.revision, s.materials.Added())
-	return ed.saver.Flush()
+	if d.config.Journal != nil {
+		return nil
+	}
+	return d.Flush()
 }

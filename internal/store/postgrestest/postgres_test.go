@@ -27,6 +27,7 @@ func TestPostgres(t *testing.T) {
 	t.Run("conforms", func(t *testing.T) {
 		storetest.Run(t, func(t *testing.T) storetest.Site { return site{t, server.NewSchema(t)} })
 	})
+	t.Run("a migration is killed at each step", func(t *testing.T) { migrationIsKilledAtEachStep(t, server) })
 	for name, test := range map[string]func(site){
 		"servers start on an empty database at once": serversStartAtOnce,
 		"a newer schema is refused":                  newerSchemaIsRefused,

@@ -38,8 +38,16 @@ func (t *Term) Holder(ctx context.Context, world string) (*Server, error) {
 }
 
 // Claims lists the worlds that a server has the claim to.
-func (t *Term) Claims(ctx context.Context, of *Server) (worlds []string, err error) {
-	prefix := t.key("claims", of.ID(), "")
+func (t *Term) Claims(ctx context.Context, of *Server) ([]string, error) {
+	return t.worldsUnder(ctx, t.key("claims", of.ID(), ""))
+}
+
+// Claimed lists the worlds that any server has the claim to, in order.
+func (t *Term) Claimed(ctx context.Context) ([]string, error) {
+	return t.worldsUnder(ctx, t.key("worlds", ""))
+}
+
+func (t *Term) worldsUnder(ctx context.Context, prefix string) (worlds []string, err error) {
 	response, err := t.transact(ctx, nil, etcd.OpGet(prefix, etcd.WithPrefix(), etcd.WithKeysOnly()))
 	if err != nil {
 		return nil, err

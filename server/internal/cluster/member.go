@@ -40,6 +40,8 @@ type Host interface {
 	Tend(ctx context.Context, term *Term) error
 	// Inherit places the worlds of a server that has gone.
 	Inherit(ctx context.Context, serverID string) error
+	// Revive places the worlds that must run though nobody wants them, if no server has them.
+	Revive(ctx context.Context, term *Term) error
 }
 
 // Member is this server's part in a cluster: a series of terms, each under a lease of its own.
@@ -130,6 +132,9 @@ func (m *Member) rejoin(last *Term) *Term {
 // lookAfter does a term's rounds until it ends.
 func (m *Member) lookAfter(t *Term) {
 	var known, departed []string
+	// The first wait lets servers that start together share the worlds.
+	reviveEvery := 10 * m.beat()
+	reviveAt := time.Now().Add(reviveEvery)
 	for ; t.ctx.Err() == nil; sleep(t.ctx, m.beat()) {
 		// If etcd is at fault, the renewals will say so.
 		servers, err := t.survey()
@@ -145,6 +150,10 @@ func (m *Member) lookAfter(t *Term) {
 		// One server is enough. A world that it misses still opens when it is wanted.
 		eldest := slices.MinFunc(servers, func(a, b *Server) int { return cmp.Compare(a.joinedAt, b.joinedAt) })
 		departed = slices.DeleteFunc(departed, func(id string) bool { return !eldest.IsSelf() || m.host.Inherit(t.ctx, id) == nil })
+		if eldest.IsSelf() && time.Now().After(reviveAt) {
+			_ = m.host.Revive(t.ctx, t) // It is tried again as often if it fails.
+			reviveAt = time.Now().Add(reviveEvery)
+		}
 		if m.host.Tend(t.ctx, t) == nil {
 			_ = t.publish(t.ctx) // The next round tries again.
 		}

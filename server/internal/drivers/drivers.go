@@ -25,16 +25,21 @@ func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, mem
 			if settings.Saved, err = store.OpenHandle(context.Background(), saved, name); err != nil {
 				return world.Driver{}, err
 			}
+			settings.Journal = kernel.NewJournal(savedVariables(config.Saved))
 		}
 		driver, err := engine.NewDriver(settings)
 		if err != nil {
 			return world.Driver{}, err
 		}
-		return world.Driver{
+		opened := world.Driver{
 			Kernel: driver, Codec: wire.ChunkCodec{Driver: driver, Scenes: scenes}, Close: driver.Close,
 			Snapshot: func() world.DriverState { return chunkState{driver.Snapshot()} },
 			Restore:  func(state world.DriverState) error { return driver.Restore(state.(chunkState).snapshot) },
-		}, nil
+		}
+		if config.Persistent {
+			opened.Storage = &storage{driver, settings.Journal, config.Saved}
+		}
+		return opened, nil
 	}
 }
 

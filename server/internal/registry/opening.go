@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/wire"
@@ -167,7 +168,7 @@ func (r *Registry) start(local localWorld, config wire.WorldConfig, from *world.
 	if ending.WorldFailed.Is(err) {
 		return nil, err
 	}
-	if errors.Is(err, store.ErrDamaged) {
+	if errors.Is(err, store.ErrDamaged) || errors.Is(err, kernel.ErrDamaged) {
 		return nil, ending.StorageDamaged.Errorf("opening world %q: %v", local.name, err)
 	} else if err != nil {
 		return nil, ending.StorageFailed.Errorf("opening world %q: %v", local.name, err)

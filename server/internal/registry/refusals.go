@@ -38,7 +38,7 @@ func (r *refusals) addTo(list *pb.ListWorldsResponse) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(r.causes)) {
-		warning := fmt.Sprintf("world %q is refused; restore a backup of it, or erase it: %s", name, ending.MessageOf(r.causes[name]))
+		warning := fmt.Sprintf("world %q is refused: %s", name, ending.MessageOf(r.causes[name]))
 		list.Worlds = append(list.Worlds, &pb.Report{World: strings.ToValidUTF8(name, "?"), Config: &pb.WorldConfig{Persistent: true}})
 		list.Warnings = append(list.Warnings, strings.ToValidUTF8(warning, "?"))
 	}

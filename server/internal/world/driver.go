@@ -22,6 +22,8 @@ type Driver struct {
 	// driver of a new world, before it has a kernel.
 	Snapshot func() DriverState
 	Restore  func(DriverState) error
+	// Storage is set by one driver of a persistent world.
+	Storage Storage
 }
 
 // OpenDriver makes the Driver of one world.

@@ -56,7 +56,8 @@ type World struct {
 	spawned  ledger
 }
 
-// New opens a world's drivers, and starts it from a snapshot unless that is nil. The caller must call Run.
+// New opens a world's drivers, and starts it from a snapshot or, if that is nil, from what it has saved.
+// The caller must call Run.
 func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot) (*World, error) {
 	opened, err := openDrivers(env.Drivers, name, config)
 	if err != nil {
@@ -81,16 +82,10 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 		w.rounds = &rounds{world: w, table: lockstep.NewTable[*Member, *Batch](config.Lockstep.Seed, w.mailbox.wake)}
 		settings.Rounds = w.rounds.play
 	}
-	if from != nil {
-		settings.From = from.kernel
-		if err := opened.restore(from); err != nil {
-			return nil, opened.abandon(err)
-		}
-	}
 	settings.Spawns = w.spawnConfig()
-	if w.kernel, err = kernel.New(settings); err != nil {
+	if w.kernel, err = opened.newKernel(name, settings, from); err != nil {
 		w.spawned.account.Close()
-		return nil, opened.abandon(ending.WorldFailed.Errorf("opening world %q: %v", name, err))
+		return nil, opened.abandon(err)
 	}
 	w.spawned.owner = w.kernel.Self()
 	w.spawned.count(true)

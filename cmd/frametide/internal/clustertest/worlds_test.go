@@ -40,6 +40,8 @@ func TestACluster(t *testing.T) {
 		"refuses a world whose header is damaged":    worldWithADamagedHeaderIsRefused,
 		"takes a world from a folder, and gives one": worldIsCopiedInAndOut,
 		"copies a world on its own server":           copyIsMadeBesideItsSource,
+		"keeps a world's state through failovers":    stateOutlivesFailovers,
+		"opens a world that has saved spawns":        savedSpawnsOpenTheirWorldUnasked,
 		"refuses a server that does not fit":         unfitServerIsRefused,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,7 +1,7 @@
-// Package save writes a persistent world's edits to its store.
+// Package save writes a persistent world to its store: its edits, its kernel's state and its settings.
 //
-// One commit runs at a time, and holds every chunk that was unsaved when it began. So the disk
-// always has the world as it was after some edit, and the edits made during one commit share the next.
+// One commit runs at a time, and holds all that was unsaved when it began. So the disk always has the
+// world as it was at one instant, and the changes made during one commit share the next.
 package save
 
 import (
@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
@@ -22,7 +22,9 @@ import (
 
 // Config describes a Saver.
 type Config struct {
-	World   *store.Opened
+	World *store.Opened
+	// Journal is nil if only cubes are saved.
+	Journal *kernel.Journal
 	Cache   *cache.Cache
 	Tracker *work.Tracker
 	Logger  *slog.Logger
@@ -37,7 +39,7 @@ type Counts struct {
 	Nanoseconds            atomic.Int64
 }
 
-// Saver holds the edits of one world that are applied and not yet on disk. Only the world's loop
+// Saver holds the changes of one world that are applied and not yet on disk. Only the world's loop
 // may call it.
 type Saver struct {
 	config Config
@@ -46,7 +48,11 @@ type Saver struct {
 	colors         []uint32
 	// cells are unsaved, and in no running commit.
 	cells   map[voxel.Pos]*cache.Cell
+	state   state
 	running *commit
+	// began is when the last commit did. alarm wakes the loop at alarmAt, when a later one is due.
+	began, alarmAt time.Time
+	alarm          *time.Timer
 	// holds must be closed before the next commit writes anything.
 	holds []<-chan struct{}
 
@@ -54,30 +60,13 @@ type Saver struct {
 	frame, retryAt uint64
 }
 
-type commit struct {
-	revision uint64
-	cells    map[voxel.Pos]*cache.Cell
-	holds    []<-chan struct{}
-	// done is closed once err is written.
-	done chan struct{}
-	err  error
-}
-
-func (c *commit) isDone() bool { return isClosed(c.done) }
-
-func isClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
-}
-
 // New makes the saver of a world that has just been opened.
 func New(config Config) *Saver {
 	revision := config.World.Header.Revision
-	return &Saver{config: config, applied: revision, saved: revision, cells: map[voxel.Pos]*cache.Cell{}}
+	return &Saver{
+		config: config, applied: revision, saved: revision, colors: config.World.Header.Colors,
+		cells: map[voxel.Pos]*cache.Cell{}, state: state{journal: config.Journal}, began: time.Now(),
+	}
 }
 
 // AddEdit notes an edit that has been applied, and the world's added colours as of then.
@@ -103,15 +92,68 @@ func (s *Saver) BeginFrame() {
 	}
 }
 
-// Commit begins one, unless there is nothing to save, one is running, or it is too soon after a
-// failure. A manual world waits for its result.
+// Awaited reports whether some edit or transaction waits for a commit to end.
+func (s *Saver) Awaited() bool {
+	return s.Unsaved() || s.state.awaited() || s.running != nil && s.running.state.awaited
+}
+
+// Commit is called in each frame. It begins a commit, unless none is due, one is running, or it is too soon
+// after a failure. A manual world then waits for all that is Awaited, so the disk's timing changes no event.
 func (s *Saver) Commit() {
-	if !s.Unsaved() || s.running != nil || s.frame < s.retryAt {
+	if s.frame < s.retryAt {
 		return
 	}
-	s.beginCommit()
-	if s.config.Tracker.Manual() && s.config.Tracker.Await(s.running.isDone) {
+	waits := s.config.Tracker.Manual() && s.Awaited()
+	if waits && s.running != nil {
+		s.awaitCommit()
+		waits = s.Awaited()
+	}
+	if s.running == nil && (s.Unsaved() || waits || s.stateIsDue()) {
+		_ = s.beginCommit() // It fails only in a world that runs no more frames.
+	}
+	if waits && s.running != nil {
+		s.awaitCommit()
+	}
+}
+
+func (s *Saver) awaitCommit() {
+	if s.config.Tracker.Await(s.running.isDone) {
 		s.endCommit()
+	}
+}
+
+// Tend ends and begins commits of state between frames, so that a transaction waits for the disk alone.
+func (s *Saver) Tend() {
+	if s.running != nil && s.running.hasState() && s.running.isDone() {
+		s.endCommit()
+	}
+	if s.running == nil && s.stateIsDue() {
+		_ = s.beginCommit() // Flush reports a world that has failed.
+	}
+}
+
+// stateIsDue sets the alarm if the state will be due later.
+func (s *Saver) stateIsDue() bool {
+	patience, unsaved := s.state.patience()
+	if s.err != nil {
+		patience = retryEvery
+	}
+	if !unsaved || patience == 0 {
+		return unsaved
+	}
+	due := s.began.Add(patience)
+	left := time.Until(due)
+	if left > 0 && !due.Equal(s.alarmAt) {
+		s.stopAlarm()
+		s.alarm, s.alarmAt = time.AfterFunc(left, s.config.Tracker.Wake), due
+	}
+	return left <= 0
+}
+
+func (s *Saver) stopAlarm() {
+	if s.alarm != nil {
+		s.alarm.Stop()
+		s.alarm, s.alarmAt = nil, time.Time{}
 	}
 }
 
@@ -131,53 +173,43 @@ func (s *Saver) Hold(resumed <-chan struct{}) store.Scan {
 // Flush waits until everything is on disk, or a last commit has failed. That is two calls of the
 // store at most.
 func (s *Saver) Flush() error {
+	s.stopAlarm()
 	if s.running != nil {
 		s.endCommit()
 	}
-	if s.Unsaved() {
-		s.beginCommit()
+	_, stateUnsaved := s.state.patience()
+	if !stateUnsaved && !s.Unsaved() {
+		return nil
+	}
+	err := s.beginCommit()
+	if err == nil {
 		s.endCommit()
+		err = s.err
 	}
-	if s.Unsaved() {
-		return fmt.Errorf("edits %d to %d, none of which was confirmed, could not be saved: %w", s.saved+1, s.applied, s.err)
+	switch {
+	case err == nil:
+		return nil
+	case s.Unsaved():
+		return fmt.Errorf("edits %d to %d, none of which was confirmed, could not be saved: %w", s.saved+1, s.applied, err)
 	}
-	return nil
+	return fmt.Errorf("its latest state, none of which was confirmed, could not be saved: %w", err)
 }
 
 // beginCommit gives the commit a goroutine of its own, so that no world waits for another's disk.
-func (s *Saver) beginCommit() {
-	c := &commit{revision: s.applied, cells: s.cells, holds: s.holds, done: make(chan struct{}), err: errors.New("the commit panicked")}
-	s.running, s.cells, s.holds = c, map[voxel.Pos]*cache.Cell{}, nil
+func (s *Saver) beginCommit() error {
+	now := time.Now()
+	part, err := s.state.take(now)
+	if err != nil {
+		return err
+	}
+	c := &commit{revision: s.applied, cells: s.cells, state: part, holds: s.holds, done: make(chan struct{}), err: errPanicked}
+	s.running, s.began, s.cells, s.holds = c, now, map[voxel.Pos]*cache.Cell{}, nil
 	s.config.Counts.Running.Add(1)
 	go c.run(&s.config, store.Change{Revision: s.applied, Colors: s.colors})
+	return nil
 }
 
-func (c *commit) run(config *Config, change store.Change) {
-	began, counts := time.Now(), config.Counts
-	defer func() {
-		if cause := recover(); cause != nil {
-			config.Tracker.Fail(fmt.Errorf("a worker panicked: %v\n%s", cause, debug.Stack()))
-		}
-		counts.Running.Add(-1)
-		counts.Ended.Add(1)
-		counts.Nanoseconds.Add(int64(time.Since(began)))
-		if c.err != nil {
-			counts.Failed.Add(1)
-		}
-		close(c.done)
-		config.Tracker.Signal()
-	}()
-	change.Records = make([]store.Record, 0, len(c.cells))
-	for _, cell := range c.cells {
-		change.Records = append(change.Records, *cell.Record())
-	}
-	for _, resumed := range c.holds {
-		<-resumed
-	}
-	span := config.Tracker.Begin("save", len(change.Records))
-	c.err = config.World.World.Commit(change)
-	span.End()
-}
+var errPanicked = errors.New("the commit panicked")
 
 // endCommit waits for the running commit.
 func (s *Saver) endCommit() {
@@ -190,13 +222,14 @@ func (s *Saver) endCommit() {
 		logger.Info("saving works again", "world", name)
 	}
 	s.running, s.err = nil, c.err
+	s.state.end(&c.state, c.err)
 	if c.err != nil {
 		s.retryAt = s.frame + s.config.RetryFrames
 		maps.Copy(c.cells, s.cells)
 		s.cells = c.cells
 		return
 	}
-	s.saved = c.revision
+	s.saved, s.retryAt = c.revision, 0
 	for _, cell := range c.cells {
 		s.config.Cache.MarkSaved(cell)
 	}

@@ -1,10 +1,13 @@
 package placement
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/cluster"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/registry"
@@ -85,6 +88,26 @@ func (s *steward) Tend(ctx context.Context, term *cluster.Term) error {
 // Inherit places the persistent worlds of a server that has gone.
 func (s *steward) Inherit(ctx context.Context, server string) error {
 	names, err := s.worlds.Catalog().Store.LastOpenedBy(ctx, server)
+	return cmp.Or(s.place(ctx, names), err)
+}
+
+// Revive places the worlds that have saved spawns and no server.
+func (s *steward) Revive(ctx context.Context, term *cluster.Term) error {
+	names, err := s.worlds.Catalog().Store.WithState(ctx, kernel.SpawnKeyPrefix)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	claimed, err := term.Claimed(ctx)
+	if err != nil {
+		return err
+	}
+	return s.place(ctx, slices.DeleteFunc(names, func(name string) bool {
+		_, found := slices.BinarySearch(claimed, name)
+		return found
+	}))
+}
+
+func (s *steward) place(ctx context.Context, names []string) error {
 	for _, name := range names {
 		// Tend opens each. One that finds no room is placed when it is next wanted.
 		err := s.worlds.Assign(ctx, name)
@@ -92,5 +115,5 @@ func (s *steward) Inherit(ctx context.Context, server string) error {
 			return err
 		}
 	}
-	return err
+	return nil
 }
