@@ -59,7 +59,7 @@ func TestMistakesAreRefusedWithTheRightSpelling(t *testing.T) {
 		"bag/{id}/":              `write "bag/{player}/"`,
 		"pos/{player":            `write "pos/{player}"`,
 		"pos/{{player}}":         `write "pos/{player}"`,
-		" pos/":                  `write "pos/"`,
+		" pos/":                  `write "pos/"`, //nolint:gocritic // The blank is the mistake.
 		"":                       "give a name",
 		"a{player}b":             "must follow a slash",
 		"pos/{player}0":          "must follow a slash",
