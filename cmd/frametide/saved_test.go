@@ -3,13 +3,21 @@
 package main
 
 import (
+	"cmp"
 	"compress/gzip"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
+
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
 
 	ft "github.com/frametide/frametide/clients/go"
+	"github.com/frametide/frametide/cmd/frametide/internal/banktest"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
 // unpackSaved returns a data folder that is a copy of one in testdata.
@@ -96,4 +104,54 @@ func chunkRevision(t *testing.T, s *ft.Session, position ft.Int3, content ft.Con
 		revision = chunk.Revision
 	}
 	return revision
+}
+
+// The same holds of this one. Its manual world "kept" was stopped 90 frames into the spawns below.
+func TestAFolderOfFormat2Opens(t *testing.T) {
+	t.Parallel()
+	server := serveData(t, unpackSaved(t, "format2"))
+	wantCube(t, server.join(t, "default"), at(0, 100, 0), 7)
+	conn := banktest.Dial(t, server.grpc)
+	run := func(task string) *pb.Completion {
+		t.Helper()
+		response, err := banktest.Run(patiently(t), conn, "kept", "%s", task)
+		check(t, err)
+		return response.GetCompletion()
+	}
+	wantValues := func(values map[string]string) {
+		t.Helper()
+		for name, text := range values {
+			var want pb.Value
+			check(t, prototext.Unmarshal([]byte(text), &want))
+			if got := run(`get: "` + name + `"`).GetValue(); !proto.Equal(cmp.Or(got, &pb.Value{}), &want) {
+				t.Errorf("%s is {%v}, want {%s}", name, got, text)
+			}
+		}
+	}
+
+	report := run(`inspect {}`).GetReport()
+	if now, config := report.GetNow(), report.GetConfig(); now.GetFrame() != 90 || now.GetTimeScale() != 2 || now.GetScaled().AsDuration() != 3*time.Second ||
+		now.GetUnscaled().AsDuration() != 1500*time.Millisecond || config.GetPlayers().GetMaxPlayers() != 5 || config.GetSaved().GetVariables()[0] != "s/" {
+		t.Errorf("the world is at {%v}, with {%v}", now, config)
+	}
+	wantValues(map[string]string{
+		"s/flag": `flag: false`, "s/number": `number: -0.1`, "s/text": `text: "é"`, "s/data": `data: "\x00\xff"`, "s/json": `json: "[1]"`,
+		"s/" + strings.Repeat("n", 100): `number: 1`, "s/gone": ``, "unsaved": ``,
+		"s/crafted": `number: 1`, "s/ticks": `number: 3`, "s/changed": ``, "s/late": ``,
+	})
+	// craft: add 1, wait 120 frames, and then add 1 and place a cube. tick: add 1 every 25 frames, five times.
+	// change: wait for s/text to change. race: time out after 2 s.
+	run(`step {frames: 29}`)
+	wantValues(map[string]string{"s/crafted": `number: 1`, "s/ticks": `number: 4`, "s/changed": ``, "s/late": ``})
+	run(`set {variable: "s/text"}`)
+	run(`step {frames: 60}`)
+	wantValues(map[string]string{"s/crafted": `number: 2`, "s/ticks": `number: 5`, "s/changed": `number: 1`, "s/late": `number: 1`})
+	s := server.join(t, "kept")
+	cubes := s.Start(patiently(t), ft.WhenAll(ft.GetCube(at(0, 0, 0)), ft.GetCube(at(1, 0, 0))))
+	_, err := s.Run(patiently(t), ft.Step(2))
+	check(t, err)
+	result, err := cubes.Wait(patiently(t))
+	if check(t, err); result.Results[0].Value.Cube() != 3 || result.Results[1].Value.Cube() != 4 {
+		t.Errorf("the cubes are %v", result.Results)
+	}
 }
