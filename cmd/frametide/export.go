@@ -71,7 +71,7 @@ func (o *exportOptions) run(ctx context.Context, path string, stderr io.Writer) 
 	if o.radius < 0 {
 		return summary, fmt.Errorf("--radius is %d; it must be 0 or more", o.radius)
 	}
-	model, err := export.New(path, o.world, o.region())
+	format, err := export.FormatOf(path)
 	if err != nil {
 		return summary, err
 	}
@@ -81,6 +81,7 @@ func (o *exportOptions) run(ctx context.Context, path string, stderr io.Writer) 
 	}
 	defer session.Close()
 	noteIfManual(stderr, o.world, session.Info().Config)
+	model := format(o.world, o.region(), session.Info().Config.Materials)
 
 	bar := progress.New(stderr)
 	defer bar.Clear()

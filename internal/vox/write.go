@@ -25,8 +25,9 @@ type tile struct {
 
 // Write encodes cells so that Read gives them back at the same positions, with
 // the same palette but for its entry 0. It ranges over cells twice, and leaves
-// out those of colour 0. Equal input gives equal bytes.
-func Write(w io.Writer, palette *[256]uint32, cells iter.Seq[Cell]) error {
+// out those of colour 0. Equal input gives equal bytes. The palette's
+// entries that glass lists become glass, as transparent as their alpha says.
+func Write(w io.Writer, palette *[256]uint32, cells iter.Seq[Cell], glass ...uint8) error {
 	tiles := split(cells)
 
 	var tail []byte
@@ -50,6 +51,9 @@ func Write(w io.Writer, palette *[256]uint32, cells iter.Seq[Cell]) error {
 		colors = binary.BigEndian.AppendUint32(colors, color)
 	}
 	tail = appendChunk(tail, "RGBA", appendInts(colors, 0))
+	for _, index := range glass {
+		tail = appendChunk(tail, "MATL", glassMaterial(index, uint8(palette[index])))
+	}
 	if length += int64(len(tail)); length > math.MaxInt32 {
 		return errors.New("the cells need more than the 2 GiB that a .vox file can hold")
 	}
@@ -114,6 +118,16 @@ func transformNode(id, child, layer int64, translation string) []byte {
 		return appendInts(b, 0)
 	}
 	return appendText(appendText(appendInts(b, 1), "_t"), translation)
+}
+
+// glassMaterial gives the transparency under two keys, since readers differ in which they take.
+func glassMaterial(index, alpha uint8) []byte {
+	transparency := fmt.Sprintf("%.3f", 1-float64(alpha)/255)
+	b := appendInts(nil, int64(index), 3)
+	for _, text := range []string{"_type", "_glass", "_trans", transparency, "_alpha", transparency} {
+		b = appendText(b, text)
+	}
+	return b
 }
 
 func appendChunk(b []byte, id string, content []byte) []byte {

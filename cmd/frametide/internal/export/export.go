@@ -46,13 +46,16 @@ type Summary struct {
 // ErrEmpty is the error of writing a region that has nothing to show.
 var ErrEmpty = errors.New("there is only air")
 
-// New returns a model in the format that the extension of path names.
-func New(path, name string, region Region) (Model, error) {
+// A Format makes an empty model of a world that declares the given materials.
+type Format func(name string, region Region, declared *ft.Materials) Model
+
+// FormatOf returns the format that the extension of path names.
+func FormatOf(path string) (Format, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".glb":
-		return newMesh(name, region), nil
+		return newMesh, nil
 	case ".vox":
-		return &cells{origin: region.Origin}, nil
+		return newCells, nil
 	default:
 		return nil, fmt.Errorf("%s must end in .glb (binary glTF) or .vox (MagicaVoxel)", path)
 	}
@@ -60,12 +63,23 @@ func New(path, name string, region Region) (Model, error) {
 
 // painter looks up materials' colours, and counts those that have none.
 type painter struct {
-	colors    []color.NRGBA
-	colorless int
+	colors   []color.NRGBA
+	declared *ft.Materials
+	// lastDeclared is the highest declared material. Up to it, colors has zeros for those that have none.
+	lastDeclared int
+	colorless    int
+}
+
+func newPainter(colors []color.NRGBA, declared *ft.Materials) *painter {
+	p := &painter{colors: colors, declared: declared}
+	for _, m := range declared.All() {
+		p.lastDeclared = max(p.lastDeclared, m.ID)
+	}
+	return p
 }
 
 func (p *painter) color(material int) color.NRGBA {
-	if material < len(p.colors) {
+	if material < len(p.colors) && (p.colors[material] != color.NRGBA{} || material > p.lastDeclared || p.declared.Transparent(material)) {
 		return p.colors[material]
 	}
 	p.colorless++

@@ -33,11 +33,17 @@ func at(x, y, z int32) ft.Int3 { return ft.Int3{X: x, Y: y, Z: z} }
 // exported makes the fills in an empty world, and exports a region of it.
 func exported(t *testing.T, path string, region Region, colors []color.NRGBA, fills ...ft.Fill) ([]byte, Summary) {
 	t.Helper()
-	w := frametidetest.New(t, frametidetest.WithConfig(ft.WorldConfig{Terrain: ft.Empty}))
+	return exportedWith(t, nil, path, region, colors, fills...)
+}
+
+func exportedWith(t *testing.T, declared *ft.Materials, path string, region Region, colors []color.NRGBA, fills ...ft.Fill) ([]byte, Summary) {
+	t.Helper()
+	w := frametidetest.New(t, frametidetest.WithConfig(ft.WorldConfig{Terrain: ft.Empty, Materials: declared}))
 	_, err := w.Run(ft.Edit(fills...))
 	check(t, err)
-	model, err := New(path, "w", region)
+	format, err := FormatOf(path)
 	check(t, err)
+	model := format("w", region, declared)
 	load := w.Start(ft.LoadChunks(region.Center, region.Radius, model.Content()))
 	_, err = w.Await(load)
 	check(t, err)
@@ -60,9 +66,11 @@ func (a vec) cross(b vec) vec {
 }
 
 type triangle struct {
-	corners  [3]vec
-	material string
-	color    [4]float64
+	corners   [3]vec
+	material  string
+	color     [4]float64
+	alphaMode string
+	mesh      int
 }
 
 // front is twice the area long, and points to where the corners are seen counter-clockwise.
@@ -82,7 +90,7 @@ func readGLB(t *testing.T, file []byte) (triangles []triangle) {
 			}
 		}
 		Materials []struct {
-			Name                 string
+			Name, AlphaMode      string
 			PBRMetallicRoughness struct{ BaseColorFactor [4]float64 }
 		}
 		Accessors   []struct{ BufferView, Count int }
@@ -93,24 +101,26 @@ func readGLB(t *testing.T, file []byte) (triangles []triangle) {
 	word := func(accessor, i int) uint32 {
 		return binary.LittleEndian.Uint32(file[int(end)+8+document.BufferViews[document.Accessors[accessor].BufferView].ByteOffset+4*i:])
 	}
-	for _, p := range document.Meshes[0].Primitives {
-		material := document.Materials[p.Material]
-		for first := 0; first < document.Accessors[p.Indices].Count; first += 3 {
-			found := triangle{material: material.Name, color: material.PBRMetallicRoughness.BaseColorFactor}
-			var normals [3]vec
-			for corner := range 3 {
-				for axis, offset := range document.Nodes[0].Translation {
-					i := 3*int(word(p.Indices, first+corner)) + axis
-					found.corners[corner][axis] = offset + float64(math.Float32frombits(word(p.Attributes["POSITION"], i)))
-					normals[corner][axis] = float64(math.Float32frombits(word(p.Attributes["NORMAL"], i)))
+	for mesh := range document.Meshes {
+		for _, p := range document.Meshes[mesh].Primitives {
+			material := document.Materials[p.Material]
+			for first := 0; first < document.Accessors[p.Indices].Count; first += 3 {
+				found := triangle{material: material.Name, color: material.PBRMetallicRoughness.BaseColorFactor, alphaMode: material.AlphaMode, mesh: mesh}
+				var normals [3]vec
+				for corner := range 3 {
+					for axis, offset := range document.Nodes[mesh].Translation {
+						i := 3*int(word(p.Indices, first+corner)) + axis
+						found.corners[corner][axis] = offset + float64(math.Float32frombits(word(p.Attributes["POSITION"], i)))
+						normals[corner][axis] = float64(math.Float32frombits(word(p.Attributes["NORMAL"], i)))
+					}
 				}
-			}
-			for _, normal := range normals {
-				if front := found.front(); math.Abs(normal.dot(front)/math.Sqrt(front.dot(front))-1) > 1e-6 {
-					t.Fatalf("%v has the normal %v", found.corners, normal)
+				for _, normal := range normals {
+					if front := found.front(); math.Abs(normal.dot(front)/math.Sqrt(front.dot(front))-1) > 1e-6 {
+						t.Fatalf("%v has the normal %v", found.corners, normal)
+					}
 				}
+				triangles = append(triangles, found)
 			}
-			triangles = append(triangles, found)
 		}
 	}
 	return triangles

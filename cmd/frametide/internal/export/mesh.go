@@ -19,6 +19,7 @@ import (
 type mesh struct {
 	name     string
 	region   Region
+	declared *ft.Materials
 	surfaces map[uint32]*gltf.Surface // by material
 	bytes    int64
 
@@ -26,8 +27,8 @@ type mesh struct {
 	moved    []uint32 // for each vertex of geometry, 1 + its index in its surface
 }
 
-func newMesh(name string, region Region) *mesh {
-	return &mesh{name: name, region: region, surfaces: map[uint32]*gltf.Surface{}}
+func newMesh(name string, region Region, declared *ft.Materials) Model {
+	return &mesh{name: name, region: region, declared: declared, surfaces: map[uint32]*gltf.Surface{}}
 }
 
 func (*mesh) Content() ft.Content { return ft.Cubes | ft.Meshes }
@@ -102,13 +103,16 @@ func (m *mesh) Write(w io.Writer, colors []color.NRGBA) (Summary, error) {
 	if len(m.surfaces) == 0 {
 		return Summary{}, ErrEmpty
 	}
-	paint := painter{colors: colors}
+	paint := newPainter(colors, m.declared)
 	var surfaces []*gltf.Surface
 	triangles := 0
 	for _, material := range slices.Sorted(maps.Keys(m.surfaces)) {
 		s := m.surfaces[material]
 		s.Color = paint.color(int(material))
 		s.Name = fmt.Sprintf("material %d #%02x%02x%02x", material, s.Color.R, s.Color.G, s.Color.B)
+		if declared, found := m.declared.ByID(int(material)); found {
+			s.Name, s.Blended = s.Name+" "+declared.Name, declared.Transparent
+		}
 		surfaces = append(surfaces, s)
 		triangles += len(s.Indices) / 3
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"image/color"
 	"io"
 	"math"
@@ -15,10 +16,11 @@ import (
 // ErrTooLarge says that the surfaces overflow the format's 32-bit length.
 var ErrTooLarge = errors.New("the mesh needs more than the 4 GiB that a .glb file can hold")
 
-// A Surface is one or more triangles of one opaque material, in right-handed space with y up.
+// A Surface is one or more triangles of one material, in right-handed space with y up.
 type Surface struct {
 	Name      string
 	Color     color.NRGBA // sRGB
+	Blended   bool        // Color's alpha counts
 	Positions []float32   // x, y and z of each vertex
 	Normals   []float32   // likewise, of unit length
 	Indices   []uint32    // three vertices a triangle, counter-clockwise from the front
@@ -34,7 +36,10 @@ const (
 
 type object = map[string]any
 
-// Write encodes one mesh, moved by translation, with a primitive and a material for each surface.
+// meshSurfaces is the most that Godot imports of one mesh.
+const meshSurfaces = 256
+
+// Write encodes a primitive and a material for each surface, moved by translation, in as few meshes as will do.
 func Write(w io.Writer, name string, translation [3]float64, surfaces []*Surface) error {
 	if len(surfaces) == 0 {
 		return errors.New("a glTF mesh needs a surface")
@@ -56,17 +61,25 @@ func Write(w io.Writer, name string, translation [3]float64, surfaces []*Surface
 		normals := access(len(s.Normals), vertexTarget, object{"componentType": float, "type": "VEC3", "count": vertices})
 		indices := access(len(s.Indices), indexTarget, object{"componentType": unsignedInt, "type": "SCALAR", "count": len(s.Indices)})
 		primitives = append(primitives, object{"attributes": object{"POSITION": positions, "NORMAL": normals}, "indices": indices, "material": i})
-		materials = append(materials, object{"name": s.Name, "pbrMetallicRoughness": object{
-			"baseColorFactor": []float64{linear(s.Color.R), linear(s.Color.G), linear(s.Color.B), 1},
-			"metallicFactor":  0,
-		}})
+		materials = append(materials, s.material())
+	}
+	var roots []int
+	var nodes, meshes []object
+	for some := range slices.Chunk(primitives, meshSurfaces) {
+		i, meshName := len(meshes), name
+		if i > 0 {
+			meshName = fmt.Sprint(name, " ", i+1)
+		}
+		roots = append(roots, i)
+		nodes = append(nodes, object{"name": meshName, "mesh": i, "translation": translation})
+		meshes = append(meshes, object{"name": meshName, "primitives": some})
 	}
 	document, err := json.Marshal(object{
 		"asset":       object{"version": "2.0", "generator": "Frametide"},
 		"scene":       0,
-		"scenes":      []object{{"nodes": []int{0}}},
-		"nodes":       []object{{"name": name, "mesh": 0, "translation": translation}},
-		"meshes":      []object{{"name": name, "primitives": primitives}},
+		"scenes":      []object{{"nodes": roots}},
+		"nodes":       nodes,
+		"meshes":      meshes,
 		"materials":   materials,
 		"accessors":   accessors,
 		"bufferViews": views,
@@ -97,6 +110,19 @@ func Write(w io.Writer, name string, translation [3]float64, surfaces []*Surface
 		}
 	}
 	return out.Flush()
+}
+
+// material is single-sided even if it is blended, since two transparent surfaces may lie back to back.
+func (s *Surface) material() object {
+	material, alpha := object{"name": s.Name}, 1.0
+	if s.Blended {
+		material["alphaMode"], alpha = "BLEND", float64(s.Color.A)/255
+	}
+	material["pbrMetallicRoughness"] = object{
+		"baseColorFactor": []float64{linear(s.Color.R), linear(s.Color.G), linear(s.Color.B), alpha},
+		"metallicFactor":  0,
+	}
+	return material
 }
 
 func bounds(positions []float32) (low, high [3]float32) {
