@@ -32,8 +32,8 @@ type Limits struct {
 	OwnerPlaces  int // max-owner-places: a million, in an owner's loads and views
 	EditChunks   int // max-edit-chunks: 16,384
 	EditPairs    int // max-edit-pairs: 131,072 pairs of a fill and a chunk that it reaches
-	SceneBytes   int // max-scene-bytes: 64 MiB
-	SceneCells   int // max-scene-cells: 16 million, overlaps included
+	SceneBytes   int // max-scene-bytes: 128 MiB
+	SceneCells   int // max-scene-cells: twice 256³, overlaps included
 	UnsavedBytes int // max-unsaved-bytes: 512 MiB a world
 	CacheBytes   int // max-cache-bytes: 1 GiB an engine
 }
@@ -52,8 +52,8 @@ func (l Limits) WithDefaults() Limits {
 		OwnerPlaces:  cmp.Or(l.OwnerPlaces, 1_000_000),
 		EditChunks:   cmp.Or(l.EditChunks, 16_384),
 		EditPairs:    cmp.Or(l.EditPairs, 131_072),
-		SceneBytes:   cmp.Or(l.SceneBytes, 64<<20),
-		SceneCells:   cmp.Or(l.SceneCells, 16_000_000),
+		SceneBytes:   cmp.Or(l.SceneBytes, 128<<20),
+		SceneCells:   cmp.Or(l.SceneCells, 2*256*256*256),
 		UnsavedBytes: cmp.Or(l.UnsavedBytes, 512<<20),
 		CacheBytes:   cmp.Or(l.CacheBytes, 1<<30),
 	}
