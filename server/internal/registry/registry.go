@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/world"
@@ -128,7 +130,22 @@ func (r *Registry) List(ctx context.Context) (*pb.ListWorldsResponse, error) {
 	}
 	r.refusals.addTo(list)
 	slices.SortFunc(list.Worlds, func(a, b *pb.Report) int { return strings.Compare(a.GetWorld(), b.GetWorld()) })
+	trimMaterials(list.GetWorlds())
 	return list, nil
+}
+
+// trimMaterials keeps a list of worlds within the 4 MiB that a gRPC client takes by default, which a
+// dozen worlds' materials could fill.
+func trimMaterials(reports []*pb.Report) {
+	roomBytes := 2 << 20
+	for _, report := range reports {
+		sizeBytes := proto.Size(&pb.WorldConfig{Materials: report.GetConfig().GetMaterials()})
+		if sizeBytes > roomBytes {
+			report.Config.Materials, report.Truncated = nil, true
+		} else {
+			roomBytes -= sizeBytes
+		}
+	}
 }
 
 func (r *Registry) listOwn(ctx context.Context) (reports []*pb.Report, _ error) {
