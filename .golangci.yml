@@ -93,11 +93,13 @@ linters:
           files:
             - ${base-path}/internal/cube/**
             - ${base-path}/internal/face/**
+            - ${base-path}/internal/material/**
             - ${base-path}/internal/vox/**
             - "!$test"
           allow:
             - $gostd
             - github.com/frametide/frametide/internal/cube$
+            - github.com/frametide/frametide/internal/material$
 
         # Drivers import the store too, and it knows none of them.
         store:

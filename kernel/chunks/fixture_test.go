@@ -35,9 +35,10 @@ const workerCount = 2
 type setup struct {
 	hills, manual, volatile bool
 	// keeps gives the world a journal, of the variables that the simulator keeps.
-	keeps   bool
-	limits  chunks.Limits
-	dataDir string
+	keeps     bool
+	limits    chunks.Limits
+	dataDir   string
+	materials []chunks.Material
 	// memoryBytes, unless it is 0, is what all owners together may reserve.
 	memoryBytes int
 }
@@ -92,7 +93,7 @@ func (f *fixture) must(err error) {
 }
 
 func (f *fixture) config() chunks.Config {
-	config := chunks.Config{Terrain: chunks.Flat, Seed: 7, Manual: f.manual, SavedAs: "world"}
+	config := chunks.Config{Terrain: chunks.Flat, Seed: 7, Manual: f.manual, SavedAs: "world", Materials: f.materials}
 	if f.hills {
 		config.Terrain = chunks.Hills
 	}

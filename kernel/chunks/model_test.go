@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/frametide/frametide/internal/cube"
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/kernel/chunks/internal/mesh"
 	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
@@ -19,8 +20,9 @@ type model struct {
 	generated map[pos]*voxel.Chunk
 	versions  map[pos][]version
 	// changes lists the revisions that changed what a place's mesh is made from.
-	changes map[place][]uint64
-	meshes  map[placeAt][]byte
+	changes     map[place][]uint64
+	meshes      map[placeAt][]byte
+	transparent *material.Set
 }
 
 type version struct {
@@ -60,6 +62,7 @@ func (f *fixture) newModel() *model {
 	m := &model{
 		terrain: terrain.New(f.config().Terrain, f.config().Seed), generated: map[pos]*voxel.Chunk{},
 		versions: map[pos][]version{}, changes: map[place][]uint64{}, meshes: map[placeAt][]byte{},
+		transparent: material.NewTable(nil, f.materials).TransparentSet(),
 	}
 	applied := slices.DeleteFunc(slices.Clone(f.edits), func(e *task) bool { return e.end.Revision == 0 })
 	slices.SortFunc(applied, func(a, b *task) int { return cmp.Compare(a.end.Revision, b.end.Revision) })
@@ -167,7 +170,7 @@ func (m *model) mesh(p place, world uint64) []byte {
 		for _, d := range box(pos{}, -1, side) {
 			around[mesh.BoxIndex(int(d.X), int(d.Y), int(d.Z))] = m.chunk(p.Add(d), world).cubes
 		}
-		faces = mesh.Build(int(side), &around, nil)
+		faces = mesh.Build(int(side), &around, m.transparent)
 		m.meshes[key] = faces
 	}
 	return faces

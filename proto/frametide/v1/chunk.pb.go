@@ -700,7 +700,8 @@ func (x *Cubes) GetIndices() []byte {
 type Material struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// From 1 to 4,095.
-	Id   uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Of 1 to 64 bytes, and unique in its world.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// 0xRRGGBBAA.
 	Color uint32 `protobuf:"fixed32,3,opt,name=color,proto3" json:"color,omitempty"`

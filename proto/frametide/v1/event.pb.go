@@ -387,7 +387,7 @@ type Completion struct {
 	Revision uint64 `protobuf:"varint,9,opt,name=revision,proto3" json:"revision,omitempty"`
 	// Of an inspect.
 	Report *Report `protobuf:"bytes,10,opt,name=report,proto3" json:"report,omitempty"`
-	// Of a get_materials: 0xRRGGBBAA, indexed by material.
+	// Of a get_materials: 0xRRGGBBAA, indexed by material; 0 if it has none.
 	MaterialColors []uint32 `protobuf:"fixed32,11,rep,packed,name=material_colors,json=materialColors,proto3" json:"material_colors,omitempty"`
 	// With REASON_STORAGE: a stored record is damaged, so trying again will not
 	// help.

@@ -1041,7 +1041,7 @@ type TaskSpec_GetCube struct {
 }
 
 type TaskSpec_GetMaterials struct {
-	// Reads the colours of the world's materials.
+	// Reads the world's materials: the colours of all, and those that have names.
 	GetMaterials *Empty `protobuf:"bytes,55,opt,name=get_materials,json=getMaterials,proto3,oneof"`
 }
 

@@ -105,6 +105,7 @@ type WorldConfig struct {
 	// Persistent worlds only.
 	Saved *Saved `protobuf:"bytes,11,opt,name=saved,proto3" json:"saved,omitempty"`
 	// Added to the terrain's materials, or in place of those with the same ids.
+	// They are fixed when the world is made.
 	Materials []*Material `protobuf:"bytes,12,rep,name=materials,proto3" json:"materials,omitempty"`
 	// One of the server's generators, in place of terrain.
 	Generator     string `protobuf:"bytes,13,opt,name=generator,proto3" json:"generator,omitempty"`
@@ -887,6 +888,7 @@ type ListWorldsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// By name, without their owners. In a cluster, a world has no `now` if its
 	// server did not answer, and no `address` either if it is saved but not open.
+	// Past 2 MiB of materials in all, a world is `truncated` and has none.
 	Worlds []*Report `protobuf:"bytes,1,rep,name=worlds,proto3" json:"worlds,omitempty"`
 	// The servers of a cluster, by address.
 	Servers []*ServerReport `protobuf:"bytes,2,rep,name=servers,proto3" json:"servers,omitempty"`

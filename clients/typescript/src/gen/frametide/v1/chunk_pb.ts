@@ -350,6 +350,8 @@ export type Material = Message<"frametide.v1.Material"> & {
   id: number;
 
   /**
+   * Of 1 to 64 bytes, and unique in its world.
+   *
    * @generated from field: string name = 2;
    */
   name: string;

@@ -161,7 +161,7 @@ export type Completion = Message<"frametide.v1.Completion"> & {
   report?: Report | undefined;
 
   /**
-   * Of a get_materials: 0xRRGGBBAA, indexed by material.
+   * Of a get_materials: 0xRRGGBBAA, indexed by material; 0 if it has none.
    *
    * @generated from field: repeated fixed32 material_colors = 11;
    */

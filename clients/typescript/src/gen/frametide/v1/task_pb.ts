@@ -432,7 +432,7 @@ export type TaskSpec = Message<"frametide.v1.TaskSpec"> & {
     case: "getCube";
   } | {
     /**
-     * Reads the colours of the world's materials.
+     * Reads the world's materials: the colours of all, and those that have names.
      *
      * @generated from field: frametide.v1.Empty get_materials = 55;
      */

@@ -104,6 +104,7 @@ export type WorldConfig = Message<"frametide.v1.WorldConfig"> & {
 
   /**
    * Added to the terrain's materials, or in place of those with the same ids.
+   * They are fixed when the world is made.
    *
    * @generated from field: repeated frametide.v1.Material materials = 12;
    */
@@ -499,6 +500,7 @@ export type ListWorldsResponse = Message<"frametide.v1.ListWorldsResponse"> & {
   /**
    * By name, without their owners. In a cluster, a world has no `now` if its
    * server did not answer, and no `address` either if it is saved but not open.
+   * Past 2 MiB of materials in all, a world is `truncated` and has none.
    *
    * @generated from field: repeated frametide.v1.Report worlds = 1;
    */
