@@ -80,7 +80,7 @@ func fixedTimingsIdle(passes *pass.Queues) bool {
 }
 
 func (w *World) runTimings(first, last Timing) {
-	for timing := first; timing <= last; timing++ {
+	for timing := first; timing <= last && !w.passes.AllIdle(); timing++ {
 		if !w.passes.Idle(uint8(timing)) {
 			w.phase.timing = timing
 			w.trace.beginPart(timingNames[timing])

@@ -19,6 +19,8 @@ type scope struct {
 type scopePool struct {
 	slab     slab.Slab[scope]
 	rescaled map[index]struct{} // the scopes whose scale has changed since the last frame
+	// anyDiverged spares each timer a look at its scope, in a world where none has had a speed of its own.
+	anyDiverged bool
 }
 
 func (p *scopePool) at(i index) *scope             { return p.slab.At(i) }
@@ -41,6 +43,7 @@ func (p *scopePool) applyScales(clocks *clock.Set) {
 		}
 		o.work.charge(1 + s.clock.Scale().Held()/8)
 		changed := s.clock.Apply(clocks.Now(clock.Scaled))
+		p.anyDiverged = p.anyDiverged || changed
 		if changed && s.roots.First() != 0 {
 			o.work.pushForNextFrame(continuation{resume: retimeRoots, task: o.task(s.roots.First()).handle()})
 		}

@@ -10,7 +10,7 @@ import (
 
 // ownClock returns the scope's clock that measures the task, or nil if one of the world's does.
 func (r running) ownClock() *clock.Local {
-	if r.Clock != clock.Scaled || r.kind() == kindAtTime {
+	if !r.owner.world.scopes.anyDiverged || r.Clock != clock.Scaled || r.kind() == kindAtTime {
 		return nil
 	}
 	if own := &r.owner.world.scopes.at(r.Scope).clock; own.Diverged() {

@@ -58,6 +58,9 @@ func (q *Queues) Empty(id ID) bool { return len(q.due[id]) == 0 }
 // Idle reports whether a timing has neither tasks nor functions.
 func (q *Queues) Idle(timing uint8) bool { return q.used&(1<<(timing%32)) == 0 || q.settle(timing) }
 
+// AllIdle reports whether every timing is known to be idle.
+func (q *Queues) AllIdle() bool { return q.used&(1<<timingCount-1) == 0 }
+
 // settle clears a timing's bit if the timing has nothing to do, and reports whether it did.
 func (q *Queues) settle(timing uint8) bool {
 	idle := len(q.due[Yield(timing)])+len(q.due[Wait(timing)])+len(q.posted[timing])+len(q.polled[timing]) == 0

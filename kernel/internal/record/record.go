@@ -23,9 +23,8 @@ var (
 	ErrNewer   = errors.New("the saved state has a newer format than this build reads")
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 func checksum(key, body []byte) uint32 {
+	castagnoli := crc32.MakeTable(crc32.Castagnoli) // The package makes it once.
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, body)
 }
 
