@@ -107,6 +107,9 @@ func TestWhileSavingFailsNothingSavedChanges(t *testing.T) {
 	s.wantVariable("other", k.Number(1))
 	runFrames(s.World, 5)
 	s.wantVariable("gold", k.Number(11))
+	if got := s.Self().WaitingFor(); got != "the disk, since saving has failed" {
+		t.Errorf("the world's own tasks wait for %q", got)
+	}
 
 	s.disk.end(true, nil)
 	runFrames(s.World, 2)

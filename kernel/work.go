@@ -81,6 +81,8 @@ func (q *workQueue) shrink()               { q.agenda = spare.Slice(q.agenda) }
 
 func (q *workQueue) waitingFor() string {
 	switch {
+	case q.owner.isWorld && q.owner.world.journal.failing():
+		return "the disk, since saving has failed"
 	case q.paused:
 		return "paused"
 	case q.meter.OverShare():

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
@@ -45,6 +46,7 @@ func TestASpawnDoesNotKeepAWorldFromEnding(t *testing.T) {
 	withServer(t, server.Config{}, func(f *fixture) {
 		p := f.join(&pb.Hello{World: "brief", Create: &pb.WorldConfig{}})
 		p.value(`spawn {task {repeat {every {seconds: 1}}}}`)
+		f.must(p.stream.CloseSend())
 		f.must(p.finish())
 		time.Sleep(time.Hour)
 		if _, err := f.worlds.InspectWorld(f.Context(), &pb.InspectWorldRequest{World: "brief"}); err == nil {
@@ -53,15 +55,36 @@ func TestASpawnDoesNotKeepAWorldFromEnding(t *testing.T) {
 	})
 }
 
-func TestASpawnsFailureIsLogged(t *testing.T) {
+func TestASpawnsFailureGoesToTheLogAndTheInspector(t *testing.T) {
 	log := new(sharedText)
 	withServer(t, server.Config{Logger: slog.New(slog.NewTextHandler(log, nil))}, func(f *fixture) {
 		p := f.join(manualWorld("w"))
 		p.value(`spawn {key: "oven" task {fail: "burnt"}}`)
 		p.submit(spec(`id: 2 spawn {task {move_view {id: 1}}}`))
 		p.wantEnd(2, pb.Reason_REASON_INVALID)
+		var world struct {
+			Failures []struct{ OwnerName, Name, Message string }
+		}
+		f.inspectorAnswer("world", `{"world":"w"}`, &world)
+		if got := fmt.Sprint(world.Failures); !strings.HasSuffix(got, "{world oven burnt}]") {
+			f.Errorf("the failures are %s", got)
+		}
 	})
 	if want := `msg="a spawned task failed" world=w key=oven name="" reason=RAISED error=burnt`; !strings.Contains(log.text.String(), want) {
 		t.Errorf("the log lacks %s:\n%s", want, &log.text)
 	}
+}
+
+func TestASpawnGoesOnInALockstepWorldAfterItsParticipantHasLeft(t *testing.T) {
+	withServer(t, server.Config{}, func(f *fixture) {
+		stepper := f.join(lockstepWorld(0))
+		f.bot("al", func(b *bot) {
+			b.await(`spawn {task {repeat {every {seconds: 1} task {add {variable: "n" amount: 1}}}}}`)
+		})
+		stepper.mustStep(`until_done: "al"`)
+		stepper.mustStep(`duration {seconds: 3}`)
+		if n := stepper.number("n"); n != 3 {
+			f.Errorf("the spawn ran %v rounds in 3 seconds", n)
+		}
+	})
 }

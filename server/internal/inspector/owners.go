@@ -94,11 +94,11 @@ type rankedOwner struct {
 
 func (q *ownerQuery) choose(sight world.Sight) (chosen []rankedOwner, matching int) {
 	filter := strings.ToLower(strings.TrimSpace(q.OwnerFilter))
-	id, _ := strconv.ParseUint(strings.TrimPrefix(filter, "#"), 10, 64) // No owner has the id 0.
+	id, notAnID := strconv.ParseUint(strings.TrimPrefix(filter, "#"), 10, 64)
 	oldestFirst := func(a, b rankedOwner) int { return cmp.Compare(a.ID(), b.ID()) }
 	busiestFirst := func(a, b rankedOwner) int { return cmp.Or(cmp.Compare(b.measure, a.measure), oldestFirst(a, b)) }
 	for _, o := range sight.Kernel.Owners() {
-		if filter != "" && o.ID() != id && !strings.Contains(strings.ToLower(clip(o.Name())), filter) {
+		if filter != "" && (notAnID != nil || o.ID() != id) && !strings.Contains(strings.ToLower(clip(o.Name())), filter) {
 			continue
 		}
 		matching++
