@@ -156,7 +156,9 @@ var frames = func() (frames [Facings]frame) {
 // A word is one face, as [Pack] returns it.
 type word uint64
 
-func read(packed []byte, i int) word { return word(binary.LittleEndian.Uint64(packed[i*Size:])) }
+func read(packed []byte, i int) word {
+	return word(binary.LittleEndian.Uint64(packed[i*Size : i*Size+Size : i*Size+Size]))
+}
 
 func (f word) corner(axis int) int { return int(uint8(f >> (8 * axis))) }
 func (f word) facing() Facing      { return Facing(f >> 24) }

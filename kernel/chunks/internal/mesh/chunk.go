@@ -37,6 +37,7 @@ type chunk struct {
 	cubes  reader
 	origin [3]int // in cubes, within the place
 
+	hasCuts bool
 	cut     mask
 	square  [face.Sides]mask // the side is all of one solid material
 	divided [3]mask          // a cut divides both sides on the axis
@@ -49,7 +50,7 @@ type chunk struct {
 // load fills the masks, but for the sides of cut cubes.
 func (c *chunk) load(from *voxel.Chunk, origin [3]int) {
 	c.cubes, c.origin = newReader(from), origin
-	all := solidBit
+	var some, all row = 0, solidBit
 	for i, value := range from.Palette {
 		switch {
 		case value == cube.Air:
@@ -59,8 +60,9 @@ func (c *chunk) load(from *voxel.Chunk, origin [3]int) {
 		default:
 			c.kinds[i] = dividedBit
 		}
-		all &= c.kinds[i]
+		some, all = some|c.kinds[i], all&c.kinds[i]
 	}
+	c.hasCuts = some&dividedBit != 0
 
 	whole := &c.square[0]
 	if all == solidBit {

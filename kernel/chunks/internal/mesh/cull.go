@@ -20,7 +20,9 @@ func (m *mesher) addSides(f face.Facing, beyond *voxel.Chunk) {
 	// What each side is up against.
 	var wall, partial mask
 	wall.pull(&c.square[f^1], f)
-	partial.pull(divided, f)
+	if c.hasCuts {
+		partial.pull(divided, f)
+	}
 	c.pullBorder(&wall, &partial, f, &next)
 	atWindows := m.transparent != nil && m.openWindows(&wall, &partial, f, &next)
 

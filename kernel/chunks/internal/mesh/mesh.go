@@ -116,7 +116,9 @@ func (m *mesher) addChunk(chunks *Box, x, y, z int, open uint) {
 	c := &m.chunk
 	c.load(chunks[at], [3]int{x * cube.Side, y * cube.Side, z * cube.Side})
 	m.place[slot(x, y, z)] = c.cubes
-	m.addCuts()
+	if c.hasCuts {
+		m.addCuts()
+	}
 	if m.transparent != nil {
 		m.addWindows()
 	}
