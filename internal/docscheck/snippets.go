@@ -24,6 +24,7 @@ var sourceExtensions = map[string][]string{
 	"csharp": {".cs"}, "cs": {".cs"}, "python": {".py"}, "py": {".py"}, "go": {".go"}, "gdscript": {".gd"},
 	"ts": {".ts", ".mts"}, "typescript": {".ts", ".mts"}, "js": {".js", ".mjs", ".ts"}, "javascript": {".js", ".mjs", ".ts"},
 	"html": {".html"}, "xml": {".csproj", ".props"}, "yaml": {".yaml", ".yml"}, "json": {".json"}, "toml": {".toml"}, "proto": {".proto"},
+	"nginx": {".conf"},
 }
 
 var elision = regexp.MustCompile(`^(//|#) \.\.\.$`)
