@@ -12,9 +12,10 @@ use_debian_tool openssl openssl
 
 root=$PWD
 client=$root/clients/typescript
-export PATH=$client/node_modules/.bin:$PATH CI=1 FRAMETIDE_BIN=$scratch/frametide
+export PATH=$client/node_modules/.bin:$PATH CI=1 FRAMETIDE_BIN=$scratch/frametide CUTPROXY_BIN=$scratch/cutproxy
 
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
+go build -o "$CUTPROXY_BIN" ./internal/cutproxy/cutproxy
 cd "$client"
 install_node_modules "$client"
 

@@ -10,7 +10,8 @@ import { checkInt3, ORIGIN, type Vec3 } from "./chunks/space.js";
 import { CompletionSchema } from "./gen/frametide/v1/event_pb.js";
 import { WorldService } from "./gen/frametide/v1/world_pb.js";
 import { decodeResult } from "./result.js";
-import { parseEndpoint, tokenFor } from "./transport/endpoint.js";
+import { encodeRules, encodeSaved, type PlayerRules, type SavedState } from "./rules.js";
+import { freshToken, parseEndpoint, tokenFor } from "./transport/endpoint.js";
 import { detailOf, grpcError } from "./transport/grpc-status.js";
 import { openCall, openChannel } from "./transport/grpc.js";
 import { CONNECT_MS, noAnswer } from "./transport/link.js";
@@ -28,6 +29,11 @@ export interface ImportOptions extends CallOptions {
   readonly onProgress?: (progress: { done: bigint; total: bigint }) => void;
 }
 
+export interface WorldUpdate {
+  readonly players?: PlayerRules | undefined;
+  readonly saved?: SavedState | undefined;
+}
+
 type Method<I extends DescMessage, O extends DescMessage> = Pick<DescMethod, "name"> & { input: I; output: O };
 
 const { method } = WorldService;
@@ -40,12 +46,13 @@ function nameOf(world: string): string {
 /** Manages the worlds of a server, over gRPC. It connects when first used. A refusal is a `SessionError`. */
 export class Admin {
   readonly #channel: Client;
-  readonly #token: string;
+  readonly #getToken: () => Promise<string>;
 
   constructor(address: string, options: SecurityOptions = {}) {
     const endpoint = parseEndpoint(address, options);
     if (endpoint.path !== undefined) refuse("an admin's address", address, "the HOST:PORT of gRPC");
-    this.#token = tokenFor(endpoint, options);
+    tokenFor(endpoint, options); // A token that cannot be sent throws at once.
+    this.#getToken = () => freshToken(endpoint, options);
     this.#channel = openChannel(endpoint, options);
   }
 
@@ -69,6 +76,16 @@ export class Admin {
     return decodeReport((await this.#ask(method.inspectWorld, { world: nameOf(world) }, options)).report);
   }
 
+  /** Replaces a running world's rules, or the list of what it saves. What is left out stays as it is. */
+  async updateWorld(world: string, { players, saved }: WorldUpdate, options?: CallOptions): Promise<Report> {
+    const request = {
+      world: nameOf(world),
+      players: players && encodeRules(players),
+      saved: saved && encodeSaved(saved),
+    };
+    return decodeReport((await this.#ask(method.updateWorld, request, options)).report);
+  }
+
   /** Ends a world's sessions and removes it. A persistent one needs `erase`, and all that it saved goes too. */
   async deleteWorld(world: string, options?: CallOptions & { readonly erase?: boolean }): Promise<void> {
     await this.#ask(method.deleteWorld, { world: nameOf(world), erase: options?.erase }, options);
@@ -77,6 +94,12 @@ export class Admin {
   /** Ends one session, and resolves once its tasks are cancelled. */
   async disconnectOwner(world: string, ownerId: Count, options?: CallOptions): Promise<void> {
     await this.#ask(method.disconnectOwner, { world: nameOf(world), ownerId: uint64("the owner", ownerId) }, options);
+  }
+
+  /** Likewise, for the session of a signed player. To keep that player out, take it off the rules' `allowed`. */
+  async disconnectPlayer(world: string, player: string, options?: CallOptions): Promise<void> {
+    if (text("the player", player) === "") refuse("the player", player, "an id that is not empty");
+    await this.#ask(method.disconnectOwner, { world: nameOf(world), player }, options);
   }
 
   /** Places a MagicaVoxel file in a world, as one edit. If the server refuses the scene, that is a `TaskError`. */
@@ -154,14 +177,16 @@ export class Admin {
     { signal }: CallOptions = {},
   ): AsyncGenerator<MessageShape<O>, void> {
     signal?.throwIfAborted();
-    const call = openCall(this.#channel, `WorldService/${name}`, this.#token);
+    const token = await this.#getToken();
+    signal?.throwIfAborted();
+    const call = openCall(this.#channel, `WorldService/${name}`, token);
     const ending = new Promise<StatusObject>((done) => call.on("status", done));
     const cancel = call.cancel.bind(call);
     signal?.addEventListener("abort", cancel);
     let silence: Error | undefined;
     const timer = setTimeout(() => {
       if (this.#channel.getChannel().getConnectivityState(false) !== connectivityState.CONNECTING) return;
-      silence = noAnswer();
+      silence = noAnswer(CONNECT_MS);
       cancel();
     }, CONNECT_MS);
     try {

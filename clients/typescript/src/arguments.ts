@@ -47,6 +47,10 @@ export function text(what: string, value: string): string {
     : refuse(what, value, "a string with no lone surrogate");
 }
 
+export function list<T>(what: string, value: readonly T[]): readonly T[] {
+  return Array.isArray(value) ? (value as readonly T[]) : refuse(what, value, "an array");
+}
+
 /** Returns the place of a name among those allowed, counted from 1 as the contract's enums are. */
 export function choice<T extends string>(what: string, value: T, names: readonly T[]): number {
   return names.indexOf(value) + 1 || refuse(what, value, `one of ${names.join(", ")}`);

@@ -20,7 +20,12 @@ export type EndReason =
   | "WORLD_FAILED"
   | "SHUTDOWN"
   | "INTERNAL"
-  | "STORAGE";
+  | "STORAGE"
+  | "CLUSTER"
+  | "ISSUER_UNAVAILABLE"
+  | "RESUME_FAILED"
+  | "REPLACED"
+  | "WORLD_FULL";
 
 /** Formats a reason and its detail for an error's message. */
 export function inWords(reason: string, detail: string): string {

@@ -7,7 +7,7 @@ import { dialGrpc } from "./transport/grpc.js";
 import { dialWebSocket } from "./transport/websocket.js";
 
 export * from "./api.js";
-export { Admin, type CallOptions, type ImportOptions } from "./admin.js";
+export { Admin, type CallOptions, type ImportOptions, type WorldUpdate } from "./admin.js";
 
 /**
  * Joins a world: over gRPC at a HOST:PORT such as `127.0.0.1:7700`, or over a WebSocket at a URL such as

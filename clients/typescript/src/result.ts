@@ -1,17 +1,11 @@
 // A result holds its error and the error holds the result, so the two share a module.
+import { decodeHit, type Hit } from "./chunks/hit.js";
+import { decodeColor, Materials, type Color } from "./chunks/materials.js";
 import { inWords } from "./errors.js";
 import { Outcome, Reason, type Completion, type TaskEvent } from "./gen/frametide/v1/event_pb.js";
 import { TIMINGS, type Timing } from "./time.js";
 import { decodeValue, type Value } from "./value.js";
 import { decodeReport, type Report } from "./world.js";
-
-/** A material's colour in sRGB, each part from 0 to 255. */
-export interface Color {
-  readonly r: number;
-  readonly g: number;
-  readonly b: number;
-  readonly a: number;
-}
 
 /** How a task ended. */
 export interface Result {
@@ -31,6 +25,10 @@ export interface Result {
   readonly report: Report | undefined;
   /** Of a `getMaterials`, indexed by material. */
   readonly colors: readonly Color[];
+  /** Of a `getMaterials`: those that have names, the built-in ones too. */
+  readonly materials?: Materials;
+  /** Of a `raycast` that hit. */
+  readonly hit?: Hit;
   /** The frame in which it ended, or the last that had run. */
   readonly frame: bigint;
   /** Where in that frame, or undefined between frames. */
@@ -108,15 +106,11 @@ export function isTaskError<R extends TaskReason>(error: unknown, ...reasons: R[
 
 const NONE: readonly never[] = Object.freeze([]);
 
-function decodeColor(rgba: number): Color {
-  return { r: rgba >>> 24, g: (rgba >>> 16) & 255, b: (rgba >>> 8) & 255, a: rgba & 255 };
-}
-
 export function decodeResult(completion: Completion, event?: TaskEvent): Result {
   const { name, results, materialColors, outcome } = completion;
-  const result = {
+  const result: { -readonly [K in keyof Result]: Result[K] } = {
     name,
-    error: undefined as TaskError | undefined,
+    error: undefined,
     value: decodeValue(completion.value),
     index: completion.index,
     results: results.length > 0 ? results.map((each) => decodeResult(each, event)) : NONE,
@@ -126,6 +120,8 @@ export function decodeResult(completion: Completion, event?: TaskEvent): Result 
     frame: event?.frame ?? 0n,
     timing: event && TIMINGS[event.timing - 1],
   };
+  if (materialColors.length > 0) result.materials = new Materials(completion.materials);
+  if (completion.hit) result.hit = decodeHit(completion.hit);
   if (outcome !== Outcome.SUCCEEDED) {
     const reason = (Reason[completion.reason] as TaskReason | undefined) ?? "UNKNOWN";
     const facts = { taskName: name, cancelled: outcome === Outcome.CANCELLED, damaged: completion.damaged, result };

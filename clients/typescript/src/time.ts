@@ -72,6 +72,10 @@ export function decodeDuration(duration: WireDuration | undefined): Elapsed {
   return { ms: Number(seconds) * 1e3 + nanos / 1e6, nanos: seconds * SECOND + BigInt(nanos) };
 }
 
+export function elapsedOf(ms: number): Elapsed {
+  return { ms, nanos: nanosOf(ms) ?? 0n };
+}
+
 export function decodeTime(now: Now | undefined): Time {
   return {
     frame: now?.frame ?? 0n,

@@ -1,6 +1,8 @@
 import { create } from "@bufbuild/protobuf";
-import { choice, uint32, uint64, type Count } from "./arguments.js";
+import { choice, text, uint32, uint64, type Count } from "./arguments.js";
+import { encodeMaterials, Materials, type Material } from "./chunks/materials.js";
 import * as wire from "./gen/frametide/v1/world_pb.js";
+import { decodeRules, encodeRules, encodeSaved, type PlayerRules, type SavedState } from "./rules.js";
 import { decodeDuration, decodeTime, encodeDuration, TIMINGS } from "./time.js";
 import type { Duration, Elapsed, Time, Timing } from "./time.js";
 import { decodeVariables, type Value } from "./value.js";
@@ -36,15 +38,32 @@ export interface WorldConfig {
   readonly linger?: Duration;
   /** Manual worlds only. */
   readonly lockstep?: LockstepConfig | undefined;
+  /** Admits signed players, and no others, and says what they may do. */
+  readonly players?: PlayerRules | undefined;
+  /** Persistent worlds only. */
+  readonly saved?: SavedState | undefined;
+  /** Added to the terrain's materials, or in place of those with the same ids. */
+  readonly materials?: readonly Material[] | Materials | undefined;
+  /** One of the server's generators, in place of {@link terrain}. */
+  readonly generator?: string | undefined;
 }
 
 /** A {@link WorldConfig} with every default filled in. */
-export interface FullWorldConfig extends Required<Omit<WorldConfig, "lockstep">> {
+export interface FullWorldConfig extends Required<
+  Omit<WorldConfig, "lockstep" | "players" | "saved" | "materials" | "generator">
+> {
   readonly maxDelta: Elapsed;
   readonly seed: bigint;
   readonly linger: Elapsed;
   /** Only a lockstep world has it. */
   readonly lockstep?: { readonly seed: bigint; readonly patience: Elapsed };
+  /** Only a world with rules has them. A player is not shown `allowed`. */
+  readonly players?: Required<PlayerRules>;
+  readonly saved?: Required<SavedState>;
+  /** Only a world that declares materials has them. */
+  readonly materials?: Materials;
+  /** Only a world with a generator has it, and then {@link terrain} means nothing. */
+  readonly generator?: string;
 }
 
 /** The state of a world, and what is running in it. The client sets every field, the optional ones too. */
@@ -58,7 +77,7 @@ export interface Report {
   readonly pooledTasks: bigint;
   readonly residentChunks: bigint;
   readonly pinnedChunks: bigint;
-  /** The caller; for an admin, everyone. */
+  /** The caller; for an admin, everyone, and the world itself as owner 0 while it has spawned tasks. */
   readonly owners: readonly OwnerReport[];
   readonly variables: ReadonlyMap<string, Value>;
   /** Some tasks or variables were left out to fit the size limit. */
@@ -74,6 +93,8 @@ export interface Report {
   readonly cacheBytes?: bigint;
   /** In a lockstep world: up to 32 participants, here or gone, that started a task when nothing had woken them. */
   readonly outOfTurn?: readonly string[];
+  /** The size of a persistent world's records in its store, in an admin's calls. */
+  readonly storedBytes?: bigint;
 }
 
 /** One session in a {@link Report}. */
@@ -91,6 +112,10 @@ export interface OwnerReport {
   readonly waitingFor?: string;
   /** In a lockstep world: how many of its requests came when nothing had woken it. */
   readonly outOfTurn?: bigint;
+  /** The id in its signed token, or "". */
+  readonly player?: string;
+  /** It has lost its connection, and is within its grace. */
+  readonly away?: boolean;
 }
 
 export interface TaskReport {
@@ -103,6 +128,10 @@ export interface TaskReport {
   readonly startedFrame: bigint;
   readonly waitingFor: string;
   readonly children: readonly TaskReport[];
+  /** Of a root: its key, or that of its spawn. */
+  readonly key?: string;
+  /** It was spawned to go on after a restart. */
+  readonly saved?: boolean;
 }
 
 function encodeLockstep({ seed = 0, patience }: LockstepConfig): wire.Lockstep {
@@ -124,11 +153,15 @@ export function encodeConfig(config: WorldConfig): wire.WorldConfig {
     persistent,
     linger: linger === undefined ? undefined : encodeDuration("linger", linger),
     lockstep: config.lockstep && encodeLockstep(config.lockstep),
+    players: config.players && encodeRules(config.players),
+    saved: config.saved && encodeSaved(config.saved),
+    materials: encodeMaterials(config.materials ?? []),
+    generator: text("the generator", config.generator ?? ""),
   });
 }
 
 export function decodeConfig(config = create(wire.WorldConfigSchema)): FullWorldConfig {
-  const { manual, frameRate, fixedRate, seed, persistent, lockstep } = config;
+  const { manual, frameRate, fixedRate, seed, persistent, lockstep, players, saved, materials, generator } = config;
   return {
     manual,
     frameRate,
@@ -139,20 +172,25 @@ export function decodeConfig(config = create(wire.WorldConfigSchema)): FullWorld
     persistent,
     linger: decodeDuration(config.linger),
     ...(lockstep && { lockstep: { seed: lockstep.seed, patience: decodeDuration(lockstep.patience) } }),
+    ...(players && { players: decodeRules(players) }),
+    ...(saved && { saved: { variables: saved.variables } }),
+    ...(materials.length > 0 && { materials: new Materials(materials) }),
+    ...(generator !== "" && { generator }),
   };
 }
 
 function decodeTask(task: wire.TaskReport): TaskReport {
-  const { id, name, scope, kind, startedFrame, waitingFor } = task;
+  const { id, name, scope, kind, startedFrame, waitingFor, key, saved } = task;
   const timing = TIMINGS[task.timing - 1];
-  return { id, name, scope, kind, timing, startedFrame, waitingFor, children: task.children.map(decodeTask) };
+  const children = task.children.map(decodeTask);
+  return { id, name, scope, kind, timing, startedFrame, waitingFor, children, key, saved };
 }
 
 function decodeOwner(owner: wire.OwnerReport): OwnerReport {
-  const { ownerId, clientName, liveTasks, heldBytes, waitingFor, outOfTurn } = owner;
+  const { ownerId, clientName, liveTasks, heldBytes, waitingFor, outOfTurn, player, away } = owner;
   const workerTime = decodeDuration(owner.workerTime);
   const tasks = owner.tasks.map(decodeTask);
-  return { ownerId, clientName, liveTasks, tasks, heldBytes, workerTime, waitingFor, outOfTurn };
+  return { ownerId, clientName, liveTasks, tasks, heldBytes, workerTime, waitingFor, outOfTurn, player, away };
 }
 
 export function decodeReport(report = create(wire.ReportSchema)): Report {
@@ -175,5 +213,6 @@ export function decodeReport(report = create(wire.ReportSchema)): Report {
     workerTime: decodeDuration(report.workerTime),
     cacheBytes: report.cacheBytes,
     outOfTurn: report.outOfTurn,
+    storedBytes: report.storedBytes,
   };
 }

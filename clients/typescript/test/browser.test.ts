@@ -10,6 +10,7 @@ import { build } from "esbuild";
 import * as node from "frametide";
 import { caseFiles } from "./cases.js";
 import { launchChromium, skip } from "./chromium.js";
+import { startProxy } from "./proxy.js";
 import { open, scratchFolder, serve } from "./support.js";
 
 test("in Chromium", { skip }, async (t) => {
@@ -103,6 +104,46 @@ test("in Chromium", { skip }, async (t) => {
     await stepper.run(node.stepUntilDone("page"));
     assert.deepEqual(await playing, [6n, 1, 12n, 2]);
     assert.deepEqual((await stepper.run(node.inspect())).report.outOfTurn, []);
+  });
+
+  await t.test("a page that is dropped while it shows a dialog resumes, and has missed nothing", async (t) => {
+    const proxy = await startProxy(t, address);
+    const writer = await open(t, server.address, { token, create: {} });
+    const dialog = page.waitForEvent("dialog");
+    const reading = page.evaluate(
+      async ([address, token, world]) => {
+        const states: string[] = [];
+        const options: node.SessionOptions = {
+          token,
+          world,
+          grace: 60_000,
+          onStateChange(state) {
+            states.push(state);
+          },
+        };
+        const session = await window.ft.connect(address, options);
+        const seen: number[] = [];
+        const news = await session.listen<number>("news");
+        const watching = session.start(window.ft.watch("n"));
+        await session.sync();
+        alert("paused");
+        for await (const { value } of news) if (seen.push(value) === 500) break;
+        for await (const { variables } of watching.changes()) if (variables.get("n") === 500) break;
+        await session.close();
+        return { seen, states };
+      },
+      [proxy.address, token, writer.info.world],
+    );
+    const shown = await dialog;
+    const numbers = Array.from({ length: 500 }, (_, i) => i);
+    const write = (some: number[]) =>
+      writer.run(node.sequence(...some.flatMap((i) => [node.emit("news", i), node.add("n", 1)]), node.nextFrame()));
+    await write(numbers.slice(0, 250));
+    // It stands in for the server, which drops such a page after 14.5 seconds.
+    await proxy.tell("cut");
+    await write(numbers.slice(250));
+    await shown.dismiss();
+    assert.deepEqual(await reading, { seen: numbers, states: ["reconnecting", "connected", "closed"] });
   });
 
   await t.test("refusals say what is wrong", async () => {

@@ -43,7 +43,7 @@ for (const transport of transports) {
       for (const value of [undefined, false, 0, "", new Uint8Array([7]), [], { at: { x: 1 } }]) {
         assert.deepEqual((await player.run(ft.call("echo", value))).value, value);
       }
-      assert.deepEqual(senders[0], { ownerId: player.info.ownerId, admin: true });
+      assert.deepEqual(senders[0], { ownerId: player.info.ownerId, player: "", admin: true });
     });
 
     test("handlers start in order and overlap", async (t) => {

@@ -19,3 +19,14 @@ test("a purchase asks the shop", () =>
     const { value } = await world.run(call("buy", "sword"));
     assert.deepEqual(value, { item: "sword", price: 30 });
   }));
+
+test("a player who comes out of a tunnel has missed nothing", () =>
+  withWorld(
+    async (world) => {
+      const ann = await world.joinPlayer("ann");
+      const smelting = ann.start(delay(1000));
+      await world.cut(ann, () => world.step(90));
+      assert.equal((await smelting.result).frame, 60n);
+    },
+    { config: { players: { read: ["*"] } } },
+  ));

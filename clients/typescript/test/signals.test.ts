@@ -28,7 +28,7 @@ for (const transport of transports) {
       bob.forget(ft.step());
       const heard: ft.Signal[] = [];
       for await (const signal of chat) if (heard.push(signal) === sent.length) break;
-      const sender = { ownerId: bob.info.ownerId, admin: true };
+      const sender = { ownerId: bob.info.ownerId, player: "", admin: true };
       const want = sent.map((signal) => ({ ...signal, sender, frame: 1n }));
       assert.deepEqual(heard, want);
       assert.equal(await liveTasks(ann), 0n);

@@ -1,7 +1,8 @@
 import { integer } from "../arguments.js";
 import type { Chunk as WireChunk } from "../gen/frametide/v1/chunk_pb.js";
 import type { Cube } from "./cube.js";
-import { expandMesh, FACE_BYTES, type Geometry } from "./mesh.js";
+import type { Materials } from "./materials.js";
+import { expandMesh, FACE_BYTES, facesOf, type Geometry } from "./mesh.js";
 import { CHUNK_SIDE, ORIGIN, type Vec3 } from "./space.js";
 
 /** The part of the world that a {@link Chunk} covers. */
@@ -88,6 +89,15 @@ export class Chunk implements Place {
   /** Returns its mesh as new vertex buffers, which the caller may keep. */
   expand(): Geometry {
     return expandMesh(this.#mesh);
+  }
+
+  /** Like {@link expand}, in the two parts that engines draw apart. It takes `session.info.config.materials`. */
+  expandApart(materials: Materials | undefined): { opaque: Geometry; transparent: Geometry } {
+    if (!materials) return { opaque: this.expand(), transparent: expandMesh(NO_BYTES) };
+    return {
+      opaque: expandMesh(facesOf(this.#mesh, (id) => !materials.transparent(id))),
+      transparent: expandMesh(facesOf(this.#mesh, (id) => materials.transparent(id))),
+    };
   }
 
   get #bits(): number {

@@ -7,7 +7,7 @@ export type Cube = number;
 export const AIR: Cube = 0;
 
 const CUTS = ["x<y", "x+y<1", "y<z", "y+z<1", "z<x", "z+x<1"] as const;
-const MOST_MATERIAL = 0xfff;
+export const MOST_MATERIAL = 0xfff;
 
 /** The plane between a cube's prisms, named by where in the unit cube the first prism lies. */
 export type Cut = (typeof CUTS)[number];

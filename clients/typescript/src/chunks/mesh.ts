@@ -65,6 +65,21 @@ function countRectangles(mesh: Uint8Array): number {
   return rectangles;
 }
 
+function materialAt(mesh: Uint8Array, at: number): number {
+  return mesh[at + 6]! | ((mesh[at + 7]! & 15) << 8);
+}
+
+/** Returns the faces whose materials pass a test, in their order. */
+export function facesOf(mesh: Uint8Array, test: (material: number) => boolean): Uint8Array {
+  const faces = new Uint8Array(mesh.length);
+  let length = 0;
+  for (let at = 0; at < mesh.length; at += FACE_BYTES) {
+    if (!test(materialAt(mesh, at))) continue;
+    for (let byte = at; byte < at + FACE_BYTES; byte++) faces[length++] = mesh[byte]!;
+  }
+  return faces.subarray(0, length);
+}
+
 export function expandMesh(mesh: Uint8Array): Geometry {
   const rectangles = countRectangles(mesh);
   const faces = mesh.length / FACE_BYTES;
@@ -77,7 +92,7 @@ export function expandMesh(mesh: Uint8Array): Geometry {
   for (let at = 0, vertex = 0, index = 0; at < mesh.length; at += FACE_BYTES) {
     const facing = 9 * mesh[at + 3]!;
     const shape = mesh[at + 7]! >> 4;
-    const material = mesh[at + 6]! | ((mesh[at + 7]! & 15) << 8);
+    const material = materialAt(mesh, at);
     indices[index++] = vertex;
     indices[index++] = vertex + 1;
     indices[index++] = vertex + 2;

@@ -47,6 +47,10 @@ export class Encoder {
     this.errorBytes = Math.min(Number(limits["max-value-bytes"] ?? 1 << 16), Math.floor(this.#requestBytes / 2));
   }
 
+  get lastId(): number {
+    return this.#lastId;
+  }
+
   nextId(): number {
     return ++this.#lastId;
   }
@@ -74,15 +78,17 @@ export class Encoder {
     return bytes;
   }
 
-  /** Replaces the marks under a spec with ids. */
-  #number(spec: TaskSpec, parts: Part[]): TaskSpec {
+  /** Replaces the marks under a spec with ids. Inside a spawn it removes them, since the world's tasks have none. */
+  #number(spec: TaskSpec, parts: Part[], isSpawned = false): TaskSpec {
+    isSpawned ||= spec.kind.case === "spawn";
     childrenOf(spec).forEach((child, index) => {
+      if (isSpawned) child.id = 0n;
       if (child.id !== 0n) {
         const part = partOf(BigInt(this.nextId()), child, child.id === MARK_EACH ? index : undefined);
         child.id = part.id;
         parts.push(part);
       }
-      this.#number(child, parts);
+      this.#number(child, parts, isSpawned);
     });
     return spec;
   }

@@ -41,6 +41,14 @@ export class Handle<R = unknown> {
     return this.run.ended;
   }
 
+  /**
+   * How far a `delay`, `delayFrames`, `atTime` or `atFrame` has got, from 0 to 1, by `session.estimatedNow`. It never
+   * goes back, and is 1 only once the task has ended, however it ended. For any other task it is 0 until then.
+   */
+  get estimatedProgress(): number {
+    return this.run.ended ? 1 : (this.run.countdown?.progress ?? 0);
+  }
+
   /** The view of the `openView` in the task's tree. */
   get view(): View {
     if (!this.run.view) throw new TypeError("frametide: the task has no view; build one with openView");

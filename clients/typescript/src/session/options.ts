@@ -1,4 +1,7 @@
+import type { SessionState } from "../connection/connection.js";
+import type { SessionError } from "../errors.js";
 import type { TaskError } from "../result.js";
+import type { Duration } from "../time.js";
 import type { SecurityOptions, WebSocketFactory } from "../transport/options.js";
 import type { WorldConfig } from "../world.js";
 
@@ -13,6 +16,10 @@ export interface SessionOptions extends SecurityOptions {
   readonly takesTurns?: boolean;
   /** Names the session in reports and in the server's log. */
   readonly clientName?: string;
+  /** How long the session outlasts a lost connection, while the client resumes it. The server may grant less. */
+  readonly grace?: Duration | undefined;
+  /** Gets each change of `session.state`, with the cause of a loss or of the end. */
+  readonly onStateChange?: ((state: SessionState, cause?: SessionError) => void) | undefined;
   /** Bounds only the connecting; the session lasts until it is closed. */
   readonly signal?: AbortSignal | undefined;
   /** How many bytes of chunks and assets the server may send ahead of the loops that read them; 1 MiB. */

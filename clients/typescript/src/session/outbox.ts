@@ -1,10 +1,12 @@
-// Tags of SessionRequest.tasks, SessionRequest.ack, TaskSpec.id and TaskSpec.forget.
+import { create, toBinary, type MessageInitShape } from "@bufbuild/protobuf";
+import { SessionRequestSchema } from "../gen/frametide/v1/kernel_pb.js";
+
+// Tags of SessionRequest.tasks, TaskSpec.id and TaskSpec.forget.
 const TASK_TAG = (2 << 3) | 2;
-const ACK_TAG = 3 << 3;
 const ID_TAG = 1 << 3;
 const FORGET_TAG = 9 << 3;
 
-/** Covers what a request adds to a lone task: its tag, length and id, and an ack or the end of a turn. */
+/** Covers what a request adds to a lone task: its tag, length and id, a receipt, and an ack or the end of a turn. */
 export const ENVELOPE_BYTES = 32;
 
 /**
@@ -13,11 +15,11 @@ export const ENVELOPE_BYTES = 32;
  */
 export class Outbox {
   readonly #batchBytes: number;
-  readonly #send: (request: Uint8Array) => void;
+  readonly #send: (request: Uint8Array, ack: bigint) => void;
   #buffer = new Uint8Array(1024);
   #length = 0;
 
-  constructor(batchBytes: number, send: (request: Uint8Array) => void) {
+  constructor(batchBytes: number, send: (request: Uint8Array, ack: bigint) => void) {
     this.#batchBytes = batchBytes;
     this.#send = send;
   }
@@ -45,21 +47,18 @@ export class Outbox {
 
   /** Sends what has been added, with an ack unless that is 0n. */
   flush(ack = 0n): void {
-    if (ack !== 0n) {
-      this.#buffer[this.#length++] = ACK_TAG;
-      for (; ack >= 128n; ack >>= 7n) this.#buffer[this.#length++] = Number(ack & 127n) | 128;
-      this.#buffer[this.#length++] = Number(ack);
-    }
     const request = this.#buffer.slice(0, this.#length);
     this.#length = 0;
-    if (request.length > 0) this.#send(request);
+    if (request.length > 0 || ack !== 0n) this.#send(request, ack);
   }
 
-  /** Sends what has been added, with other encoded fields of the request. */
-  flushWith(fields: Uint8Array): void {
-    if (this.#length > this.#batchBytes) this.flush(); // One large task may have all the messages that a request can.
-    this.#buffer.set(fields, this.#length);
-    this.#length += fields.length;
+  /** Sends what has been added, with other fields of the request. */
+  flushWith(fields: MessageInitShape<typeof SessionRequestSchema>): void {
+    // A turn is a message, and one large task may have all the messages that a request can.
+    if (fields.turn && this.#length > this.#batchBytes) this.flush();
+    const encoded = toBinary(SessionRequestSchema, create(SessionRequestSchema, fields));
+    this.#buffer.set(encoded, this.#length);
+    this.#length += encoded.length;
     this.flush();
   }
 

@@ -1,6 +1,9 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { refuse } from "../arguments.js";
 import { FOLLOW, View } from "../chunks/view.js";
+import { Countdowns } from "../clock/countdowns.js";
+import { WorldClock } from "../clock/world-clock.js";
+import { Connection, type Receiver, type Route } from "../connection/connection.js";
 import { SessionError } from "../errors.js";
 import type { TaskEvent } from "../gen/frametide/v1/event_pb.js";
 import type { SessionResponse, Welcome } from "../gen/frametide/v1/kernel_pb.js";
@@ -11,10 +14,11 @@ import { Participant } from "../lockstep/participant.js";
 import type { Turns } from "../lockstep/turns.js";
 import { decodeResult, TaskError } from "../result.js";
 import { checkTask, FOREIGN_HANDLE, taskOf, type Kind, type Task } from "../tasks/task.js";
-import type { Link } from "../transport/link.js";
 import { Aborts } from "./aborts.js";
+import { Departure } from "./departure.js";
 import { Encoder, partOf, type Part } from "./encoder.js";
 import { decodeInfo, type SessionInfo } from "./info.js";
+import { Lifetime } from "./lifetime.js";
 import type { SessionOptions } from "./options.js";
 import { Outbox } from "./outbox.js";
 import { Replies } from "./replies.js";
@@ -29,16 +33,21 @@ const MOST_UNSENT_BYTES = 64 << 20;
 const PARTICIPANT_STEPS =
   "a participant of a lockstep world cannot step; step with the test kit, or from a session with takesTurns: false";
 
+const UNCONFIRMED = "the session closed before the server confirmed its last forgotten tasks, which may not have run";
+
 function logUnobserved(error: TaskError): void {
   console.error("frametide: a forgotten task failed:", error);
 }
 
 /** Sends a session's tasks, and routes each event to its run. It never waits for the application. */
-export class Owner implements RunOwner {
+export class Owner implements RunOwner, Receiver {
   readonly info: SessionInfo;
   readonly backlogBytes: number;
   readonly window = new Window();
-  readonly closed: Promise<SessionError>;
+  readonly player: string;
+  readonly lifetime: Lifetime;
+  readonly connection: Connection;
+  readonly clock: WorldClock;
   readonly replies: Replies;
   /** Set if it is a participant of a lockstep world. */
   readonly turns: Turns | undefined;
@@ -47,9 +56,8 @@ export class Owner implements RunOwner {
   /** How many of its serves are running. */
   serves = 0;
   now: Now | undefined;
-  error: SessionError | undefined;
 
-  readonly #link: Link;
+  readonly #countdowns: Countdowns;
   readonly #encoder: Encoder;
   readonly #outbox: Outbox;
   readonly #participant: Participant | undefined;
@@ -59,20 +67,24 @@ export class Owner implements RunOwner {
     run.fail(reason);
     this.cancel(run);
   });
-  #announceEnd: ((error: SessionError) => void) | undefined;
   #flushIsQueued = false;
-  /** Resolves when a participant that has left has closed its link. */
+  /** The id of the last root before the latest forgotten task. The end of any later root confirms that task. */
+  #forgottenAfter: number | undefined;
+  #departure: Departure | undefined;
+  /** Resolves when a session that is closing has disconnected. */
   #left: Promise<void> | undefined;
 
-  constructor(link: Link, welcome: Welcome, options: SessionOptions, monitor: MonitorFactory) {
+  constructor(route: Route, welcome: Welcome, options: SessionOptions, monitor: MonitorFactory) {
     this.info = decodeInfo(welcome);
+    this.player = welcome.player;
     this.backlogBytes = options.backlogBytes ?? 64 << 20;
-    this.closed = new Promise((resolve) => (this.#announceEnd = resolve));
-    this.#link = link;
+    this.lifetime = new Lifetime(options.onStateChange);
+    const connection = new Connection(route, welcome, this);
+    this.connection = connection;
+    this.clock = new WorldClock(this.info.config, connection.ping.bind(connection));
+    this.#countdowns = new Countdowns(this.clock);
     this.#encoder = new Encoder(welcome.limits);
-    this.#outbox = new Outbox(this.#encoder.batchBytes, (request) => {
-      link.send(request);
-    });
+    this.#outbox = new Outbox(this.#encoder.batchBytes, connection.send.bind(connection));
     const { lockstep } = this.info.config;
     if (lockstep && options.takesTurns !== false) {
       this.#participant = new Participant(this.#outbox, monitor, lockstep.patience.ms, () => this.window.received);
@@ -85,6 +97,10 @@ export class Owner implements RunOwner {
       report: this.#report.bind(this),
     };
     this.replies = new Replies(outlet, this.#encoder.errorBytes);
+  }
+
+  get error(): SessionError | undefined {
+    return this.lifetime.error;
   }
 
   /** The running tasks whose results have been asked for. */
@@ -111,14 +127,22 @@ export class Owner implements RunOwner {
     this.#routes.set(run.id, { run, part: run.root });
     for (const part of run.parts) this.#routes.set(part.id, { run, part });
     if (run.root.kind === "serve") this.serves++;
+    if (kept) run.countdown = this.#countdowns.add(task.spec, run);
+    this.#countdowns.noteScale(task.spec, run);
     if (signal) this.#aborts.bind(signal, run);
     return run;
   }
 
   forget(task: Task): void {
     this.#check(task);
-    const failure = this.error ? undefined : this.#submit(0, task, []);
-    if (failure) this.#report(failure);
+    if (this.error) return;
+    const failure = this.#submit(0, task, []);
+    if (failure) {
+      this.#report(failure);
+      return;
+    }
+    this.#forgottenAfter = this.#encoder.lastId;
+    this.#countdowns.noteScale(task.spec);
   }
 
   /** Asks the kernel, once, to cancel a task. It ends when the kernel says so, as it may have finished first. */
@@ -136,9 +160,11 @@ export class Owner implements RunOwner {
     if (this.window.ackIsDue) this.#queueFlush();
   }
 
-  receive({ now, sequence, events }: SessionResponse): void {
+  receive(response: SessionResponse): void {
+    const { now, sequence, events } = response;
     this.now = now ?? this.now;
-    if (sequence !== 0n) this.window.received = sequence; // A WebSocket's heartbeat has none.
+    this.clock.observe(response);
+    this.window.received = sequence;
     for (const event of events) {
       if (this.turns) this.turns.add(this.#dispatch.bind(this, event, sequence));
       else this.#dispatch(event, sequence);
@@ -146,35 +172,61 @@ export class Owner implements RunOwner {
     this.offerAck();
   }
 
-  /** Fails all that is pending, unless the session has ended already. */
-  end(error: SessionError): void {
-    this.#participant?.end();
-    if (this.error) return;
-    this.#link.close();
-    this.#failAll(error);
+  pong(response: SessionResponse, sentAt: number): void {
+    this.clock.pong(response, sentAt);
   }
 
-  /** Resolves once the link is closed, which for a participant is after the server has its last requests. */
-  async close(): Promise<void> {
-    const error = new SessionError("CLOSED", "", { code: 1 });
-    if (this.#participant && !this.error) {
-      this.#left = this.#participant.leave().then(() => {
-        this.#link.close();
+  lost(cause: SessionError): void {
+    this.clock.lost();
+    this.lifetime.change("reconnecting", cause);
+  }
+
+  resumed(): void {
+    this.clock.resumed();
+    this.lifetime.change("connected");
+  }
+
+  /** Takes the end of the stream, and fails all that is pending. */
+  end(error: SessionError): void {
+    this.#participant?.end();
+    this.#departure?.end(error);
+    this.connection.close(this.error ?? error);
+    if (!this.error) this.#failAll(error);
+  }
+
+  /** Fails all that is pending. It resolves once the server has the last requests, or the wait for that is over. */
+  async close(error = new SessionError("CLOSED", "", { code: 1 })): Promise<void> {
+    if (!this.error) {
+      this.#sendLeave();
+      this.#departure = new Departure();
+      this.#left = this.#departure.ended.then((isConfirmed) => {
+        this.connection.close(error);
+        if (!isConfirmed && this.#forgottenAfter !== undefined) this.#report(new TaskError("UNAVAILABLE", UNCONFIRMED));
       });
       this.#failAll(error);
-    } else if (!this.error) {
-      this.end(error);
     }
     await this.#left;
   }
 
+  #sendLeave(): void {
+    if (this.#participant) {
+      this.#participant.leave();
+    } else if (this.connection.isOldServer) {
+      // It ends a half-closed stream once no task is left.
+      this.sendCancel({ target: { case: "all", value: {} } });
+      this.#outbox.flushWith({ halfClose: true });
+    } else {
+      this.#outbox.flushWith({ leave: true });
+    }
+  }
+
   #failAll(error: SessionError): void {
-    this.error = error;
+    this.clock.stop();
+    this.lifetime.end(error);
     for (const { run } of this.#routes.values()) {
       run.fail(error);
       this.#finish(run);
     }
-    this.#announceEnd?.(error);
   }
 
   #check(task: Task): void {
@@ -186,7 +238,7 @@ export class Owner implements RunOwner {
     if (this.turns && task.spec.kind.case === "step") {
       return new TaskError("WRONG_STATE", PARTICIPANT_STEPS, { taskName: task.spec.name });
     }
-    if (this.#link.unsentBytes > MOST_UNSENT_BYTES) {
+    if (this.connection.pendingBytes > MOST_UNSENT_BYTES) {
       const detail = "64 MiB of tasks are waiting for the server to read them; await session.sync() between batches";
       return new TaskError("LIMIT", detail, { taskName: task.spec.name });
     }
@@ -229,6 +281,7 @@ export class Owner implements RunOwner {
       const { error } = decodeResult(kind.value, event);
       if (error) this.#takeForgottenFailure(error);
     } else if (kind.case === "completion" && route && route.part === route.run.root) {
+      if (this.#forgottenAfter !== undefined && route.run.id > this.#forgottenAfter) this.#forgottenAfter = undefined;
       this.#finish(route.run, { value: kind.value, event });
     } else {
       route?.run.deliver(route.part, event, sequence);
@@ -237,6 +290,7 @@ export class Owner implements RunOwner {
 
   #takeForgottenFailure(error: TaskError): void {
     if (error.taskName === FOLLOW && error.reason === "NOT_FOUND") return;
+    if (this.error && error.cancelled) return; // The session is closing.
     const wasReply = this.replies.takeFailure(error);
     if (!wasReply) this.#report(error);
   }
@@ -245,6 +299,7 @@ export class Owner implements RunOwner {
     this.#routes.delete(run.id);
     for (const part of run.parts) this.#routes.delete(part.id);
     if (run.root.kind === "serve") this.serves--;
+    run.release?.();
     if (run.signal) this.#aborts.unbind(run.signal, run);
     run.end(completion);
   }

@@ -1,5 +1,6 @@
 import { Chunk } from "../chunks/chunk.js";
 import type { View, ViewRoot } from "../chunks/view.js";
+import type { Countdown } from "../clock/countdown.js";
 import type { Completion, Signal, TaskEvent } from "../gen/frametide/v1/event_pb.js";
 import { kernelWait, type Flows } from "../lockstep/kernel-wait.js";
 import { decodeResult, TaskError, type Result } from "../result.js";
@@ -43,6 +44,10 @@ export class Run implements ViewRoot {
   view: View | undefined;
   /** Set if it is a serve. */
   responder: Responder | undefined;
+  /** Set if it has a handle, and waits for a time or a frame. */
+  countdown: Countdown | undefined;
+  /** Undoes, when it ends, what it has told the session's countdowns. */
+  release: (() => void) | undefined;
   ended = false;
   cancelling = false;
   /** Set if it failed on the client's side: its signal aborted, its session ended, or its signals went unread. */

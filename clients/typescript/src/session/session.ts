@@ -1,4 +1,5 @@
 import { concat } from "../bytes.js";
+import type { SessionState } from "../connection/connection.js";
 import type { SessionError } from "../errors.js";
 import { kernelWait } from "../lockstep/kernel-wait.js";
 import type { ResultOf } from "../result.js";
@@ -6,7 +7,7 @@ import { done } from "../tasks/actions.js";
 import { loadAsset } from "../tasks/content.js";
 import type { Task } from "../tasks/task.js";
 import { watch } from "../tasks/variables.js";
-import { decodeTime, type Time } from "../time.js";
+import { decodeTime, elapsedOf, type Elapsed, type Time } from "../time.js";
 import { AssetReader, type AssetOptions } from "./asset-reader.js";
 import type { Changes } from "./deliveries.js";
 import { Handle } from "./handle.js";
@@ -22,8 +23,8 @@ import type { SignalStream } from "./signal-stream.js";
 export type Rejoin = (signal: AbortSignal | undefined) => Promise<Owner>;
 
 /**
- * Owns tasks in one world. When it ends, for any reason, the kernel cancels them all. It never reconnects, since its
- * tasks would be gone.
+ * Owns tasks in one world. When it ends, for any reason, the kernel cancels them all. With a grace it outlasts a lost
+ * connection, and resumes by itself.
  */
 export class Session {
   readonly #owner: Owner;
@@ -35,8 +36,8 @@ export class Session {
   constructor(owner: Owner, rejoin: Rejoin) {
     this.#owner = owner;
     this.#rejoin = rejoin;
-    void owner.closed.then((error) => {
-      for (const reader of this.#readers) reader.end(error);
+    void owner.lifetime.closed.then((error) => {
+      for (const reader of this.#readers) void reader.close(error);
     });
   }
 
@@ -49,9 +50,37 @@ export class Session {
     return this.#owner.info;
   }
 
-  /** The world's time as of the server's latest response. Await {@link sync} first for a fresh reading. */
+  /** The id in its signed token, or "" if it has none. */
+  get player(): string {
+    return this.#owner.player;
+  }
+
+  /** The grace that the server granted, which is 0 if the session cannot resume. */
+  get grace(): Elapsed {
+    return elapsedOf(this.#owner.connection.graceMs);
+  }
+
+  /** While it is `reconnecting`, all that is pending goes on waiting, and so do the tasks that it starts. */
+  get state(): SessionState {
+    return this.#owner.lifetime.state;
+  }
+
+  /** The world's time as of the latest events. It stands still while the session is idle, unlike {@link estimatedNow}. */
   get now(): Time {
     return decodeTime(this.#owner.now);
+  }
+
+  /**
+   * The world's time at this moment, for drawing. It moves smoothly, follows the time scale and never goes back. It is
+   * at its best a second after it is first read, which starts the pings. In a manual world it is {@link now}.
+   */
+  get estimatedNow(): Time {
+    return this.#owner.clock.time;
+  }
+
+  /** The median of the latest pings' round trips, or undefined before the first pong. Reading it starts the pings. */
+  get roundTrip(): Elapsed | undefined {
+    return this.#owner.clock.roundTrip;
   }
 
   /** Why the session ended, or undefined while it lasts. */
@@ -61,7 +90,7 @@ export class Session {
 
   /** Resolves with {@link error} when the session ends. It never rejects. */
   get closed(): Promise<SessionError> {
-    return kernelWait(this.#owner.turns, this.#owner.closed);
+    return kernelWait(this.#owner.turns, this.#owner.lifetime.closed);
   }
 
   /** Starts a task and returns its result. What the task delivers on the way is discarded. */
@@ -82,6 +111,17 @@ export class Session {
   /** Resolves once the kernel has all that was started and cancelled so far, and has sent all that it had by then. */
   async sync({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     await this.run(done(), { signal });
+  }
+
+  /** Resolves with the time of one round trip. No pause, step or turn holds it up, and in lockstep it is {@link busy}. */
+  ping(): Promise<Elapsed> {
+    return this.busy(async () => {
+      if (this.error) throw this.error;
+      const began = performance.now();
+      await this.#owner.connection.pingAndWait();
+      this.#owner.clock.start();
+      return elapsedOf(performance.now() - began);
+    });
   }
 
   /**
@@ -143,11 +183,11 @@ export class Session {
   async openAsset(path: string, options: AssetOptions = {}): Promise<AssetReader> {
     const task = loadAsset(path, options.offset);
     // Acks are for a whole session, so a reader that is left unread would hold up every load: it gets its own. A manual
-    // world has no window, and there the load must keep its order with the steps.
-    if (this.info.config.manual || this.error) return AssetReader.open(this.start(task, options));
+    // world has no window, and there the load must keep its order with the steps. A signed player has only one session.
+    if (this.info.config.manual || this.player || this.error) return AssetReader.open(this.start(task, options));
     const reader = await this.#rejoin(options.signal);
     this.#readers.add(reader);
-    if (this.#owner.error) reader.end(this.#owner.error);
+    if (this.#owner.error) void reader.close(this.#owner.error);
     const handle = new Handle(reader.start(task, options, true));
     reader.window.addReader(handle.run.deliveries.assets);
     const leave = (): void => {
@@ -159,13 +199,12 @@ export class Session {
   }
 
   /**
-   * Disconnects, so the kernel cancels the session's tasks, and all that is pending rejects with `CLOSED`. Tasks that
-   * were only just started may never reach the kernel: await {@link sync} first if they must. A participant of a
-   * lockstep world leaves in the next round, after those tasks.
+   * Ends the session, so the kernel cancels its tasks, and all that is pending rejects with `CLOSED`. It first delivers
+   * the tasks that were started, and waits up to 5 seconds for that. A participant of a lockstep world leaves in the
+   * next round.
    */
   async close(): Promise<void> {
     await this.#owner.close();
-    await this.#owner.closed;
   }
 
   [Symbol.asyncDispose](): Promise<void> {

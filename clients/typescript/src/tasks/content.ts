@@ -74,7 +74,15 @@ export function getCube(position: Vec3): Task<{ value: Cube }> {
   return taskOf({ case: "getCube", value: checkInt3("the position", position) });
 }
 
-/** Puts the colours of the world's materials in `colors`. */
+/**
+ * Finds the first prism between two points that cannot be passed through, after the session's earlier edits. It is the
+ * result's `hit`, which is unset if the line is clear.
+ */
+export function raycast(from: Vec3, to: Vec3): Task {
+  return taskOf({ case: "raycast", value: { from: checkVec3("from", from), to: checkVec3("to", to) } });
+}
+
+/** Puts the world's materials that have names in `materials`, and the colours of all in `colors`. */
 export function getMaterials(): Task {
   return taskOf({ case: "getMaterials", value: {} });
 }

@@ -53,8 +53,9 @@ export function sequence<T extends readonly Task[]>(
 export const coroutine = sequence;
 
 /**
- * Runs `check`, `set`, `add` and `emit` tasks, and at most one `edit`, in order and all or none. If one fails, nothing
- * has happened, and the transaction fails as it did, with its `index`.
+ * Runs `check`, `set`, `add`, `emit`, `spawn` and `cancelSpawned` tasks, and at most one `edit`, in order and all or
+ * none. If one fails, nothing has happened, and the transaction fails as it did, with its `index`. If it changes
+ * anything that is saved, it ends once that is on disk.
  */
 export function transaction<T extends readonly Task[]>(...children: T): Task<{ results: Results<T> }> {
   const { tasks, traits } = adopt(children);

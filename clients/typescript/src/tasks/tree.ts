@@ -58,6 +58,7 @@ export function childrenOf({ kind }: TaskSpec): readonly TaskSpec[] {
     case "ifElse":
       return [kind.value.then, kind.value.otherwise].filter((branch) => branch !== undefined);
     case "repeat":
+    case "spawn":
       return kind.value.task ? [kind.value.task] : [];
     default:
       return [];

@@ -17,10 +17,16 @@ export function describeRunning({ time, owners, truncated, liveTasks }: Report):
   const lines = [`still running after frame ${time.frame}:`];
   for (const owner of owners.filter((each) => each.liveTasks > 0n)) {
     const putOff = owner.waitingFor ? ` (put off: ${owner.waitingFor})` : "";
-    lines.push(`  session ${JSON.stringify(owner.clientName)}${putOff}`, ...describeTasks(owner.tasks, "    "));
+    const name = owner.ownerId === 0n ? "the world" : `session ${JSON.stringify(owner.clientName)}`;
+    lines.push(`  ${name}${putOff}`, ...describeTasks(owner.tasks, "    "));
   }
   if (truncated) lines.push(`  (${liveTasks} tasks in all)`);
   return lines.join("\n");
+}
+
+/** What was spawned is the world's, and is meant to outlive its session. */
+export function hasLeaks({ liveTasks, owners }: Report): boolean {
+  return liveTasks > (owners.find(({ ownerId }) => ownerId === 0n)?.liveTasks ?? 0n);
 }
 
 /** Tasks were still running when a test's world was closed. */

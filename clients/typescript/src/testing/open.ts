@@ -3,13 +3,17 @@ import { connect } from "../node.js";
 import type { SessionOptions } from "../session/options.js";
 import type { LockstepConfig, WorldConfig } from "../world.js";
 import { annotate } from "./failure.js";
-import { startServer, type TestServer } from "./server.js";
+import { OwnServer } from "./own-server.js";
+import { addressOf, asAdmin, type Place } from "./place.js";
 import { TestWorld } from "./world.js";
 
 export interface TestWorldOptions {
   /** The gRPC address of a running server. The default is FRAMETIDE_TEST_ADDR, or else a server of the world's own. */
   readonly address?: string;
-  /** The world's rates and terrain. It is manual whatever this says. */
+  /**
+   * It is manual whatever this says. With `players` or `saved`, and no `address`, the world has its own server, for
+   * which the kit makes the keys and the data folder.
+   */
   readonly config?: WorldConfig;
   /** An asset folder. The world then has its own server, since a running one has its own folder. */
   readonly assets?: string;
@@ -25,23 +29,27 @@ export interface TestWorldOptions {
   readonly maxWait?: number;
 }
 
-/** Where a world runs. `own` is set if that server was started for it. */
-interface Place {
-  readonly address: string;
-  readonly httpAddress?: string | undefined;
-  readonly own?: TestServer;
+/** `own` is set if the server was started for this world. */
+interface Found {
+  readonly place: Place;
+  readonly own?: OwnServer;
 }
 
-async function findPlace({ address, assets, from }: TestWorldOptions): Promise<Place> {
+async function findPlace({ address, assets, from, config = {} }: TestWorldOptions): Promise<Found> {
   if (from instanceof TestWorld) {
     if (assets !== undefined)
       throw new TypeError("frametide: a copy has its source's server; give assets to the source");
-    return { address: from.address, httpAddress: from.httpAddress };
+    return { place: from.place };
   }
-  const given = assets === undefined ? (address ?? process.env.FRAMETIDE_TEST_ADDR) : undefined;
-  if (given) return { address: given };
-  const own = await startServer({ args: assets === undefined ? [] : ["--assets", assets] });
-  return { address: own.address, httpAddress: own.httpAddress, own };
+  const shared = (config.players ?? config.saved) ? undefined : process.env.FRAMETIDE_TEST_ADDR;
+  const given = assets === undefined ? (address ?? shared) : undefined;
+  if (given) return { place: given };
+  const own = await OwnServer.start({
+    assets,
+    signedPlayers: Boolean(config.players),
+    data: Boolean(config.persistent),
+  });
+  return { place: own, own };
 }
 
 function lockstepOf({ lockstep, config }: TestWorldOptions): LockstepConfig | undefined {
@@ -49,19 +57,20 @@ function lockstepOf({ lockstep, config }: TestWorldOptions): LockstepConfig | un
   return lockstep ? { ...config?.lockstep } : undefined;
 }
 
-/** Makes a world, whose closing stops the place's own server. */
-async function openAt({ address, httpAddress, own }: Place, options: TestWorldOptions): Promise<TestWorld> {
-  const { config, session = {}, from, allowOutOfTurn = false, maxWait = 30_000 } = options;
+/** Makes a world, whose closing stops its own server. */
+async function openAt({ place, own }: Found, options: TestWorldOptions): Promise<TestWorld> {
+  const { config, from, allowOutOfTurn = false, maxWait = 30_000 } = options;
+  const session = asAdmin(place, options.session ?? {});
   try {
     integer("maxWait", maxWait, 1, 2 ** 31 - 1);
-    const first = await connect(address, {
+    const first = await connect(addressOf(place), {
       clientName: "test",
       ...session,
       create: { ...config, manual: true, lockstep: lockstepOf(options) },
       from: from instanceof TestWorld ? await from.settledName() : from,
       takesTurns: false,
     });
-    return new TestWorld(first, { address, httpAddress, server: own, session, allowOutOfTurn, maxWait });
+    return new TestWorld(first, { place, own, session, allowOutOfTurn, maxWait });
   } catch (error) {
     await own?.stop();
     throw error;
@@ -107,10 +116,10 @@ export async function withSeeds(
   options: TestWorldOptions = {},
 ): Promise<void> {
   integer("the number of seeds", count, 1, Number.MAX_SAFE_INTEGER);
-  const { own, ...place } = await findPlace(options);
+  const { own, place } = await findPlace(options);
   try {
     for (const seed of seedsBelow(count)) {
-      const world = await openAt(place, { ...options, lockstep: { ...lockstepOf(options), seed } });
+      const world = await openAt({ place }, { ...options, lockstep: { ...lockstepOf(options), seed } });
       await runIn(world, test).catch((cause: unknown) => {
         const error = new Error(`the test failed with seed ${seed}; FRAMETIDE_SEED=${seed} repeats it`, { cause });
         annotate(error, String(cause));

@@ -1,4 +1,4 @@
-import { describeRunning } from "./leaks.js";
+import { describeRunning, hasLeaks } from "./leaks.js";
 import type { Sessions } from "./sessions.js";
 
 /** The checks in one `maxWait`. A test that is idle from one check to the next is warned. */
@@ -37,7 +37,7 @@ export class StallWatch {
 
     const awaited = owners.flatMap((owner) => owner.awaited).filter(({ root }) => root.kind !== "serve");
     const report = await this.#sessions.inspect();
-    if (!report?.owners.some(({ liveTasks, waitingFor }) => liveTasks > 0n || waitingFor)) return;
+    if (!report || !(hasLeaks(report) || report.owners.some(({ waitingFor }) => waitingFor))) return;
     const running = describeRunning(report);
     if (idleChecks === 1) {
       process.emitWarning(`frametide: nothing is stepping the test's world; ${ADVICE}\n${running}`);

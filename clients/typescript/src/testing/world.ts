@@ -1,4 +1,5 @@
 import { refuse, text, type Count } from "../arguments.js";
+import { connect } from "../node.js";
 import { isTaskError, type ResultOf } from "../result.js";
 import type { Handle } from "../session/handle.js";
 import type { SessionOptions } from "../session/options.js";
@@ -12,9 +13,10 @@ import type { Report } from "../world.js";
 import { Bot, type Program } from "./bot.js";
 import { Bots } from "./bots.js";
 import { annotate, describeWorld } from "./failure.js";
-import { describeRunning, LeakError } from "./leaks.js";
+import { describeRunning, hasLeaks, LeakError } from "./leaks.js";
+import type { OwnServer } from "./own-server.js";
+import { addressOf, ownServerOf, type Place } from "./place.js";
 import { runCode, runProcess } from "./programs.js";
-import type { TestServer } from "./server.js";
 import { Sessions } from "./sessions.js";
 import { StallWatch } from "./stall.js";
 
@@ -24,11 +26,12 @@ const MOST_FRAMES = 216_000;
 const SINGLE_FRAMES = 600;
 const STRIDE_FRAMES = 600;
 
+const PLAYER_GRACE_MS = 60_000;
+
 interface Setup {
-  readonly address: string;
-  readonly httpAddress: string | undefined;
-  /** Set if the server is the world's own. */
-  readonly server: TestServer | undefined;
+  readonly place: Place;
+  /** Set if closing the world stops its server. */
+  readonly own: OwnServer | undefined;
   readonly session: SessionOptions;
   readonly allowOutOfTurn: boolean;
   readonly maxWait: number;
@@ -36,16 +39,11 @@ interface Setup {
 
 /** A manual world that belongs to one test. */
 export class TestWorld {
-  /** The world's first session, to hand to the code under test. In a lockstep world it takes no turns. */
-  readonly session: Session;
-  /** The HOST:PORT of its server's gRPC. */
-  readonly address: string;
-  /** And of its WebSockets, if the kit started that server. */
-  readonly httpAddress: string | undefined;
   readonly #setup: Setup;
-  readonly #sessions: Sessions;
-  readonly #bots: Bots;
-  readonly #stall: StallWatch;
+  // A restart replaces these three.
+  #sessions: Sessions;
+  #bots: Bots;
+  #stall: StallWatch;
   /** Runs the serves of {@link serve}, unless the world is lockstep. */
   #standIn: Promise<Session> | undefined;
   #standInBots = 0;
@@ -53,18 +51,82 @@ export class TestWorld {
 
   /** @internal */
   constructor(session: Session, setup: Setup) {
-    this.session = session;
-    this.address = setup.address;
-    this.httpAddress = setup.httpAddress;
     this.#setup = setup;
-    this.#sessions = new Sessions(session, setup.address, setup.session);
-    this.#bots = new Bots(this.#sessions, setup.maxWait);
-    this.#stall = new StallWatch(this.#sessions, setup.maxWait);
+    [this.#sessions, this.#bots, this.#stall] = this.#partsFor(session);
+  }
+
+  /** The world's first session, to hand to the code under test. In a lockstep world it takes no turns. */
+  get session(): Session {
+    return this.#sessions.first;
+  }
+
+  /** The HOST:PORT of its server's gRPC. */
+  get address(): string {
+    return addressOf(this.place);
+  }
+
+  /** And of its WebSockets, if the kit started that server. */
+  get httpAddress(): string | undefined {
+    return ownServerOf(this.place)?.httpAddress;
+  }
+
+  /** @internal */
+  get place(): Place {
+    return this.#setup.place;
   }
 
   /** Connects another player, which takes no turns. Close its session to test a disconnect. */
   join(clientName: string): Promise<Session> {
-    return this.#sessions.join(clientName);
+    return this.#sessions.join({ clientName });
+  }
+
+  /** Like {@link join}, as a signed player of a world with `players` rules. By default it has a minute's grace. */
+  async joinPlayer(id: string, { grace = PLAYER_GRACE_MS }: { grace?: Duration } = {}): Promise<Session> {
+    return await this.#sessions.join({ clientName: id, token: this.tokenOf(id), grace });
+  }
+
+  /** Signs a player's token, for code that connects by itself. */
+  tokenOf(id: string): string {
+    const token = ownServerOf(this.place)?.sign(id);
+    if (token) return token;
+    throw new TypeError(
+      "frametide: the kit signs only for its own server; open the world with config.players and no address",
+    );
+  }
+
+  /**
+   * Cuts the connection of a session that has a grace, runs `whileAway` once the server has noticed, and resolves when
+   * the session has resumed. Steps in `whileAway` do not wait for that session.
+   */
+  cut(session: Session, whileAway?: () => unknown): Promise<void> {
+    return this.#sessions.cut(session, whileAway);
+  }
+
+  /**
+   * Restarts the kit's server under a persistent world, in order or as a crash would. Every session and bot ends, and
+   * {@link session} and the addresses are new.
+   */
+  async restart({ crash = false }: { crash?: boolean } = {}): Promise<void> {
+    const server = ownServerOf(this.place);
+    const { world, config } = this.session.info;
+    if (!server || !config.persistent) {
+      throw new TypeError(
+        "frametide: a restart needs the kit's own server; open the world with config.persistent, config.saved and no address",
+      );
+    }
+    await this.#bots.kill();
+    await this.#sessions.settle();
+    this.#stall.stop();
+    await server.restart(crash);
+    await this.#sessions.abandon();
+    const first = await connect(server.address, {
+      clientName: "test",
+      ...this.#setup.session,
+      world,
+      takesTurns: false,
+    });
+    this.#standIn = undefined;
+    [this.#sessions, this.#bots, this.#stall] = this.#partsFor(first);
   }
 
   /**
@@ -106,6 +168,7 @@ export class TestWorld {
     const variables = {
       FRAMETIDE_ADDR: this.address,
       FRAMETIDE_HTTP: this.httpAddress,
+      FRAMETIDE_TOKEN: ownServerOf(this.place)?.adminToken ?? process.env.FRAMETIDE_TOKEN,
       FRAMETIDE_WORLD: this.#sessions.world,
       FRAMETIDE_CLIENT_NAME: name,
     };
@@ -169,7 +232,7 @@ export class TestWorld {
       this.#checkEnd(await this.#inspect());
     } finally {
       await this.#sessions.close();
-      await this.#setup.server?.stop();
+      await this.#setup.own?.stop();
     }
   }
 
@@ -192,6 +255,12 @@ export class TestWorld {
     if (report) annotate(error, [...bots, describeWorld(report, error)].join("\n"));
   }
 
+  #partsFor(first: Session): [Sessions, Bots, StallWatch] {
+    const { session, maxWait } = this.#setup;
+    const sessions = new Sessions(first, this.address, session);
+    return [sessions, new Bots(sessions, maxWait), new StallWatch(sessions, maxWait)];
+  }
+
   #addBot<T>(name: string, start: () => Program<T>): Bot<T> {
     if (!this.session.info.config.lockstep) {
       throw new TypeError("frametide: a bot needs a lockstep world; open it with { lockstep: true }");
@@ -212,7 +281,7 @@ export class TestWorld {
       const advice = "wait with delay, put outside work in session.busy, or pass allowOutOfTurn";
       throw new Error(`frametide: ${names} started tasks out of turn, so their frames depend on timing; ${advice}`);
     }
-    if (report && report.liveTasks > 0n) throw new LeakError(report);
+    if (report && hasLeaks(report)) throw new LeakError(report);
   }
 
   /** Runs a step whole or, if handlers must run between its frames, steps through a wait that is as long. */

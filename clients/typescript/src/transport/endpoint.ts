@@ -62,3 +62,12 @@ export function tokenFor(endpoint: Endpoint, { token = "", plaintextToken }: Sec
   }
   return trimmed;
 }
+
+/** Like {@link tokenFor}, but asks `getToken` if the options have it. */
+export async function freshToken(endpoint: Endpoint, options: SecurityOptions): Promise<string> {
+  if (!options.getToken) return tokenFor(endpoint, options);
+  if (options.token !== undefined) throw new TypeError("frametide: give token or getToken, not both");
+  const token: unknown = await options.getToken();
+  if (typeof token !== "string") refuse("the result of getToken", token, "a string");
+  return tokenFor(endpoint, { ...options, token });
+}

@@ -1,4 +1,6 @@
-import { Client, credentials, Metadata, type ClientDuplexStream, type StatusObject } from "@grpc/grpc-js";
+import type { Socket } from "node:net";
+import { Client, credentials, Metadata } from "@grpc/grpc-js";
+import type { ChannelCredentials, ClientDuplexStream, StatusObject } from "@grpc/grpc-js";
 import { isLoopback, type Endpoint } from "./endpoint.js";
 import { grpcError } from "./grpc-status.js";
 import { deliver, type Dial } from "./link.js";
@@ -8,13 +10,29 @@ function pem(text: string | Uint8Array | undefined): Buffer | null {
   return text === undefined ? null : Buffer.from(text);
 }
 
-export function openChannel(endpoint: Endpoint, { tls }: SecurityOptions): Client {
+/** Reports each TCP socket of a channel. Its credentials are the only place where grpc-js shows them. */
+function watchSockets(security: ChannelCredentials, onSocket: (socket: Socket) => void): void {
+  const createConnector = security._createSecureConnector.bind(security);
+  security._createSecureConnector = (...args) => {
+    const connector = createConnector(...args);
+    const connect = connector.connect.bind(connector);
+    connector.connect = (socket) => {
+      onSocket(socket);
+      return connect(socket);
+    };
+    return connector;
+  };
+}
+
+export function openChannel(endpoint: Endpoint, { tls }: SecurityOptions, onSocket?: (socket: Socket) => void): Client {
   const { ca, key, cert, serverName } = typeof tls === "object" ? tls : {};
   const security = endpoint.secure ? credentials.createSsl(pem(ca), pem(key), pem(cert)) : credentials.createInsecure();
+  if (onSocket) watchSockets(security, onSocket);
   return new Client(`dns:${endpoint.host}`, security, {
-    // Together they notice a dead server within 15 seconds, and outlast as long a stall as the server does.
+    // They are for an admin's calls, and for servers that answer no ping of a session. After 8 seconds of packet loss,
+    // TCP may deliver only at 13.5.
     "grpc.keepalive_time_ms": 7000,
-    "grpc.keepalive_timeout_ms": 8000,
+    "grpc.keepalive_timeout_ms": 15_000,
     "grpc.max_receive_message_length": -1,
     "grpc.enable_retries": 0,
     "grpc.service_config_disable_resolution": 1,
@@ -41,7 +59,8 @@ export function openCall(channel: Client, method: string, token: string): Client
 }
 
 export const dialGrpc: Dial = (endpoint, token, options, listener) => {
-  const channel = openChannel(endpoint, options);
+  const sockets: Socket[] = [];
+  const channel = openChannel(endpoint, options, (socket) => sockets.push(socket));
   const call = openCall(channel, "KernelService/Session", token);
   let unsentBytes = 0;
   let closed = false;
@@ -64,6 +83,8 @@ export const dialGrpc: Dial = (endpoint, token, options, listener) => {
     },
     close() {
       closed = true;
+      // Node closes a stream's sending side before it resets it, and the server would take that for a half-close.
+      for (const socket of sockets) socket.destroy();
       call.cancel();
       channel.close();
     },

@@ -14,7 +14,8 @@ export interface Link {
 }
 
 export interface Listener {
-  receive(response: SessionResponse): void;
+  /** `bytes` is the size of the encoded response. */
+  receive(response: SessionResponse, bytes: number): void;
   /** It may be called more than once, and the first call has the cause. */
   end(error: SessionError): void;
 }
@@ -37,20 +38,31 @@ export function statusError({ code, message, reason, metadata }: Status): Sessio
 /** Keepalive begins only once a connection is made, so making one has a limit of its own. */
 export const CONNECT_MS = 20_000;
 
-export function noAnswer(): SessionError {
-  return new SessionError("DISCONNECTED", `the server did not answer in ${CONNECT_MS / 1000} seconds`);
+export function noAnswer(waitedMs: number): SessionError {
+  return new SessionError("DISCONNECTED", `the server did not answer in ${waitedMs / 1000} seconds`);
 }
 
 const INTERNAL = 13;
+
+/** The server broke the protocol, and would do so again after a resume. */
+export class ProtocolError extends SessionError {
+  constructor(detail: string, cause?: unknown) {
+    super("DISCONNECTED", detail, { code: INTERNAL, cause });
+  }
+}
+
+/** Tells a failure of the transport, which a resume can mend, from an ending that the server chose. */
+export function isLoss(error: SessionError): boolean {
+  return error.reason === "DISCONNECTED" && error.code !== 0 && !(error instanceof ProtocolError);
+}
 
 /** Hands a message to the listener. One that is malformed ends the session, where a throw would end the process. */
 export function deliver(listener: Listener, message: Uint8Array): void {
   try {
     const response = fromBinary(SessionResponseSchema, message);
     if (response.end) listener.end(statusError(response.end));
-    else listener.receive(response);
+    else listener.receive(response, message.length);
   } catch (cause) {
-    const detail = `the server sent a malformed response: ${String(cause)}`;
-    listener.end(new SessionError("DISCONNECTED", detail, { code: INTERNAL, cause }));
+    listener.end(new ProtocolError(`the server sent a malformed response: ${String(cause)}`, cause));
   }
 }

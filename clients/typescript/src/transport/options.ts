@@ -12,6 +12,8 @@ export interface TlsOptions {
 export interface SecurityOptions {
   /** A bearer token. Beyond loopback it needs TLS or {@link plaintextToken}. */
   readonly token?: string | undefined;
+  /** In place of {@link token}, for one that expires. It is asked at every connect, resume and call of an admin. */
+  readonly getToken?: (() => string | PromiseLike<string>) | undefined;
   /** Connects over TLS, as a `wss://` address does. */
   readonly tls?: boolean | TlsOptions | undefined;
   /** Lets the token go beyond loopback without TLS, for a network that is trusted or encrypted by other means. */

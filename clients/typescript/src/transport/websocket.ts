@@ -1,10 +1,7 @@
 import { base64Encode } from "@bufbuild/protobuf/wire";
 import { SessionError } from "../errors.js";
-import { deliver, type Dial } from "./link.js";
+import { deliver, ProtocolError, type Dial } from "./link.js";
 import type { WebSocketLike } from "./options.js";
-
-/** The server sends something every 5 seconds. */
-const SILENT_SECONDS = 15;
 
 function openGlobal(url: string, protocols: string[]): WebSocketLike {
   if (typeof WebSocket === "undefined") {
@@ -31,20 +28,14 @@ export const dialWebSocket: Dial = (endpoint, token, options, listener) => {
     if (!closed) listener.end(new SessionError("DISCONNECTED", detail));
   };
 
-  // Ticks are counted, and not the clock read, so that a page that was frozen first reads what has arrived.
-  let silentTicks = 0;
-  const watchdog = setInterval(() => {
-    if (++silentTicks >= SILENT_SECONDS) lose(`${endpoint.host} has been silent for ${SILENT_SECONDS} seconds`);
-  }, 1000);
-
   socket.addEventListener("open", () => {
     for (const request of early ?? []) socket.send(request);
     early = undefined;
   });
   socket.addEventListener("message", ({ data }) => {
-    silentTicks = 0;
-    if (!(data instanceof ArrayBuffer)) lose("the server sent text where protobuf was agreed");
-    else if (!closed) deliver(listener, new Uint8Array(data));
+    if (closed) return;
+    if (data instanceof ArrayBuffer) deliver(listener, new Uint8Array(data));
+    else listener.end(new ProtocolError("the server sent text where protobuf was agreed"));
   });
   socket.addEventListener("error", (event) => {
     if ("message" in event && typeof event.message === "string" && event.message) problem = ` (${event.message})`;
@@ -67,7 +58,6 @@ export const dialWebSocket: Dial = (endpoint, token, options, listener) => {
     close() {
       if (closed) return;
       closed = true;
-      clearInterval(watchdog);
       socket.close();
     },
   };

@@ -3,12 +3,14 @@ import * as ft from "frametide";
 import type { Vec3 } from "frametide";
 
 const { AIR, add, edit, every, openView, prisms, setTimeScale, variable, waitUntil } = ft;
-const { call, check, emit, fail, ifElse, transaction } = ft;
+const { call, check, connect, delay, emit, fail, ifElse, sequence, spawn, transaction } = ft;
 
 type Point = Record<"x" | "y" | "z", number>;
 
 declare const session: ft.Session, signal: AbortSignal, camera: { position: Point };
 declare const ore: Point, low: Point, high: Point, gold: number;
+declare const account: { freshToken(): Promise<string> }, banner: HTMLElement;
+declare const bar: HTMLProgressElement, sun: { angle: number };
 declare function destroy(key: string): void;
 declare function replace(key: string, origin: Point, geometry: ft.Geometry): void;
 
@@ -73,4 +75,30 @@ export async function listening() {
   const chat = await session.listen<string>("chat/"); // every topic that begins so
   session.forget(emit("chat/red", "hello"));
   for await (const { topic, value, sender } of chat) console.log(topic, sender.ownerId, value);
+}
+
+export async function resuming() {
+  const session = await connect("wss://game.example", {
+    world: "match-1",
+    getToken: () => account.freshToken(),
+    grace: 60_000,
+    onStateChange: (state) => (banner.hidden = state !== "reconnecting"),
+  });
+  return session;
+}
+
+export async function smelting() {
+  const smelt = spawn(sequence(delay(60_000), add("bag/ann/ingot", 1)), { key: "smelt/ann", saved: true });
+  await session.run(transaction(check(variable("bag/ann/ore").atLeast(1)), add("bag/ann/ore", -1), smelt));
+}
+
+export function coolingDown() {
+  const cooldown = session.start(delay(8000));
+
+  function draw() {
+    bar.value = cooldown.estimatedProgress;
+    sun.angle = session.estimatedNow.scaled.ms / 60_000;
+    if (!cooldown.ended) requestAnimationFrame(draw);
+  }
+  return draw;
 }
