@@ -29,6 +29,10 @@ const (
 	taskWhenAll      = 20
 	taskWhenAny      = 21
 	taskSequence     = 22
+	taskSet          = 35
+	taskAdd          = 36
+	taskCheck        = 40
+	taskTransaction  = 44
 	taskCall         = 45
 	taskReply        = 47
 	taskEmit         = 48
@@ -64,9 +68,9 @@ func (o *options) apply(t *kernel.Task) {
 // enum narrows a value, keeping one that is out of range out of range.
 func enum[E ~uint8](value int32) E { return E(min(uint32(value), 255)) }
 
-// common decodes a wait, a call, a reply, an emit, or a group of them, straight from its bytes. It reports false
-// for anything else, and for anything unusual, which the general path then handles. The
-// caller has counted the task's own message.
+// common decodes a wait, a write, a check, a call, a reply, an emit, or a group of them, straight from its bytes.
+// It reports false for anything else, and for anything unusual, which the general path then handles.
+// The caller has counted the task's own message.
 func (d *Decoder) common(task *kernel.Task, b []byte, depth int) bool {
 	var (
 		o     options
@@ -151,6 +155,14 @@ func (d *Decoder) commonKind(task *kernel.Task, f *field, depth int) bool {
 		return d.commonGroup(task, kernel.WhenAny, f.bytes, depth)
 	case f.isBytes(taskSequence):
 		return d.commonGroup(task, kernel.Sequence, f.bytes, depth)
+	case f.isBytes(taskTransaction):
+		return d.commonGroup(task, kernel.Transaction, f.bytes, depth)
+	case f.isBytes(taskSet):
+		return d.commonMessage(task, kernel.Set, f.bytes)
+	case f.isBytes(taskAdd):
+		return d.commonAdd(task, f.bytes)
+	case f.isBytes(taskCheck):
+		return d.commonCheck(task, f.bytes)
 	case f.isBytes(taskCall):
 		return d.commonMessage(task, kernel.Call, f.bytes)
 	case f.isBytes(taskEmit):

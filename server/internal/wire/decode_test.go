@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/frametide/frametide/kernel"
@@ -172,5 +173,16 @@ func TestDelaysAreDecodedWithoutAllocating(t *testing.T) {
 	tasks := make([]kernel.Task, 0, 500)
 	if allocations := testing.AllocsPerRun(10, func() { tasks, _ = d.AppendTasks(tasks[:0], request) }); allocations > 0 || len(tasks) != 500 {
 		t.Errorf("%d tasks took %v allocations", len(tasks), allocations)
+	}
+}
+
+func TestATransferIsDecodedDirectly(t *testing.T) {
+	var spec pb.TaskSpec
+	err := prototext.Unmarshal([]byte(`transaction {
+		tasks {check {variable: "a" at_least: 1}} tasks {check {variable: "a" at_most: 0}} tasks {check {variable: "b"}}
+		tasks {add {variable: "a" amount: -1}} tasks {add {variable: "b"}} tasks {set {variable: "c" value {text: "d"}}} tasks {set {variable: "c"}}}`), &spec)
+	encoded, _ := proto.Marshal(&spec)
+	if err != nil || !checkDirect(t, newDecoder(t), encoded) {
+		t.Errorf("it took the general path, or %v", err)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/frametide/frametide/kernel"
 )
 
-// commonMessage decodes a Call or an Emit, which have the same fields.
+// commonMessage decodes a Call, an Emit or a SetVariable, which have the same fields.
 func (d *Decoder) commonMessage(task *kernel.Task, build func(string, kernel.Value) kernel.Task, b []byte) bool {
 	const nameField, valueField = 1, 2
 	d.messages++

@@ -105,17 +105,21 @@ func (d *Decoder) AppendTasks(tasks []kernel.Task, request []byte) ([]kernel.Tas
 			continue
 		}
 		tasks = append(tasks, kernel.Task{})
-		task, counted := &tasks[len(tasks)-1], d.messages
-		d.messages++
-		if !d.common(task, f.bytes, 1) {
-			d.messages = counted
-			*task = d.general(f.bytes)
-		}
+		d.decode(&tasks[len(tasks)-1], f.bytes)
 		if d.overCount() {
 			return tasks, fmt.Errorf("%w; the limit is %d (max-request-messages)", ErrTooManyMessages, d.Limits.RequestMessages)
 		}
 	}
 	return tasks, nil
+}
+
+func (d *Decoder) decode(task *kernel.Task, encoded []byte) {
+	counted := d.messages
+	d.messages++
+	if !d.common(task, encoded, 1) {
+		d.messages = counted
+		*task = d.general(encoded)
+	}
 }
 
 // MostBytes is the most memory that the tasks of a request take once it is decoded. It is known

@@ -22,7 +22,8 @@ func (d *Decoder) spawn(s *pb.Spawn) kernel.Task {
 }
 
 // Spawned decodes the source of a spawned task. It is a kernel.SpawnConfig's Decode.
-func (d *Decoder) Spawned(source []byte) kernel.Task {
+func (d *Decoder) Spawned(source []byte) (task kernel.Task) {
 	d.messages = 0
-	return d.general(source)
+	d.decode(&task, source)
+	return task
 }
