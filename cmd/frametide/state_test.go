@@ -5,6 +5,7 @@ package main
 import (
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/frametide/frametide/cmd/frametide/internal/banktest"
@@ -79,4 +80,23 @@ func TestAWorldOfFormat1StartsToSaveVariables(t *testing.T) {
 		t.Errorf("the variable is %v", response.GetCompletion())
 	}
 	wantCube(t, server.join(t, "cuts"), at(-1, 0, 0), 9)
+}
+
+func TestAWorldWhoseStateIsDamagedOrNewerIsRefusedAlone(t *testing.T) {
+	t.Parallel()
+	data, path := unpackSaved(t, "format2"), []string{"worlds", "kept", "state", "vs/number"}
+	for saying, record := range map[string][]byte{
+		"the checksum does not match": []byte("\x01 flipped bits"),
+		"under another key":           sealed([]byte("\x01\x01x")),
+		"a newer Frametide wrote it":  sealed([]byte("\x02")),
+		"its checksum is wrong":       sealed([]byte("\x01\x09vs/number and the kernel's part")),
+	} {
+		swapStored(t, data, path, record)
+		server := serveData(t, data)
+		if _, err := banktest.Run(patiently(t), banktest.Dial(t, server.grpc), "kept", `get: "s/flag"`); err == nil || !strings.Contains(err.Error(), saying) {
+			t.Errorf("got %v, want %q", err, saying)
+		}
+		wantCube(t, server.join(t, "default"), at(0, 100, 0), 7)
+		server.stop(t)
+	}
 }

@@ -59,6 +59,7 @@ func (w *folderWorld) ReadState(ctx context.Context) (records []StateRecord, err
 		if err != nil {
 			return err
 		}
+		records = make([]StateRecord, 0, tallyOf(world).Others.Count)
 		return eachState(ctx, world, func(e stateEntry) error {
 			record, err := e.decode()
 			records = append(records, record)

@@ -59,7 +59,7 @@ func (e stateEntry) decode() (_ StateRecord, err error) {
 		return StateRecord{}, damaged("its lengths do not add up")
 	}
 	key, value := string(data[n:][:keyLen]), data[n:][keyLen:]
-	if !bytes.Equal(indexKey(key), e.key) {
+	if (len(key) > wholeKeyLen || key != string(e.key)) && !bytes.Equal(indexKey(key), e.key) {
 		return StateRecord{}, damaged("it belongs under another key")
 	}
 	return StateRecord{key, bytes.Clone(value)}, nil

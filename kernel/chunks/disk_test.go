@@ -38,6 +38,7 @@ type diskState struct {
 	revision uint64
 	records  map[pos]store.Record
 	kept     map[string][]byte
+	last     store.Change
 }
 
 func newDisk() *disk {
@@ -80,7 +81,8 @@ func (d *disk) Open(ctx context.Context, name string) (_ store.World, header sto
 	if !errors.Is(err, store.ErrNoStore) {
 		return d, header, err
 	}
-	return d, store.Header{Extended: len(d.state().kept) > 0, TerrainVersion: terrain.Version, Revision: d.state().revision}, nil
+	s := d.state()
+	return d, store.Header{Extended: len(s.kept) > 0, Colors: s.last.Colors, TerrainVersion: terrain.Version, Revision: s.revision}, nil
 }
 
 func (d *disk) Read(ctx context.Context, positions []store.Pos) ([]store.Found, error) {
@@ -134,7 +136,7 @@ func (d *disk) Commit(change store.Change) error {
 		return err
 	}
 	d.set(func(s *diskState) {
-		s.revision = change.Revision
+		s.revision, s.last = change.Revision, change
 		for _, record := range change.Records {
 			s.records[pos(record.Pos)] = record
 		}

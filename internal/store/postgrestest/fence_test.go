@@ -94,3 +94,15 @@ func lostCommitIsNotBuiltOn(s site) {
 		s.Errorf("a commit on top of the gap gave %v", err)
 	}
 }
+
+func fencedServerChangesNoState(s site) {
+	old := create(s, s.connect(nil))
+	must(s, old.Commit(store.Change{State: []store.StateRecord{{Key: "a", Value: []byte("1")}}}))
+	successor := open(s, s.connect(nil), "w")
+	_, unread := old.ReadState(ctx)
+	unsaved := old.Commit(store.Change{State: []store.StateRecord{{Key: "a"}, {Key: "b", Value: []byte("2")}}})
+	state, err := successor.ReadState(ctx)
+	if must(s, err); len(state) != 1 || state[0].Key != "a" || !errors.Is(unread, store.ErrFenced) || !errors.Is(unsaved, store.ErrFenced) {
+		s.Errorf("the state is %q, after %v and %v", state, unread, unsaved)
+	}
+}

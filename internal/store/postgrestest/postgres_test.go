@@ -36,6 +36,7 @@ func TestPostgres(t *testing.T) {
 		"only the last to open a world may use it":   onlyTheLastOpeningWorks,
 		"a paused server cannot fence its successor": pausedServerCannotFence,
 		"a successor outlasts a late fence":          successorOutlastsALateFence,
+		"a fenced server changes no state":           fencedServerChangesNoState,
 		"a late commit undoes nothing":               lateCommitUndoesNothing,
 		"a lost commit is not built on":              lostCommitIsNotBuiltOn,
 		"commits are synchronous":                    commitsAreSynchronous,

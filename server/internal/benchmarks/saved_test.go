@@ -199,9 +199,9 @@ func BenchmarkLargeSavedWorld(b *testing.B) {
 				s.submitEach(spawns, `tasks {forget: true spawn {key: "craft/%[1]d" saved: true task {sequence {
 					tasks {delay {seconds: 3600}} tasks {add {variable: "gold/%[1]d" amount: 1}}}}}}`)
 				var (
-					rate    float64
-					all     gaps
-					opening time.Duration
+					rate                float64
+					all                 gaps
+					opening, openingCPU time.Duration
 				)
 				for b.Loop() {
 					transfer := s.transferrers(1)
@@ -211,12 +211,15 @@ func BenchmarkLargeSavedWorld(b *testing.B) {
 					s = serve(b, binary, flags...)
 					s.await(s.connect(b.Context()), fmt.Sprintf(`check {variable: "gold/%d"}`, 2*spawns-1))
 					opening += time.Since(began)
+					cpu, _ := s.used()
+					openingCPU += cpu
 					s.wantTasks(spawns)
 				}
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(1000*float64(b.N)/rate, "transfer-ms")
 				b.ReportMetric(all.milliseconds(1), "longest-gap-ms")
 				b.ReportMetric(opening.Seconds()*1000/float64(b.N), "restart-ms")
+				b.ReportMetric(openingCPU.Seconds()*1000/float64(b.N), "restart-cpu-ms")
 			})
 		})
 	}
