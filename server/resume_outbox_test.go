@@ -26,7 +26,7 @@ func TestAnOutboxThatFillsWhileItsClientIsAway(t *testing.T) {
 	for _, away := range []time.Duration{20 * time.Second, 40 * time.Second} {
 		t.Run(away.String(), func(t *testing.T) {
 			withServer(t, smallOutbox, func(f *fixture) {
-				p := f.joinWithGrace(time.Minute)
+				p := f.joinWithGrace()
 				p.flood()
 				p.lose()
 				time.Sleep(away)
@@ -62,7 +62,7 @@ func TestAManualWorldWaitsForAFullOutboxUntilItsClientResumes(t *testing.T) {
 func TestAClientThatNeverSendsAReceipt(t *testing.T) {
 	t.Run("is told so", func(t *testing.T) {
 		withServer(t, smallOutbox, func(f *fixture) {
-			p := f.joinWithGrace(time.Minute)
+			p := f.joinWithGrace()
 			p.submit(setBig(1), getBig(2), getBig(3), getBig(4))
 			f.wantEnding(p.finish(), codes.ResourceExhausted, "SLOW_READER", "with a grace it must send received")
 			f.wantCounts("", 0, 0, 1)
@@ -70,7 +70,7 @@ func TestAClientThatNeverSendsAReceipt(t *testing.T) {
 	})
 	t.Run("is served if it has closed its sending side, as grpcurl does", func(t *testing.T) {
 		withServer(t, smallOutbox, func(f *fixture) {
-			p := f.joinWithGrace(time.Minute)
+			p := f.joinWithGrace()
 			p.flood()
 			f.must(p.stream.CloseSend())
 			p.wantWholeFlood()
@@ -83,7 +83,7 @@ func TestAClientThatNeverSendsAReceipt(t *testing.T) {
 func TestReceiptsBehindABacklogOfRequestsCauseNoDeadlock(t *testing.T) {
 	withServer(t, smallOutbox, func(f *fixture) {
 		const requests = 100
-		p := f.joinWithGrace(time.Minute)
+		p := f.joinWithGrace()
 		go func() {
 			for id := range uint64(requests) {
 				_ = p.stream.Send(&pb.SessionRequest{Tasks: []*pb.TaskSpec{setBig(1 + 2*id), getBig(2 + 2*id)}}) // A lost one shows below.
@@ -126,7 +126,7 @@ func TestAFrozenPageWithABusyWatchResumes(t *testing.T) {
 
 func TestAnAwayRefereeIsGivenItsCallsWhenItResumes(t *testing.T) {
 	withServer(t, server.Config{}, func(f *fixture) {
-		referee, caller := f.joinWithGrace(time.Minute), f.join(nil)
+		referee, caller := f.joinWithGrace(), f.join(nil)
 		referee.submit(spec(`id: 1 serve {method: "m"}`))
 		referee.lose()
 		caller.submit(spec(`id: 1 call {method: "m"}`))

@@ -18,9 +18,10 @@ import (
 	"github.com/frametide/frametide/server"
 )
 
-func (f *fixture) joinWithGrace(grace time.Duration) *peer {
+// joinWithGrace asks for a minute.
+func (f *fixture) joinWithGrace() *peer {
 	f.Helper()
-	return f.join(withGrace(&pb.Hello{}, grace))
+	return f.join(withGrace(&pb.Hello{}, time.Minute))
 }
 
 func (f *fixture) wantResumeFailure(err error, text string) {
@@ -39,7 +40,7 @@ func TestAnAwayOwnersTasksGoOnAndItsEventsWait(t *testing.T) {
 	var log sharedText
 	var token []byte
 	withServer(t, server.Config{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))}, func(f *fixture) {
-		p := f.joinWithGrace(time.Minute)
+		p := f.joinWithGrace()
 		token = p.welcome.GetResumeToken()
 		p.submit(holdSpec(1), spec(`id: 2 sequence {tasks {delay {seconds: 5}} tasks {add {variable: "ingots" amount: 1}}}`))
 		p.lose()
@@ -78,7 +79,7 @@ func TestAnAwayOwnersTasksGoOnAndItsEventsWait(t *testing.T) {
 func TestWhichGraceIsGranted(t *testing.T) {
 	withServer(t, limited("max-grace-seconds", 0), func(f *fixture) {
 		f.wantEnding(f.refusal(withGrace(&pb.Hello{}, -time.Second)), codes.InvalidArgument, "BAD_REQUEST", "hello.grace")
-		p := f.joinWithGrace(time.Minute)
+		p := f.joinWithGrace()
 		if p.welcome.GetGrace() != nil || p.welcome.GetResumeToken() != nil {
 			f.Errorf("the Welcome is {%v}", p.welcome)
 		}
@@ -89,7 +90,7 @@ func TestWhichGraceIsGranted(t *testing.T) {
 
 func TestResumeTokens(t *testing.T) {
 	withServer(t, server.Config{}, func(f *fixture) {
-		p := f.joinWithGrace(time.Minute)
+		p := f.joinWithGrace()
 		token := p.welcome.GetResumeToken()
 		for i := range token {
 			wrong := slices.Clone(token)
@@ -199,7 +200,7 @@ func TestWhatEndsASessionThatIsAway(t *testing.T) {
 
 func TestAShutdownWaitsForNoGrace(t *testing.T) {
 	withServer(t, server.Config{}, func(f *fixture) {
-		running, finished := f.joinWithGrace(time.Minute), f.joinWithGrace(time.Minute)
+		running, finished := f.joinWithGrace(), f.joinWithGrace()
 		running.submit(holdSpec(1))
 		f.must(finished.stream.Send(&pb.SessionRequest{HalfClose: true}))
 		running.lose()

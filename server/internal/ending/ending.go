@@ -64,9 +64,6 @@ var (
 	IssuerUnavailable = define(codes.Unavailable, "ISSUER_UNAVAILABLE")
 )
 
-// ErrSilent ends a stream whose heartbeats have stopped. It is no ending, since only the connection is lost.
-var ErrSilent = status.Error(codes.Unavailable, "the client sent nothing for three heartbeat intervals")
-
 // Errorf returns the ending as a status error.
 func (e Ending) Errorf(format string, args ...any) error {
 	s := status.New(e.code, fmt.Sprintf(format, args...))

@@ -6,9 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/ending"
 )
@@ -105,12 +102,6 @@ func (c *connection) guard(f func()) {
 	}
 }
 
-// isLoss reports whether a stream's status is its transport's, and not the server's verdict on the session.
-func isLoss(final error) bool {
-	// grpc-go refuses a huge request itself. After a resume it would only come again.
-	return final != nil && !ending.IsAny(final) && status.Code(final) != codes.ResourceExhausted
-}
-
 // errFinished stands for the status OK as the cause of a context's end, which cannot be nil.
 var errFinished = errors.New("the session has finished")
 
@@ -123,12 +114,12 @@ func asCause(final error) error {
 
 // finalOf undoes asCause, for a context that has ended.
 func finalOf(ctx context.Context) error {
-	cause := context.Cause(ctx)
-	if errors.Is(cause, errFinished) {
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errFinished):
 		return nil
-	}
-	if _, isStatus := status.FromError(cause); isStatus {
+	case errors.Is(cause, ctx.Err()):
+		return ending.OfContext(ctx)
+	default:
 		return cause
 	}
-	return ending.OfContext(ctx)
 }

@@ -4,9 +4,6 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/ending"
@@ -46,7 +43,7 @@ func (g *grace) outlives(c *connection, final error) bool {
 	if g.current != c {
 		return true
 	}
-	if !isLoss(final) || s.ctx.Err() != nil {
+	if !ending.IsLoss(final) || s.ctx.Err() != nil {
 		s.stop(final) // Under the lock, or a resume could be welcomed to a session that is ending.
 		return false
 	}
@@ -59,7 +56,7 @@ func (g *grace) outlives(c *connection, final error) bool {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		if g.expiry == expiry {
-			s.stop(status.Errorf(codes.Canceled, "its grace of %v ran out", g.length))
+			s.stop(ending.GraceOver(g.length))
 		}
 	})
 	g.expiry = expiry
