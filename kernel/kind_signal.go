@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"unsafe"
-
 	"github.com/frametide/frametide/kernel/internal/pass"
 )
 
@@ -40,7 +38,8 @@ func init() {
 
 const (
 	// signalBytes is more than a signal takes in a message, too, beyond its topic, its text and its player.
-	signalBytes = int(unsafe.Sizeof(Signal{}))
+	// It is near the size of a Signal, and fixed because the documented limit on unheard bytes counts with it.
+	signalBytes = 64
 	// listenBytes includes a topic's own records, which the listen may be alone in using.
 	listenBytes = 800
 	// emittedBytesPerWork is dear, so that a frame's budget buys fewer signals than a listener that
