@@ -80,10 +80,11 @@ func (f *fixture) succeedIn(world string, tasks ...string) {
 	}
 }
 
-func (f *fixture) wantNumbers(world, want string) {
+// wantNumbers checks the variables of "w".
+func (f *fixture) wantNumbers(want string) {
 	f.Helper()
 	numbers := map[string]float64{}
-	for _, v := range f.inspect(world).GetVariables() {
+	for _, v := range f.inspect("w").GetVariables() {
 		numbers[v.GetName()] = v.GetValue().GetNumber()
 	}
 	if got := fmt.Sprint(numbers); got != "map["+want+"]" {
@@ -100,7 +101,7 @@ func TestOnlyListedVariablesThatAreNotHeldAreSaved(t *testing.T) {
 		f.succeedIn("w", `set {variable: "gold/b"}`)
 		f.join(&pb.Hello{World: "w"}).submit(spec(`hold {variable: "gold/held" value {number: 1}}`))
 		f.wantCounts("w", 1, 1, 4)
-		f.reopen(0, server.Config{DataDir: data}).wantNumbers("w", "gold/a:1 score:1")
+		f.reopen(0, server.Config{DataDir: data}).wantNumbers("gold/a:1 score:1")
 	})
 }
 
@@ -115,7 +116,7 @@ func TestATransactionWaitsForTheDiskAndNotForAFrame(t *testing.T) {
 		if took := time.Since(began); took > 0 {
 			f.Errorf("the transactions took %v of a clock that stands still for the disk", took)
 		}
-		f.afterKill().wantNumbers("w", "a:3")
+		f.afterKill().wantNumbers("a:3")
 	})
 }
 
@@ -126,7 +127,7 @@ func TestAKillLosesATenthOfASecondOfChangesAndTenSecondsOfClocks(t *testing.T) {
 		withSavedWorld(t, config, func(f *fixture, _ string) {
 			f.succeedIn("w", increment("a"))
 			time.Sleep(100 * time.Millisecond)
-			f.afterKill().wantNumbers("w", "a:1")
+			f.afterKill().wantNumbers("a:1")
 			if manual {
 				f.succeedIn("w", `step {duration {seconds: 1}}`)
 			}
@@ -176,7 +177,7 @@ func TestOnlyTheRealClockCountsTheTimeThatAWorldWasClosed(t *testing.T) {
 			want  string
 		}{{59 * time.Second, ""}, {2 * time.Second, "real:1"}, {298 * time.Second, "real:1"}, {2 * time.Second, "real:1 scaled:1 unscaled:1"}} {
 			time.Sleep(step.after)
-			f.wantNumbers("w", step.want)
+			f.wantNumbers(step.want)
 		}
 	})
 }
@@ -191,7 +192,7 @@ func TestAnUpdateIsOnDiskWithTheVariablesThatItAddsAndDrops(t *testing.T) {
 			_, err := f.worlds.UpdateWorld(f.Context(), &pb.UpdateWorldRequest{World: "w", Saved: saving("b").GetSaved(), Players: &pb.PlayerRules{MaxPlayers: 3}})
 			f.must(err)
 			f = f.afterKill()
-			f.wantNumbers("w", "b:1")
+			f.wantNumbers("b:1")
 			if c := f.inspect("w").GetConfig(); c.GetPlayers().GetMaxPlayers() != 3 || fmt.Sprint(c.GetSaved().GetVariables()) != "[b]" {
 				f.Errorf("the config is %v", c)
 			}
