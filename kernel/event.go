@@ -156,7 +156,7 @@ const (
 	ReasonRaised                        // by Fail, Reject or ReplyError
 	ReasonStorage                       // stored data could not be read or written
 	ReasonCondition                     // a check or expectation did not hold
-	ReasonUnavailable                   // nobody serves the method
+	ReasonUnavailable                   // nobody serves the method, or the world's generator has failed
 )
 
 // Reasons for being cancelled.

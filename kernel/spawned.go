@@ -51,12 +51,13 @@ func tookEffect(r running) {
 }
 
 // interruptsJob reports whether a job's failure is one that the world's own tasks outlast. No client is
-// there to try again, and a store that is away for a moment must not end them for good.
+// there to try again, and a store or generator that is away for a moment must not end them for good.
 func interruptsJob(j Job, result *Completion) bool {
-	if !j.owner.isWorld || result.Reason != ReasonStorage || result.Detail != nil || j.isCall() {
+	ofStore := result.Reason == ReasonStorage
+	if !j.owner.isWorld || !ofStore && result.Reason != ReasonUnavailable || result.Detail != nil || j.isCall() {
 		return false
 	}
 	d := j.state()
 	_, transactional := d.operands.request.(Transactional)
-	return j.owner.world.journal.failing() || transactional && !d.committed
+	return ofStore && j.owner.world.journal.failing() || transactional && !d.committed
 }

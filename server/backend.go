@@ -13,6 +13,7 @@ import (
 	"github.com/frametide/frametide/server/internal/cluster/placement"
 	"github.com/frametide/frametide/server/internal/drivers"
 	"github.com/frametide/frametide/server/internal/functions"
+	"github.com/frametide/frametide/server/internal/generators"
 	"github.com/frametide/frametide/server/internal/registry"
 	"github.com/frametide/frametide/server/internal/world"
 )
@@ -30,6 +31,10 @@ type backend struct {
 
 // open fills in the rest of env, and starts the worlds. Even if it fails, the caller must call close.
 func (b *backend) open(config Config) (err error) {
+	b.env.Generators, err = generators.Open(config.Generators, config.TerrainServices)
+	if err != nil {
+		return err
+	}
 	if config.AssetDir != "" {
 		if b.assets, err = assets.OpenFolder(config.AssetDir); err != nil {
 			return err
@@ -49,7 +54,7 @@ func (b *backend) open(config Config) (err error) {
 		return err
 	}
 	b.env.Capacity = capacity.NewShared(b.env.Limits, drivers.ChunkCache{Engine: b.engine})
-	b.env.Drivers = []world.OpenDriver{drivers.Chunks(b.engine, b.store, b.assets, b.env.Capacity.Memory), drivers.Assets(b.assets)}
+	b.env.Drivers = []world.OpenDriver{drivers.Chunks(b.engine, b.store, b.assets, b.env.Capacity.Memory, b.env.Generators), drivers.Assets(b.assets)}
 	if len(config.Functions) > 0 {
 		b.functions = functions.NewPool(config.FunctionWorkers, b.env.Limits.Kernel.ValueBytes, b.env.Logger)
 		b.env.Drivers = append(b.env.Drivers, openFunctions(maps.Clone(config.Functions), b.functions))
@@ -82,5 +87,5 @@ func (b *backend) close() (err error) {
 	if b.store != nil {
 		err = errors.Join(err, b.store.Close())
 	}
-	return errors.Join(err, b.assets.Close())
+	return errors.Join(err, b.assets.Close(), b.env.Generators.Close())
 }

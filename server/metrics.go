@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/frametide/frametide/server/internal/drivers"
+	"github.com/frametide/frametide/server/internal/generators"
 	"github.com/frametide/frametide/server/internal/limits"
 	"github.com/frametide/frametide/server/internal/metrics"
 )
@@ -12,7 +13,7 @@ import (
 // addMetrics adds the figures that are read at each scrape.
 func (s *Server) addMetrics() {
 	m, worlds, shared := s.env.Metrics, s.backend.registry, s.env.Capacity
-	m.Registry.MustRegister(drivers.ChunkMetrics{Engine: s.backend.engine},
+	m.Registry.MustRegister(drivers.ChunkMetrics{Engine: s.backend.engine}, generators.Metrics{Set: s.env.Generators, Engine: s.backend.engine},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	metrics.Gauge(m, "worlds", "Worlds that are running.", func() int { count, _ := worlds.Counts(); return count })

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 
+	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/limits"
 	"github.com/frametide/frametide/server/internal/logs"
@@ -71,6 +72,11 @@ type Config struct {
 	// FunctionWorkers is how many Functions may run at once, of which one owner gets at most half. The
 	// default, which suits functions that only compute, is one fewer than the processors and at least two.
 	FunctionWorkers int
+
+	// Generators are terrains of your own, by the names that a world's config may give as its generator.
+	Generators map[string]chunks.Generator
+	// TerrainServices are more of them: each is the HOST:PORT of a TerrainService, which is called without TLS.
+	TerrainServices map[string]string
 }
 
 // Limit describes one of a server's limits.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,7 @@ type serveOptions struct {
 	exitWithStdin bool
 	config        server.Config
 	cluster       clusterOptions
+	generators    []string
 	limits        map[string]*uint64
 }
 
@@ -60,6 +62,7 @@ With --etcd and --postgres, any number of servers act as one.`,
 	flags.StringVar(&o.http, "http", "127.0.0.1:7701", "`address` for WebSocket sessions, metrics, health and profiles, or \"\" for none")
 	flags.StringVar(&o.config.DataDir, "data", "./frametide-data", "`folder` of the saved worlds, or \"\" to save nothing")
 	flags.StringVar(&o.config.AssetDir, "assets", "", "`folder` that load_asset and load_scene read")
+	flags.StringSliceVar(&o.generators, "generator", nil, "a TerrainService that worlds may name as their generator, as `NAME=HOST:PORT`; repeat it for more")
 	flags.StringVar(&o.config.AdminTokenFile, "admin-token-file", "", "`file` of the admins' tokens, one a line")
 	flags.StringVar(&o.config.PlayerTokenFile, "player-token-file", "", "`file` of the players' tokens, one a line")
 	flags.StringVar(&o.config.JWTKeyFile, "jwt-key-file", "", "`file` that verifies players' signed tokens: a PEM public key or certificate, a JWKS, or a shared secret")
@@ -93,7 +96,27 @@ func (o *serveOptions) givenLimits(flags *pflag.FlagSet) map[string]uint64 {
 	return given
 }
 
-func (o *serveOptions) serve(ctx context.Context) error {
+// parseGenerators returns the addresses that --generator gives, by name.
+func parseGenerators(values []string) (map[string]string, error) {
+	addresses := map[string]string{}
+	for _, value := range values {
+		name, address, _ := strings.Cut(value, "=")
+		switch {
+		case address == "":
+			return nil, fmt.Errorf("--generator is %q; it must be NAME=HOST:PORT", value)
+		case addresses[name] != "":
+			return nil, fmt.Errorf("--generator names %q twice", name)
+		}
+		addresses[name] = address
+	}
+	return addresses, nil
+}
+
+func (o *serveOptions) serve(ctx context.Context) (err error) {
+	o.config.TerrainServices, err = parseGenerators(o.generators)
+	if err != nil {
+		return err
+	}
 	defer boundGarbage(*o.limits["max-memory-bytes"])()
 	grpcListener, err := listen("--listen", o.listen)
 	if err != nil {

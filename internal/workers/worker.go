@@ -2,6 +2,7 @@ package workers
 
 import (
 	"fmt"
+	"iter"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -76,6 +77,19 @@ func (w *Worker) charge() (now time.Duration) {
 func (w *Worker) ChargeTo(payer Payer) {
 	w.charge()
 	w.payer = payer
+}
+
+// Upcoming yields up to limit of the jobs that wait in the running job's own queue, in order. The pool is
+// locked meanwhile, so the caller must not wait or use it.
+func (w *Worker) Upcoming(limit int) iter.Seq[Job] {
+	return func(yield func(Job) bool) {
+		w.pool.mu.Lock()
+		defer w.pool.mu.Unlock()
+		t := w.ticket.queue.tickets.Front()
+		for left := limit; t != nil && left > 0 && yield(t.job); left-- {
+			t = t.inQueue.Next()
+		}
+	}
 }
 
 // Yield is what a long job calls often. Once the slice is used up, it waits for the queue's next

@@ -47,13 +47,14 @@ func (b *batch) takes(e *edit) bool {
 func (b *batch) locking() bool { return len(b.cells) > 0 }
 
 func (b *batch) waitingFor() string {
-	switch b.request.WaitingFor() {
-	case work.ForStore:
-		return "the store, to read its chunks"
+	switch resource := b.request.WaitingFor(); resource {
+	case "":
+		return "a frame with time to apply it"
 	case work.ForWorker:
 		return "a worker to build its chunks"
+	default:
+		return resource + ", to read its chunks"
 	}
-	return "a frame with time to apply it"
 }
 
 // batches are those of a world, from their first edit until they are applied.

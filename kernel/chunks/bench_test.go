@@ -5,40 +5,42 @@ import (
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks"
+	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
 
 // BenchmarkDriver is the cost of some tasks in a cold manual world of hills, without a server.
 func BenchmarkDriver(b *testing.B) {
+	saved := chunks.Config{SavedAs: "world"}
+	generated := chunks.Config{Generator: chunks.BuiltIn(terrain.New(chunks.Hills, 0)), GeneratorName: "hills"}
 	for _, test := range []struct {
 		name   string
-		saved  bool
+		config chunks.Config
 		frames int
 		submit func(d *chunks.Driver, owner *kernel.Owner, frame int32)
 	}{
-		{"reference view", false, 10, referenceView},
-		{"reference view, persistent", true, 10, referenceView},
-		{"load of cubes, persistent", true, 60, func(d *chunks.Driver, owner *kernel.Owner, frame int32) {
+		{"reference view", chunks.Config{}, 10, referenceView},
+		{"reference view, generator", generated, 10, referenceView},
+		{"reference view, persistent", saved, 10, referenceView},
+		{"load of cubes, persistent", saved, 60, func(d *chunks.Driver, owner *kernel.Owner, frame int32) {
 			if frame == 0 {
 				owner.Submit(d.Load(chunks.Pos{}, 12, chunks.Cubes))
 			}
 		}},
-		{"digs", false, 1000, func(d *chunks.Driver, owner *kernel.Owner, frame int32) {
+		{"digs", chunks.Config{}, 1000, func(d *chunks.Driver, owner *kernel.Owner, frame int32) {
 			for z := range int32(10) {
 				at := chunks.Point{X: frame, Y: -20, Z: z}
 				owner.Submit(d.Edit(chunks.Fill{Min: at, Max: at}))
 			}
 		}},
-		{"large edit", false, 1, func(d *chunks.Driver, owner *kernel.Owner, _ int32) {
+		{"large edit", chunks.Config{}, 1, func(d *chunks.Driver, owner *kernel.Owner, _ int32) {
 			owner.Submit(d.Edit(chunks.Fill{Min: chunks.Point{Y: -128}, Max: chunks.Point{X: 255, Y: 127, Z: 255}, Cube: 5}))
 		}},
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			b.ReportAllocs()
 			engine := benchEngine(b)
-			config := chunks.Config{Manual: true}
-			if test.saved {
-				config.SavedAs = "world"
-			}
+			config := test.config
+			config.Manual = true
 			for b.Loop() {
 				driver, err := engine.NewDriver(config)
 				check(b, err)

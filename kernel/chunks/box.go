@@ -92,7 +92,7 @@ func (r *BoxRead) Result() (*Box, *kernel.Problem) {
 		it := r.items.at(0)
 		cubes, err := it.Cell.Content()
 		if err != nil {
-			return nil, &kernel.Problem{Reason: kernel.ReasonStorage, Message: validText(err)}
+			return nil, &kernel.Problem{Reason: reasonOfUnread(err), Message: validText(err)}
 		}
 		const pointerBytes = 8
 		problem := r.memory.Reserve(pointerBytes + cubes.SizeBytes() - int(it.sizeBytes))

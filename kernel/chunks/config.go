@@ -20,7 +20,7 @@ type EngineConfig struct {
 	// Claims says which of those engines may change a world. Without it, the last to open one may.
 	Claims Claims
 	Limits Limits
-	// Logger hears when saving fails, and when it works again.
+	// Logger hears when saving or a generator fails, and when it works again.
 	Logger *slog.Logger
 }
 
@@ -64,6 +64,10 @@ func (l Limits) WithDefaults() Limits {
 type Config struct {
 	Terrain Terrain
 	Seed    uint64
+	// Generator, if set, takes the place of Terrain. A saved world must be opened with the same one each time.
+	Generator Generator
+	// GeneratorName goes with it, for errors and the log. The worlds with one name share a bound on calls at once.
+	GeneratorName string
 	// Materials are added to the built-in ones, or replace those with the same IDs. A saved world
 	// must be opened with the same ones each time, since the colours of its scenes have the other IDs.
 	Materials []Material

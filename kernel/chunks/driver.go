@@ -23,8 +23,10 @@ type Driver struct {
 	config Config
 	// materials lacks the colours that scenes add, which the editor's table has.
 	materials *material.Table
-	// stopReads ends the world's calls of its store, but for commits.
+	// stopReads ends the world's calls of its generator and its store, but for commits.
 	stopReads context.CancelFunc
+	// frame counts the calls of Pump.
+	frame uint64
 
 	jobs      *jobTable
 	tracker   *work.Tracker
@@ -39,14 +41,14 @@ const graceSeconds = 30
 
 // NewDriver opens a chunk world.
 func (e *Engine) NewDriver(config Config) (*Driver, error) {
-	if err := material.Check(config.Materials); err != nil {
+	if err := cmp.Or(material.Check(config.Materials), config.checkGenerator()); err != nil {
 		return nil, err
 	}
 	saved, err := e.openSaved(config)
 	if err != nil {
 		return nil, err
 	}
-	if saved != nil && saved.Header.TerrainVersion != terrain.Version {
+	if saved != nil && config.Generator == nil && saved.Header.TerrainVersion != terrain.Version {
 		return nil, fmt.Errorf("it was saved on terrain version %d, and this build has version %d; use a newer one",
 			saved.Header.TerrainVersion, terrain.Version)
 	}
@@ -59,16 +61,22 @@ func newDriver(e *Engine, config Config, generator cache.Generator, saved *store
 	d := &Driver{engine: e, config: config, scheduler: schedule.New(config.Manual), viewers: &viewers{}}
 	d.materials = material.NewTable(terrain.Materials, config.Materials)
 	d.tracker = work.NewTracker(config.Manual, func() { d.cache.MakeRoom() })
-	d.jobs = newJobTable(work.Queues{
+	queues := work.Queues{
 		Read:    e.storeReaders.NewQueue(e.readsPerWorld, d.tracker.Fail),
 		Compute: e.workers.NewQueue(0, d.tracker.Fail),
-	})
+	}
 
 	source, maxBytes := cache.Source{Generator: generator}, e.limits.CacheBytes
 	source.Context, d.stopReads = context.WithCancel(context.Background())
 	if saved != nil {
 		source.Store = saved.World
 	}
+	if config.Generator != nil {
+		shared := e.generators.Named(config.GeneratorName)
+		source.Generator, source.Caller = nil, shared.NewCaller(config.Generator.withSeed(config.Seed))
+		queues.Fetch = shared.Pool.NewQueue(e.readsPerWorld, d.tracker.Fail)
+	}
+	d.jobs = newJobTable(queues)
 	if config.Manual {
 		// If its loop never calls Tend it evicts only while it is stepped, so it may not have all the room.
 		maxBytes /= 4
@@ -145,6 +153,7 @@ func (d *Driver) Tend() {
 // Pump implements kernel.Driver. It panics if a worker of this world has.
 func (d *Driver) Pump() (busy bool) {
 	const editsShare, deliveriesShare = 12, 6
+	d.frame++
 	d.tracker.Collect()
 	d.editor.pump(d.newBudget(editsShare))
 	if d.scheduler.Busy() && !d.tracker.Interrupted() {

@@ -11,6 +11,7 @@ import (
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
+	"github.com/frametide/frametide/kernel/chunks/internal/generate"
 	"github.com/frametide/frametide/kernel/chunks/internal/save"
 )
 
@@ -23,7 +24,8 @@ type Engine struct {
 	store store.Store
 
 	pools
-	room *cache.Room
+	generators *generate.Set
+	room       *cache.Room
 	// spareBytes is what SetCacheRoom was last told, whatever the cache's own limit.
 	spareBytes atomic.Int64
 
@@ -38,8 +40,9 @@ type pools struct {
 	readsPerWorld int
 }
 
+const worldsReadingAtOnce = 4
+
 func newPools(compute, read workers.Config) pools {
-	const worldsReadingAtOnce = 4
 	read.Workers = worldsReadingAtOnce * compute.Workers
 	return pools{workers.NewPool(compute), workers.NewPool(read), workers.NewPool(read), compute.Workers}
 }
@@ -54,6 +57,7 @@ func NewEngine(config EngineConfig) (*Engine, error) {
 	e.SetCacheRoom(math.MaxInt)
 	// One processor is left to the frame loops.
 	e.pools = newPools(workers.Config{Workers: max(runtime.GOMAXPROCS(0)-1, 2)}, workers.Config{})
+	e.generators = generate.NewSet(workers.Config{Workers: worldsReadingAtOnce * e.readsPerWorld}, e.logger)
 	return e, nil
 }
 
@@ -69,6 +73,7 @@ func (e *Engine) SetCacheRoom(sizeBytes int) {
 func (e *Engine) Close() error {
 	e.fileReaders.Stop() // It does not wait, since nothing can interrupt a SceneFile.
 	e.storeReaders.Close()
+	e.generators.Close()
 	e.workers.Close()
 	return e.store.Close()
 }

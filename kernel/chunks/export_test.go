@@ -1,13 +1,17 @@
 package chunks
 
 import (
+	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/kernel/chunks/internal/generate"
 	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
+	"github.com/frametide/frametide/kernel/chunks/internal/terrain"
 )
 
 // Sizes that tests straddle.
@@ -25,6 +29,20 @@ func (e *Engine) WrapStore(wrap func(store.Store) store.Store) { e.store = wrap(
 // caller's, and they and the readers each call a function before they look for a job.
 func (e *Engine) SetWorkers(count int, now func() time.Duration, beforeJob, beforeRead func()) {
 	e.pools = newPools(workers.Config{Workers: count, Now: now, BeforeJob: beforeJob}, workers.Config{BeforeJob: beforeRead})
+}
+
+// CallsPerGenerator is how many calls of one generator may run at once.
+func (*Engine) CallsPerGenerator() int { return worldsReadingAtOnce * max(runtime.GOMAXPROCS(0)-1, 2) }
+
+// BuiltIn returns a Generator that is as quick as a built-in terrain, and has its cubes.
+func BuiltIn(builtIn *terrain.Generator) Generator {
+	return func(_ context.Context, _ uint64, positions []Pos) ([]Generated, error) {
+		generated := make([]Generated, len(positions))
+		for i, p := range positions {
+			generated[i] = Generated{generate.Result{Cubes: builtIn.Generate(p)}}
+		}
+		return generated, nil
+	}
 }
 
 // Revision numbers the last edit that was applied.

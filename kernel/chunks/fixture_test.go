@@ -39,6 +39,8 @@ type setup struct {
 	limits    chunks.Limits
 	dataDir   string
 	materials []chunks.Material
+	// generator must give the cubes of the terrain that it takes the place of.
+	generator chunks.Generator
 	// memoryBytes, unless it is 0, is what all owners together may reserve.
 	memoryBytes int
 }
@@ -124,6 +126,9 @@ func (f *fixture) openWorld() {
 		from   *kernel.Snapshot
 		err    error
 	)
+	if f.generator != nil {
+		config.Terrain, config.Generator, config.GeneratorName = 0, f.generator, "imitator"
+	}
 	if f.keeps {
 		config.Journal = kernel.NewJournal(isKept)
 	}

@@ -70,8 +70,7 @@ func newJobTable(queues work.Queues) *jobTable {
 func (t *jobTable) retainOwner(handle *kernel.Owner) *owner {
 	o := t.owners[handle]
 	if o == nil {
-		// Waiting for the store is not a worker's time, so it is not charged.
-		queues := work.Queues{Read: t.queues.Read.NewQueue(), Compute: t.queues.Compute.NewQueueFor(handle.Account())}
+		queues := t.queues.NewQueuesFor(handle.Account())
 		o = &owner{handle: handle, table: t, queues: queues, prompt: queues.NewQueues()}
 		t.owners[o.handle] = o
 	}
@@ -164,7 +163,7 @@ func (j *job) failToRead(err error) {
 	if errors.Is(err, store.ErrDamaged) {
 		detail = Damaged{}
 	}
-	j.FailWith(kernel.ReasonStorage, validText(err), detail)
+	j.FailWith(reasonOfUnread(err), validText(err), detail)
 	j.forget()
 }
 

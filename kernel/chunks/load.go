@@ -27,7 +27,7 @@ func (l *load) Advance() int {
 	if cost := l.requestRun(); cost > 0 {
 		return cost
 	}
-	return l.deliverRun(func(*item) bool { return true }, func(item) {})
+	return l.deliverRun(func(*item) bool { return true }, func(item) {}, l.failToRead)
 }
 
 func (l *load) Conclude() (busy bool) {

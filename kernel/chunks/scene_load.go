@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"sync/atomic"
 
 	"github.com/frametide/frametide/internal/vox"
@@ -82,8 +83,11 @@ func (l *sceneLoad) waitingFor() string {
 
 func (*sceneLoad) Len() int                      { return 0 }
 func (*sceneLoad) NeedsRead() bool               { return true }
+func (*sceneLoad) FetchesFrom() string           { return "" }
 func (*sceneLoad) Generate(*workers.Worker) bool { return true }
 func (*sceneLoad) Release()                      {}
+
+func (*sceneLoad) Fetch(*workers.Worker, iter.Seq[work.Inputs]) bool { return true }
 
 func (l *sceneLoad) Read(*workers.Worker) bool {
 	const limitName = "max-scene-bytes"

@@ -77,7 +77,7 @@ func (s *Snapshot) Load(ctx context.Context, account kernel.Account) error {
 }
 
 // Restore gives a new world the chunks of a Snapshot that has been loaded. The world must have the same
-// terrain, seed and materials, and no kernel yet. If it is persistent, Restore returns once the chunks are on disk,
+// terrain or generator, seed and materials, and no kernel yet. If it is persistent, Restore returns once the chunks are on disk,
 // unless it has a Journal: then call [Driver.Flush] once it has a kernel, so that one commit has both.
 func (d *Driver) Restore(s *Snapshot) error {
 	ed := d.editor

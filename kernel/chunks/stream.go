@@ -145,12 +145,12 @@ func (s *stream) requestRun() (cost int) {
 }
 
 // deliverRun begins to send the plan's first run, if it is ready and the owner has room.
-func (s *stream) deliverRun(shows func(*item) bool, sent func(item)) (cost int) {
+func (s *stream) deliverRun(shows func(*item) bool, sent func(item), failed func(error)) (cost int) {
 	if s.ahead.len() == 0 {
 		return 0
 	}
 	count := len(s.plan.Run(0))
-	if !s.send(count, s.ahead.at, shows) {
+	if !s.send(count, s.ahead.at, shows, failed) {
 		return 0
 	}
 	for range count {
@@ -166,8 +166,8 @@ func (s *stream) deliverRun(shows func(*item) bool, sent func(item)) (cost int) 
 }
 
 // send begins a run of the items that show, and reports whether it could. The rest of the
-// run then goes out before anything else of the task's.
-func (s *stream) send(count int, at func(int) *item, shows func(*item) bool) bool {
+// run then goes out before anything else of the task's. If an item could not be had, it calls failed instead.
+func (s *stream) send(count int, at func(int) *item, shows func(*item) bool, failed func(error)) bool {
 	if !s.entry.HasRoom() {
 		return false
 	}
@@ -181,7 +181,8 @@ func (s *stream) send(count int, at func(int) *item, shows func(*item) bool) boo
 	for i := range count {
 		it := at(i)
 		if err := it.Err(); err != nil {
-			s.failToRead(err)
+			clear(events)
+			failed(err)
 			return false
 		}
 		if shows(it) {

@@ -41,9 +41,10 @@ func (v *view) requestUpdate() (cost int) {
 func (v *view) sendUpdate() (cost int) {
 	cost = v.update.len()
 	shows := func(it *item) bool { return v.holding(it.Place).Delivered && v.shows(it) }
-	if cost == 0 || !v.send(cost, v.update.at, shows) {
+	if cost == 0 || !v.send(cost, v.update.at, shows, func(err error) { v.failOrWait(err, true) }) {
 		return 0
 	}
+	v.outage.sent(true)
 	v.shown, v.outgoingSince = v.update.at(0).asOf, v.staleSince()
 	early := map[plan.Place]item{}
 	for v.update.len() > 0 {

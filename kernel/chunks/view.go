@@ -49,6 +49,7 @@ type view struct {
 	shown uint64
 	// outgoingSince is the first edit that the outgoing run is late with, if that is an update, or 0.
 	outgoingSince uint64
+	outage        outage
 }
 
 func (r viewRequest) start(d *Driver, j *job) *kernel.Problem {
@@ -82,14 +83,19 @@ func (v *view) placesBytes(shape plan.Shape) int {
 // replan gives up what was requested for the old shape and starts to plan for the target.
 // Work that has run is in the cache, so it is kept for a new shape that wants it.
 func (v *view) replan() {
+	v.withdrawItems()
+	v.startPlanning()
+	v.state, v.outage = viewPlanning, outage{}
+}
+
+// withdrawItems gives up what has been requested and not sent.
+func (v *view) withdrawItems() {
 	for i := range v.ahead.len() {
 		if it := v.ahead.at(i); !it.Drop {
 			v.forgetPlace(it.Place)
 		}
 	}
 	v.releaseItems()
-	v.startPlanning()
-	v.state = viewPlanning
 }
 
 func (v *view) forgetPlace(place plan.Place) {
@@ -129,13 +135,17 @@ func (v *view) takeUpPlan() bool {
 
 func (v *view) deliver() (cost int) {
 	v.outgoingSince = 0
-	if cost := v.requestUpdate(); cost > 0 {
-		return cost
+	waiting := v.driver.frame < v.outage.retryFrame
+	if !waiting || !v.outage.ofUpdate {
+		cost = v.requestUpdate()
 	}
-	if cost := v.requestPlanned(); cost > 0 {
-		return cost
+	if cost == 0 && !waiting {
+		cost = v.requestPlanned()
 	}
-	return v.sendNext()
+	if cost == 0 {
+		cost = v.sendNext()
+	}
+	return cost
 }
 
 // senders go round-robin, across frames too, so that even with the smallest window a view is
@@ -158,7 +168,11 @@ func (v *view) sendPlanned() (cost int) {
 	if v.ahead.len() == 0 || v.ahead.at(0).asOf > v.shown {
 		return 0
 	}
-	return v.deliverRun(v.shows, v.noteSent)
+	cost = v.deliverRun(v.shows, v.noteSent, func(err error) { v.failOrWait(err, false) })
+	if cost > 0 {
+		v.outage.sent(false)
+	}
+	return cost
 }
 
 func (v *view) requestPlanned() (cost int) {
@@ -201,7 +215,7 @@ func (v *view) sendDrop() (cost int) {
 		return 0
 	}
 	it := item{Step: plan.Step{Place: v.plan.Drops[0], Drop: true}}
-	if !v.send(1, func(int) *item { return &it }, v.shows) {
+	if !v.send(1, func(int) *item { return &it }, v.shows, v.failToRead) {
 		return 0
 	}
 	v.noteSent(it)
@@ -233,6 +247,9 @@ func (v *view) release() {
 }
 
 func (v *view) waitingFor() string {
+	if v.outage.cause != nil {
+		return "its generator, which it asks again every second: " + validText(v.outage.cause)
+	}
 	if v.state == viewFollowing {
 		return withCause("a cancel; the view has been sent", v.heldUpBy())
 	}

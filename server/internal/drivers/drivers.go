@@ -11,16 +11,23 @@ import (
 	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/server/internal/capacity"
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/generators"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
 )
 
 // Chunks opens the voxel world. A persistent one is saved in a store, and scenes are read from a
 // folder, which may be nil.
-func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, memory *capacity.Memory) world.OpenDriver {
+func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, memory *capacity.Memory, named *generators.Set) world.OpenDriver {
 	return func(name string, config wire.WorldConfig) (_ world.Driver, err error) {
 		settings := chunks.Config{Terrain: config.Terrain, Seed: config.Seed, Manual: config.Manual, FrameRate: config.FrameRate, MemoryIsFull: memory.Full}
 		settings.Materials = config.Materials
+		// Before the store is opened, so that a world whose generator is missing is not changed.
+		settings.GeneratorName = config.Generator
+		settings.Generator, err = named.Find(config.Generator)
+		if err != nil {
+			return world.Driver{}, err
+		}
 		if config.Persistent {
 			if settings.Saved, err = store.OpenHandle(context.Background(), saved, name); err != nil {
 				return world.Driver{}, err

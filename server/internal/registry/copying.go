@@ -29,10 +29,14 @@ func (r *Registry) findSource(ctx context.Context, order Order) (*world.World, e
 	return source, err
 }
 
-// configOfCopy gives a config its source's terrain and materials, and its source's rates where it names none.
+// configOfCopy gives a config its source's terrain or generator and its materials, and its source's rates where it names none.
 func configOfCopy(message *pb.WorldConfig, source wire.WorldConfig) (*pb.WorldConfig, error) {
 	config, inherited := cmp.Or(proto.CloneOf(message), &pb.WorldConfig{}), source.Proto()
 	config.Terrain, config.Seed = cmp.Or(config.GetTerrain(), inherited.GetTerrain()), cmp.Or(config.GetSeed(), inherited.GetSeed())
+	config.Generator = cmp.Or(config.GetGenerator(), source.Generator)
+	if config.GetGenerator() != source.Generator || source.Generator != "" && config.GetTerrain() != inherited.GetTerrain() {
+		return nil, ending.BadRequest.Errorf("world config: a copy has its source's generator or terrain; leave both out")
+	}
 	if config.GetTerrain() != inherited.GetTerrain() || config.GetSeed() != inherited.GetSeed() {
 		return nil, ending.BadRequest.Errorf("world config: a copy has its source's terrain and seed, %v and %d; leave them out",
 			inherited.GetTerrain(), inherited.GetSeed())

@@ -144,8 +144,10 @@ func (r *Registry) CheckName(field, name string) error {
 func (r *Registry) add(local localWorld, config wire.WorldConfig, from *world.Snapshot, permanent bool) (*world.World, error) {
 	others, done := r.table.reserve()
 	defer done()
-	var err error
+	_, err := r.env.Generators.Find(config.Generator)
 	switch limit := r.env.Limits.Worlds; {
+	case err != nil:
+		err = ending.BadRequest.Errorf("world config: %v", err)
 	case others >= limit && local.name != DefaultWorld:
 		err = ending.OverLimit.Errorf("the server has too many worlds; the limit is %d (max-worlds)", limit)
 	case config.Persistent:

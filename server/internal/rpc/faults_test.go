@@ -53,7 +53,7 @@ func startHost(t testing.TB, logger *slog.Logger, inForce *limits.Limits, folder
 	shared := capacity.NewShared(inForce, drivers.ChunkCache{Engine: engine})
 	env := &world.Environment{
 		Limits: inForce, Logger: logger, Capacity: shared, Metrics: metrics.New(),
-		Drivers: append(others, drivers.Chunks(engine, saved, folder, shared.Memory), drivers.Assets(folder)),
+		Drivers: append(others, drivers.Chunks(engine, saved, folder, shared.Memory, nil), drivers.Assets(folder)),
 	}
 	worlds, err := registry.New(env, &registry.Catalog{Store: saved}, registry.Local{})
 	must(t, err)

@@ -23,11 +23,13 @@ const (
 
 // WorldConfig is the message of that name, checked and with every default filled in.
 type WorldConfig struct {
-	Manual     bool
-	FrameRate  int
-	FixedRate  int
-	MaxDelta   time.Duration
-	Terrain    chunks.Terrain
+	Manual    bool
+	FrameRate int
+	FixedRate int
+	MaxDelta  time.Duration
+	Terrain   chunks.Terrain
+	// Generator, if set, names what takes the place of Terrain.
+	Generator  string
 	Seed       uint64
 	Persistent bool
 	Linger     time.Duration
@@ -104,7 +106,7 @@ func ParseWorldConfig(c *pb.WorldConfig) (WorldConfig, error) {
 	}
 	config := WorldConfig{
 		Manual: c.GetManual(), FrameRate: timing.FrameRate, FixedRate: timing.FixedRate, MaxDelta: timing.MaxDelta,
-		Seed: c.GetSeed(), Persistent: c.GetPersistent(), Linger: c.GetLinger().AsDuration(),
+		Generator: c.GetGenerator(), Seed: c.GetSeed(), Persistent: c.GetPersistent(), Linger: c.GetLinger().AsDuration(),
 	}
 	switch c.GetTerrain() {
 	case pb.TerrainKind_TERRAIN_KIND_UNSPECIFIED, pb.TerrainKind_TERRAIN_KIND_HILLS:
@@ -117,6 +119,8 @@ func ParseWorldConfig(c *pb.WorldConfig) (WorldConfig, error) {
 		return WorldConfig{}, fmt.Errorf("terrain is %d; it must be TERRAIN_KIND_HILLS, _FLAT or _EMPTY", c.GetTerrain())
 	}
 	switch {
+	case config.Generator != "" && c.GetTerrain() != pb.TerrainKind_TERRAIN_KIND_UNSPECIFIED:
+		return WorldConfig{}, errors.New("generator takes the place of terrain; leave one of them out")
 	case !wellFormed(c.GetLinger()) || config.Linger < 0:
 		return WorldConfig{}, fmt.Errorf("linger is %v; it must be a duration of 0s or more", config.Linger)
 	case c.GetLinger() == nil && !config.Manual:
@@ -139,11 +143,18 @@ var terrainKinds = map[chunks.Terrain]pb.TerrainKind{
 	chunks.Empty: pb.TerrainKind_TERRAIN_KIND_EMPTY,
 }
 
+func (c WorldConfig) terrainKind() pb.TerrainKind {
+	if c.Generator != "" {
+		return pb.TerrainKind_TERRAIN_KIND_UNSPECIFIED
+	}
+	return terrainKinds[c.Terrain]
+}
+
 // Proto converts c back to a message.
 func (c WorldConfig) Proto() *pb.WorldConfig {
 	return &pb.WorldConfig{
 		Manual: c.Manual, FrameRate: uint32(c.FrameRate), FixedRate: uint32(c.FixedRate), MaxDelta: durationpb.New(c.MaxDelta),
-		Terrain: terrainKinds[c.Terrain], Seed: c.Seed, Persistent: c.Persistent, Linger: durationpb.New(c.Linger),
+		Terrain: c.terrainKind(), Generator: c.Generator, Seed: c.Seed, Persistent: c.Persistent, Linger: durationpb.New(c.Linger),
 		Lockstep: c.Lockstep.proto(), Players: c.Players.Proto(), Saved: c.Saved.proto(), Materials: c.Materials.proto(),
 	}
 }
@@ -183,6 +194,7 @@ func (c WorldConfig) Difference(wanted WorldConfig) string {
 		{"frame_rate", c.FrameRate, wanted.FrameRate},
 		{"fixed_rate", c.FixedRate, wanted.FixedRate},
 		{"max_delta", c.MaxDelta, wanted.MaxDelta},
+		{"generator", fmt.Sprintf("%.64q", c.Generator), fmt.Sprintf("%.64q", wanted.Generator)},
 		{"terrain", terrainKinds[c.Terrain], terrainKinds[wanted.Terrain]},
 		{"seed", c.Seed, wanted.Seed},
 		{"persistent", c.Persistent, wanted.Persistent},

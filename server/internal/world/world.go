@@ -15,6 +15,7 @@ import (
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/capacity"
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/generators"
 	"github.com/frametide/frametide/server/internal/limits"
 	"github.com/frametide/frametide/server/internal/lockstep"
 	"github.com/frametide/frametide/server/internal/metrics"
@@ -29,6 +30,8 @@ type Environment struct {
 	Metrics  *metrics.Metrics
 	// Drivers are opened for each world, and pumped in this order.
 	Drivers []OpenDriver
+	// Generators are those that a new world may name.
+	Generators *generators.Set
 }
 
 // World is a kernel and its loop. Any goroutine may call its exported methods.

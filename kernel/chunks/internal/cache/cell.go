@@ -15,9 +15,9 @@ import (
 //
 // Its content may be read once work that had it among its inputs has loaded them.
 type Cell struct {
-	// reading is set by the first worker to look for the cell in the store, and closed once that
-	// has written record or err.
-	reading  atomic.Pointer[chan struct{}]
+	// claim is set by the first worker to look for the cell in the store, and then by the first to
+	// fetch it from a generator.
+	claim    atomic.Pointer[claim]
 	generate sync.Once
 	// loaded says that cubes, record and err are final.
 	loaded atomic.Bool
@@ -32,6 +32,13 @@ type Cell struct {
 	load     *work.Work // in flight, for those that need only its cubes
 	resident bool       // it is loaded, and has no error
 	unsaved  bool
+}
+
+// claim is one worker's promise to read or fetch some cells.
+type claim struct {
+	// done is closed once the worker has written to the cells. It is nil in a claim that is over.
+	done     chan struct{}
+	fetching bool
 }
 
 // Pos says which chunk the cell is of.

@@ -9,6 +9,7 @@ import (
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/internal/workers"
+	"github.com/frametide/frametide/kernel/chunks/internal/generate"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
 )
@@ -20,9 +21,12 @@ type Generator interface {
 
 // Source is where chunks come from. Workers share it.
 type Source struct {
+	// A source has either a built-in Generator, which chunk workers run, or the Caller of another.
 	Generator Generator
-	// Store is nil unless the world is persistent. Its reads end with Context.
-	Store   store.World
+	Caller    *generate.Caller
+	// Store is nil unless the world is persistent.
+	Store store.World
+	// Context ends the calls of Store and Caller.
 	Context context.Context
 }
 
@@ -34,6 +38,8 @@ type inputs struct {
 	cache  *Cache
 	cells  []*Cell
 	charge func(sizeBytes int) bool
+	// earlierTimeout is the generator's last timeout before the work was launched.
+	earlierTimeout *generate.Error
 }
 
 // Inputs pins cells for some work. If charge is set, workers tell it the memory that they load, and
@@ -42,13 +48,19 @@ func (c *Cache) Inputs(cells []*Cell, charge func(sizeBytes int) bool) work.Inpu
 	for _, cell := range cells {
 		c.Pin(cell)
 	}
-	return &inputs{c, cells, charge}
+	in := &inputs{cache: c, cells: cells, charge: charge}
+	if c.source.Caller != nil {
+		in.earlierTimeout = c.source.Caller.LastTimeout()
+	}
+	return in
 }
 
 func (in *inputs) Len() int { return len(in.cells) }
 
-func (in *inputs) NeedsRead() bool {
-	return in.cache.source.Store != nil && slices.ContainsFunc(in.cells, func(c *Cell) bool { return !c.resident })
+func (in *inputs) NeedsRead() bool { return in.cache.source.Store != nil && in.lacksCells() }
+
+func (in *inputs) lacksCells() bool {
+	return slices.ContainsFunc(in.cells, func(c *Cell) bool { return !c.resident })
 }
 
 // cellsPerRead bounds one call of the store, and so what is read before it is charged for.
@@ -70,25 +82,25 @@ func (in *inputs) Read(w *workers.Worker) bool {
 // read looks up the cells that no other reader has taken on, with one call of the store, and then
 // waits for the rest. Nobody waits before finishing its own, so this cannot deadlock.
 func (s *Source) read(cells []*Cell) (sizeBytes int) {
-	taken, done := make([]*Cell, 0, len(cells)), make(chan struct{})
+	taken, ours := make([]*Cell, 0, len(cells)), &claim{done: make(chan struct{})}
 	for _, c := range cells {
-		if c.reading.Load() == nil && !c.loaded.Load() && c.reading.CompareAndSwap(nil, &done) {
+		if c.claim.Load() == nil && !c.loaded.Load() && c.claim.CompareAndSwap(nil, ours) {
 			taken = append(taken, c)
 		}
 	}
 	if len(taken) > 0 {
-		sizeBytes = s.lookUp(taken, done)
+		sizeBytes = s.lookUp(taken, ours.done)
 	}
 	for _, c := range cells {
-		if reading := c.reading.Load(); reading != nil && reading != readAlready {
-			<-*reading
+		if claim := c.claim.Load(); claim != nil && claim.done != nil && !claim.fetching {
+			<-claim.done
 		}
 	}
 	return sizeBytes
 }
 
-// readAlready is the reading of a cell that has been looked up.
-var readAlready = new(chan struct{})
+// readAlready is the claim of a cell that has been looked up.
+var readAlready = new(claim)
 
 func (s *Source) lookUp(cells []*Cell, done chan<- struct{}) (sizeBytes int) {
 	positions := make([]store.Pos, len(cells))
@@ -97,7 +109,7 @@ func (s *Source) lookUp(cells []*Cell, done chan<- struct{}) (sizeBytes int) {
 	}
 	defer func() {
 		for _, c := range cells {
-			c.reading.Store(readAlready) // So that the cache does not keep a channel for each read.
+			c.claim.Store(readAlready) // So that the cache does not keep a channel for each read.
 		}
 		close(done)
 	}()

@@ -1,5 +1,6 @@
 // Package work tracks what one world has asked of the workers. Work first reads what it needs, on
-// a pool that may wait for a disk, and then computes, on a pool that never does.
+// a pool that may wait for a disk; then fetches the rest, on a pool that may wait for a generator;
+// and then computes, on a pool that never waits.
 //
 // Only the world's loop may call this package.
 package work

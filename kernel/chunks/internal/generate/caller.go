@@ -1,0 +1,159 @@
+package generate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
+)
+
+const (
+	// BatchChunks is the most chunks that one call asks for.
+	BatchChunks = 64
+	// Deadline is how long a batch may take, retries included.
+	Deadline = 10 * time.Second
+)
+
+// retryPauses come before the second and third calls for a batch.
+var retryPauses = [...]time.Duration{50 * time.Millisecond, 200 * time.Millisecond}
+
+// Func is a generator with its seed.
+type Func func(ctx context.Context, positions []voxel.Pos) ([]Result, error)
+
+// Result is a chunk's cubes, or why there are none.
+type Result struct {
+	Cubes *voxel.Chunk
+	Err   error
+}
+
+// Error is why a generator gave no cubes.
+type Error struct {
+	generator string
+	cause     error
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("generator %q failed: %.512s", e.generator, e.cause.Error())
+}
+
+// panicError keeps the cause of a panic for the log, and from clients.
+type panicError struct{ details string }
+
+func (panicError) Error() string { return "it panicked; the log has the cause" }
+
+func (p panicError) LogValue() slog.Value { return slog.StringValue(p.details) }
+
+var (
+	errTimeout = fmt.Errorf("it did not answer within %v", Deadline)
+	errMissing = errors.New("it has no cubes")
+)
+
+// Caller calls a generator for one world. It is safe for concurrent use.
+type Caller struct {
+	shared   *Shared
+	generate Func
+	timeout  atomic.Pointer[Error]
+}
+
+// NewCaller returns the caller of one world.
+func (s *Shared) NewCaller(generate Func) *Caller { return &Caller{shared: s, generate: generate} }
+
+// Name is that of the generator.
+func (c *Caller) Name() string { return c.shared.name }
+
+// LastTimeout returns the error of the latest batch that missed its deadline, or nil. Each has its own.
+func (c *Caller) LastTimeout() *Error { return c.timeout.Load() }
+
+// Generate returns a result for each position, of which some may have an *Error, or else the error of
+// the whole batch.
+func (c *Caller) Generate(ctx context.Context, positions []voxel.Pos) ([]Result, *Error) {
+	began := time.Now()
+	results, err := c.callWithRetries(ctx, positions)
+	if err == nil && len(results) != len(positions) {
+		err = fmt.Errorf("it returned %d chunks for %d positions", len(results), len(positions))
+	}
+	if err == nil {
+		c.shared.record(time.Since(began), c.explain(results, positions))
+		return results, nil
+	}
+	failure := &Error{c.Name(), err}
+	if errors.Is(err, errTimeout) {
+		c.timeout.Store(failure)
+	}
+	if ctx.Err() == nil { // A world that closes is not the generator's fault.
+		c.shared.record(time.Since(began), failure)
+	}
+	return nil, failure
+}
+
+// explain gives each result that has no cubes an *Error, and returns the first.
+func (c *Caller) explain(results []Result, positions []voxel.Pos) (first *Error) {
+	for i := range results {
+		if r := &results[i]; r.Cubes == nil {
+			failure := &Error{c.Name(), fmt.Errorf("its chunk %v is invalid: %w", positions[i], cmp.Or(r.Err, errMissing))}
+			r.Err, first = failure, cmp.Or(first, failure)
+		}
+	}
+	return first
+}
+
+func (c *Caller) callWithRetries(ctx context.Context, positions []voxel.Pos) ([]Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, errTimeout)
+	defer cancel()
+	for retries := 0; ; retries++ {
+		results, err := c.call(ctx, positions)
+		_, panicked := errors.AsType[panicError](err)
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case err == nil || panicked || retries == len(retryPauses):
+			return results, err
+		}
+		select {
+		case <-time.After(retryPauses[retries]):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// call runs the generator in a goroutine of its own, so that one which ignores its context can be left behind.
+func (c *Caller) call(ctx context.Context, positions []voxel.Pos) ([]Result, error) {
+	select {
+	case c.shared.running <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	var (
+		results  []Result
+		err      error
+		returned = make(chan struct{})
+	)
+	positions = slices.Clone(positions) // The generator may change or keep them.
+	go func() {
+		panicked := true
+		defer func() {
+			if panicked {
+				cause := recover()
+				err = panicError{fmt.Sprintf("it panicked: %v\n%s", cause, debug.Stack())}
+			}
+			<-c.shared.running
+			close(returned)
+		}()
+		results, err = c.generate(ctx, positions)
+		panicked = false
+	}()
+	select {
+	case <-returned:
+		return results, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
