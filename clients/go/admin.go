@@ -47,6 +47,22 @@ func (a *Admin) CopyWorld(ctx context.Context, world, source string, config Worl
 	return decodeReport(response.GetReport()), nil
 }
 
+// A WorldUpdate has the settings of a running world to replace. A nil one stays as it is.
+type WorldUpdate struct {
+	Players *PlayerRules
+	Saved   *Saved
+}
+
+// UpdateWorld changes a running world's rules, for its present sessions too, or what it saves.
+func (a *Admin) UpdateWorld(ctx context.Context, world string, update WorldUpdate) (*Report, error) {
+	request := &pb.UpdateWorldRequest{World: world, Players: update.Players.encode(), Saved: update.Saved.encode()}
+	response, err := a.worlds.UpdateWorld(ctx, request)
+	if err != nil {
+		return nil, adminError(ctx, err)
+	}
+	return decodeReport(response.GetReport()), nil
+}
+
 // ListWorlds reports on every world, without its owners.
 func (a *Admin) ListWorlds(ctx context.Context) ([]*Report, error) {
 	response, err := a.worlds.ListWorlds(ctx, &pb.ListWorldsRequest{})
@@ -79,6 +95,13 @@ func (a *Admin) EraseWorld(ctx context.Context, world string) error {
 // DisconnectOwner ends one session, and returns once its tasks are cancelled.
 func (a *Admin) DisconnectOwner(ctx context.Context, world string, ownerID uint64) error {
 	_, err := a.worlds.DisconnectOwner(ctx, &pb.DisconnectOwnerRequest{World: world, OwnerId: ownerID})
+	return adminError(ctx, err)
+}
+
+// DisconnectPlayer is [Admin.DisconnectOwner] for the session of a signed player.
+// To keep the player out, take it off [PlayerRules.Allowed].
+func (a *Admin) DisconnectPlayer(ctx context.Context, world, player string) error {
+	_, err := a.worlds.DisconnectOwner(ctx, &pb.DisconnectOwnerRequest{World: world, Player: player})
 	return adminError(ctx, err)
 }
 

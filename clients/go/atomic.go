@@ -5,10 +5,11 @@ import (
 )
 
 // Transaction runs its tasks in order, all or none: any number of [Check],
-// [Set], [Add] and [Emit], and at most one [Edit]. Each sees the writes before
-// it. If one fails, nothing has happened, and the transaction fails as that task
-// did, with its place in [Result.Index]. Otherwise their results are in
-// [Result.Results].
+// [Set], [Add], [Emit], [Spawn] and [CancelSpawned], and at most one [Edit]. Each
+// sees the writes before it. If one fails, nothing has happened, and the
+// transaction fails as that task did, with its place in [Result.Index]. Otherwise
+// their results are in [Result.Results]. If it changes anything that is [Saved],
+// it ends once that is on disk.
 //
 // With an edit, the checks are made and everything takes effect at the instant
 // at which the edit is applied. From then on nothing undoes it.

@@ -22,11 +22,12 @@ func Call(method string, value any) Task {
 // A Sender says who made a call or emitted a signal. The server fills it in.
 type Sender struct {
 	OwnerID uint64 // as in the sender's Info
+	Player  string // the subject of its signed token, if it has one
 	Admin   bool
 }
 
 func decodeSender(s *pb.Sender) Sender {
-	return Sender{OwnerID: s.GetOwnerId(), Admin: s.GetAdmin()}
+	return Sender{OwnerID: s.GetOwnerId(), Player: s.GetPlayer(), Admin: s.GetAdmin()}
 }
 
 // A Handler answers a [Call] with a result of any type that [Value] lists. If

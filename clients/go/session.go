@@ -126,6 +126,7 @@ type Info struct {
 	Config        WorldConfig // with every default filled in
 	Created       bool        // this session made the world
 	OwnerID       uint64      // identifies the session in reports and to an Admin
+	Player        string      // the subject of its signed token, if it has one
 	ServerVersion string
 	Limits        map[string]uint64 // by the names of the server's flags
 }
@@ -137,6 +138,7 @@ func (s *Session) Info() Info {
 		Config:        decodeConfig(s.welcome.GetConfig()),
 		Created:       s.welcome.GetCreated(),
 		OwnerID:       s.welcome.GetOwnerId(),
+		Player:        s.welcome.GetPlayer(),
 		ServerVersion: s.welcome.GetServerVersion(),
 		Limits:        maps.Clone(s.welcome.GetLimits()),
 	}

@@ -128,6 +128,10 @@ func (s *Session) prepare(task Task, h *Handle) (submission, []*part, error) {
 
 // number replaces the marks under spec with ids, and appends their parts.
 func (s *Session) number(parts []*part, spec *pb.TaskSpec, h *Handle) []*part {
+	if spec.GetSpawn() != nil {
+		clearMarks(spec)
+		return parts
+	}
 	for i, child := range children(spec) {
 		if mark := child.Id; mark != 0 {
 			child.Id = s.lastID.Add(1)

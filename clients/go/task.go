@@ -194,6 +194,8 @@ func children(spec *pb.TaskSpec) []*pb.TaskSpec {
 		return present(kind.IfElse.Then, kind.IfElse.Otherwise)
 	case *pb.TaskSpec_Repeat:
 		return present(kind.Repeat.Task)
+	case *pb.TaskSpec_Spawn:
+		return present(kind.Spawn.Task)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package frametide
 
 import (
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -24,7 +25,7 @@ type WorldConfig struct {
 	Terrain Terrain
 	// Seed selects the terrain.
 	Seed uint64
-	// Persistent worlds are saved. Their tasks and variables never are.
+	// Persistent worlds save their config and cubes. For more, see Saved.
 	Persistent bool
 	// Linger is how long a world made by [WithCreate] outlives its last session.
 	// The default is 30 seconds, or none in a manual world. A negative value
@@ -35,6 +36,32 @@ type WorldConfig struct {
 	// Materials are added to the built-in ones, or replace those with the same IDs.
 	// They are fixed when the world is made.
 	Materials *Materials
+	// Generator names one of the server's generators, in place of Terrain.
+	Generator string
+	// Players, if set, admits signed players and holds them to these rules.
+	Players *PlayerRules
+	// Saved, in a persistent world, is what it keeps besides its cubes.
+	Saved *Saved
+}
+
+// Saved makes a persistent world keep its clocks and some of its variables.
+type Saved struct {
+	// Variables has entries as [PlayerRules] do, without "{player}". A held value is never saved.
+	Variables []string
+}
+
+func (s *Saved) encode() *pb.Saved {
+	if s == nil {
+		return nil
+	}
+	return &pb.Saved{Variables: slices.Clone(s.Variables)}
+}
+
+func decodeSaved(s *pb.Saved) *Saved {
+	if s == nil {
+		return nil
+	}
+	return &Saved{Variables: slices.Clone(s.GetVariables())}
 }
 
 // Terrain is a kind of generated landscape.
@@ -60,6 +87,9 @@ func (c WorldConfig) encode() *pb.WorldConfig {
 		Persistent: c.Persistent,
 		Lockstep:   c.Lockstep.encode(),
 		Materials:  c.Materials.encode(),
+		Generator:  c.Generator,
+		Players:    c.Players.encode(),
+		Saved:      c.Saved.encode(),
 	}
 	if c.MaxDelta != 0 {
 		config.MaxDelta = durationpb.New(c.MaxDelta)
@@ -82,6 +112,9 @@ func decodeConfig(c *pb.WorldConfig) WorldConfig {
 		Linger:     c.GetLinger().AsDuration(),
 		Lockstep:   decodeLockstep(c.GetLockstep()),
 		Materials:  decodeMaterials(c.GetMaterials()),
+		Generator:  c.GetGenerator(),
+		Players:    decodePlayerRules(c.GetPlayers()),
+		Saved:      decodeSaved(c.GetSaved()),
 	}
 	// So that passing the config back describes the same world.
 	if c.GetLinger() != nil && config.Linger == 0 && !config.Manual {
@@ -100,13 +133,14 @@ type Report struct {
 	PooledTasks    int // promises waiting in the pool to be used again
 	ResidentChunks int
 	PinnedChunks   int
-	Owners         []OwnerReport // the caller; for an admin, everyone
+	Owners         []OwnerReport // the caller; for an admin, everyone, and as owner 0 the world while it has spawned tasks
 	Variables      map[string]Value
 	Truncated      bool // some tasks or variables were left out to fit the size limit
 
-	HeldBytes  uint64        // memory charged to its owners, and that of edits that are only in memory
-	WorkerTime time.Duration // that workers have spent for it since it opened
-	CacheBytes uint64        // memory of its cached chunks, which the server can take back
+	HeldBytes   uint64        // memory charged to its owners, and that of edits that are only in memory
+	WorkerTime  time.Duration // that workers have spent for it since it opened
+	CacheBytes  uint64        // memory of its cached chunks, which the server can take back
+	StoredBytes uint64        // size of a persistent world's records, in an Admin's report
 
 	// OutOfTurn names up to 32 participants of a lockstep world, here or gone, that
 	// have sent a request when nothing had woken them.
@@ -117,6 +151,8 @@ type Report struct {
 type OwnerReport struct {
 	OwnerID    uint64
 	ClientName string
+	Player     string // the subject of its signed token, if it has one
+	Away       bool   // it has lost its connection, and is within its grace
 	LiveTasks  int
 	Tasks      []TaskReport // its roots, oldest first
 
@@ -130,6 +166,8 @@ type OwnerReport struct {
 type TaskReport struct {
 	Name         string
 	Scope        string
+	Key          string // of a root, or of its Spawn
+	Saved        bool   // it was spawned to go on after a restart
 	Kind         string // as in the contract, such as "when_all"
 	Timing       Timing
 	StartedFrame uint64
@@ -153,6 +191,7 @@ func decodeReport(r *pb.Report) *Report {
 		HeldBytes:      r.GetHeldBytes(),
 		WorkerTime:     r.GetWorkerTime().AsDuration(),
 		CacheBytes:     r.GetCacheBytes(),
+		StoredBytes:    r.GetStoredBytes(),
 		OutOfTurn:      r.GetOutOfTurn(),
 	}
 }
@@ -161,6 +200,8 @@ func decodeOwnerReport(r *pb.OwnerReport) OwnerReport {
 	return OwnerReport{
 		OwnerID:    r.GetOwnerId(),
 		ClientName: r.GetClientName(),
+		Player:     r.GetPlayer(),
+		Away:       r.GetAway(),
 		LiveTasks:  int(r.GetLiveTasks()),
 		Tasks:      convert(r.GetTasks(), decodeTaskReport),
 		HeldBytes:  r.GetHeldBytes(),
@@ -174,6 +215,8 @@ func decodeTaskReport(r *pb.TaskReport) TaskReport {
 	return TaskReport{
 		Name:         r.GetName(),
 		Scope:        r.GetScope(),
+		Key:          r.GetKey(),
+		Saved:        r.GetSaved(),
 		Kind:         r.GetKind(),
 		Timing:       Timing(r.GetTiming()),
 		StartedFrame: r.GetStartedFrame(),
