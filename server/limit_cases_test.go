@@ -138,6 +138,7 @@ var limitCases = map[string]limitCase{
 
 	"max-radius":       {limit: 2, try: sized(`load_chunks {radius: %d}`)},
 	"max-far-radius":   {limit: 1, try: sized(`id: 1 view {far_radius: %d}`)},
+	"max-ray-length":   {limit: 5, try: sized(`raycast {to {y: %d}}`)},
 	"max-owner-places": {limit: 5, try: many(`id: %d view {}`)},
 	"max-edit-chunks": {limit: 5, try: one(func(size int) *pb.TaskSpec {
 		return specf(`edit {fills {max {x: %d} cube: 1}}`, 16*size-1)

@@ -32,6 +32,8 @@ type Result struct {
 	// Materials are those of a [GetMaterials] that have names: the built-in ones, and
 	// those of the world's config.
 	Materials *Materials
+	// Hit is that of a [Raycast], or nil if the way was clear.
+	Hit *Hit
 	// Frame and Timing say when the task ended. They are not set in the elements
 	// of Results.
 	Frame  uint64
@@ -51,6 +53,7 @@ func decodeCompletion(c *pb.Completion, ctxErr error) Result {
 		Value:    decodeValue(c.GetValue()),
 		Index:    -1,
 		Revision: c.GetRevision(),
+		Hit:      decodeHit(c.GetHit()),
 		Colors:   convert(c.GetMaterialColors(), decodeColor),
 		Results: convert(c.GetResults(), func(c *pb.Completion) Result {
 			return decodeCompletion(c, nil)

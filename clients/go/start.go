@@ -56,7 +56,7 @@ func (s *Session) start(ctx context.Context, task Task, keep bool) *Handle {
 	root, parts, err := s.prepare(task, h)
 	root.id, h.parts = h.id, parts
 	if keep && task.hasView {
-		h.view = newView(h)
+		h.view = newView(h, task.spec)
 	}
 
 	s.mu.Lock()

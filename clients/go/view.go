@@ -48,10 +48,11 @@ func OpenView(config ViewConfig) Task {
 //
 // When its task ends, it keeps what it held.
 type View struct {
-	root *Handle
-	id   uint64 // of its task
-	name string
-	held replica
+	root   *Handle
+	id     uint64 // of its task
+	name   string
+	held   replica
+	solids solids
 
 	started chan struct{} // closed once its task is sure to start before any new one
 	ended   chan struct{} // closed when err is set
@@ -173,8 +174,9 @@ func (v *View) Chunks() []Chunk { return v.held.all() }
 func (v *View) TakeChanges() (changed []Chunk, dropped []Place) { return v.held.take() }
 
 // newView returns the view of a tree that is about to start.
-func newView(h *Handle) *View {
+func newView(h *Handle, tree *pb.TaskSpec) *View {
 	v := &View{root: h, id: h.id, name: h.name, started: closed, ended: make(chan struct{})}
+	v.solids = solids{&v.held, h.session.Info().Config.Materials, viewsMeshesOnly(tree)}
 	for _, p := range h.parts {
 		if p.view {
 			v.id, v.name, v.started = p.id, p.name, make(chan struct{})

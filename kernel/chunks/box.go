@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/frametide/frametide/internal/collide"
 	"github.com/frametide/frametide/internal/cube"
+	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/memory"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
@@ -21,6 +23,7 @@ type Box struct {
 	// first is the chunk of low, and size the number of chunks along each axis.
 	first, size Pos
 	chunks      []*voxel.Chunk
+	materials   *material.Table
 }
 
 // At returns the value of a cube, and whether it is in the box.
@@ -31,6 +34,33 @@ func (b *Box) At(p Point) (value uint32, inside bool) {
 	const within = cube.Side - 1
 	chunk := b.chunks[b.indexOf(p.Chunk())]
 	return chunk.At(int(p.X&within), int(p.Y&within), int(p.Z&within)), true
+}
+
+// Raycast returns the first solid prism between two points, or nil if the way is clear. It fails if
+// the ray gets to a chunk that the box does not reach, which cannot happen to one between two points
+// that are inside the box and not on its sides.
+func (b *Box) Raycast(from, to Vec3) (*Hit, error) {
+	end, err := collide.Cast((*boxSource)(b), from.array(), to.array())
+	switch {
+	case err != nil || end.Outcome == collide.Clear:
+		return nil, err
+	case end.Outcome == collide.Missing:
+		return nil, fmt.Errorf("the ray gets to cube %v, which is outside the box from %v to %v", hitOf(end).Position, b.low, b.high)
+	}
+	return new(hitOf(end)), nil
+}
+
+// boxSource is a Box as a collide.Source.
+type boxSource Box
+
+func (s *boxSource) Passable(material uint32) bool { return s.materials.Passable(material) }
+
+func (s *boxSource) Chunk(position collide.Cell) collide.Cubes {
+	p, end := chunkPos(position), s.first.Add(s.size)
+	if p.X < s.first.X || p.Y < s.first.Y || p.Z < s.first.Z || p.X >= end.X || p.Y >= end.Y || p.Z >= end.Z {
+		return nil
+	}
+	return s.chunks[(*Box)(s).indexOf(p)]
 }
 
 func (b *Box) indexOf(chunk Pos) int32 {
@@ -64,7 +94,7 @@ func (d *Driver) ReadBox(owner *kernel.Owner, low, high Point) (*BoxRead, *kerne
 		message := fmt.Sprintf("the box from %v to %v reaches %.0f chunks; the limit is %d", low, high, count, maxBoxChunks)
 		return nil, &kernel.Problem{Reason: kernel.ReasonLimit, Message: message}
 	}
-	r := &BoxRead{box: Box{low: low, high: high, first: first, size: size}}
+	r := &BoxRead{box: Box{low: low, high: high, first: first, size: size, materials: d.materials}}
 	r.memory.Open(owner.Account())
 	problem = r.memory.Resize(jobBytes + int(count)*estimateBytes(plan.Step{}, Cubes))
 	if problem != nil {

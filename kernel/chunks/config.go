@@ -29,6 +29,7 @@ type EngineConfig struct {
 type Limits struct {
 	Radius       int // max-radius: 32 chunks, and at most MaxRadius
 	FarRadius    int // max-far-radius: 10 cores, and at most MaxFarRadius
+	RayLength    int // max-ray-length: 512 cubes, and at most MaxRayLength
 	OwnerPlaces  int // max-owner-places: a million, in an owner's loads and views
 	EditChunks   int // max-edit-chunks: 16,384
 	EditPairs    int // max-edit-pairs: 131,072 pairs of a fill and a chunk that it reaches
@@ -38,10 +39,11 @@ type Limits struct {
 	CacheBytes   int // max-cache-bytes: 1 GiB an engine
 }
 
-// The highest that the limits on radii can be.
+// The highest that the limits on radii and rays can be.
 const (
 	MaxRadius    = plan.MaxRadius
 	MaxFarRadius = plan.MaxFarRadius
+	MaxRayLength = 4096
 )
 
 // WithDefaults returns l with every field that is 0 filled in.
@@ -49,6 +51,7 @@ func (l Limits) WithDefaults() Limits {
 	return Limits{
 		Radius:       min(cmp.Or(l.Radius, 32), MaxRadius),
 		FarRadius:    min(cmp.Or(l.FarRadius, 10), MaxFarRadius),
+		RayLength:    min(cmp.Or(l.RayLength, 512), MaxRayLength),
 		OwnerPlaces:  cmp.Or(l.OwnerPlaces, 1_000_000),
 		EditChunks:   cmp.Or(l.EditChunks, 16_384),
 		EditPairs:    cmp.Or(l.EditPairs, 131_072),

@@ -151,6 +151,7 @@ func (l *Limits) Entries() []Entry {
 		count("max-turn-bytes", &l.TurnBytes, huge, "memory of a participant's requests that wait for a round"),
 		count("max-radius", &c.Radius, chunks.MaxRadius, "radius of a load or view, in chunks"),
 		count("max-far-radius", &c.FarRadius, chunks.MaxFarRadius, "far radius of a view, in cores"),
+		count("max-ray-length", &c.RayLength, chunks.MaxRayLength, "length of a raycast, in cubes"),
 		count("max-owner-places", &c.OwnerPlaces, large, "places in an owner's loads and views"),
 		count("max-edit-chunks", &c.EditChunks, 1<<20, "chunks that one edit reaches"),
 		count("max-edit-pairs", &c.EditPairs, 1<<24, "pairs of a fill and a chunk in one edit"),

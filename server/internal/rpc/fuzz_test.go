@@ -123,7 +123,7 @@ var fuzzLimits = map[string]uint64{
 	"max-owner-places": 100, "max-edit-chunks": 32, "max-unsaved-bytes": 32 << 10, "max-cache-bytes": 256 << 10,
 	"max-json-depth": 3, "max-owner-calls": 4, "max-serve-calls": 3, "max-owner-listens": 3, "max-unheard-bytes": 300,
 	"max-outbox-bytes": 256, "max-stall-seconds": 1, "default-window-bytes": 1024, "max-worlds": 4,
-	"max-atomic-work": 64, "max-burst-tasks": 16,
+	"max-atomic-work": 64, "max-burst-tasks": 16, "max-ray-length": 32,
 }
 
 // trial is a registry on a fake clock, with the clients of one input.

@@ -35,6 +35,8 @@ func (c ChunkCodec) Task(spec *pb.TaskSpec) (task kernel.Task, known bool) {
 		task = c.Driver.Edit(fills(k.Edit.GetFills())...)
 	case *pb.TaskSpec_GetCube:
 		task = c.Driver.GetCube(point(k.GetCube))
+	case *pb.TaskSpec_Raycast:
+		task = c.Driver.Raycast(vec3(k.Raycast.GetFrom()), vec3(k.Raycast.GetTo()))
 	case *pb.TaskSpec_GetMaterials:
 		task = c.Driver.ListMaterials()
 	case *pb.TaskSpec_LoadScene:
@@ -61,6 +63,8 @@ func (ChunkCodec) AppendDetail(b []byte, detail kernel.Detail) (_ []byte, known 
 	switch detail := detail.(type) {
 	case chunks.MaterialList:
 		return appendMaterialList(b, detail), true
+	case chunks.Hit:
+		return appendHit(b, 13, detail), true
 	case chunks.Damaged:
 		return appendFlag(b, 12, true), true
 	}
@@ -92,9 +96,7 @@ func fills(messages []*pb.Fill) []chunks.Fill {
 func appendChunk(b []byte, c *chunks.Chunk) []byte {
 	b = appendVarint(b, 1, c.ID)
 	b = appendVarint(b, 2, c.Generation)
-	b, position := open(b, 3)
-	b = appendSigned(appendSigned(appendSigned(b, 1, c.Position.X), 2, c.Position.Y), 3, c.Position.Z)
-	b = seal(b, position)
+	b = appendInt3(b, 3, chunks.Point(c.Position))
 	b = appendFlag(b, 4, c.Merged)
 	b = appendVarint(b, 5, c.Revision)
 	if c.Palette != nil {
@@ -117,4 +119,25 @@ func appendCubes(b []byte, number byte, c *chunks.Chunk) []byte {
 		b = appendBytes(b, 2, c.Indices)
 	}
 	return seal(b, cubes)
+}
+
+func appendHit(b []byte, number byte, hit chunks.Hit) []byte {
+	b, start := open(b, number)
+	b = appendVarint(appendInt3(b, 1, hit.Position), 2, uint64(hit.Material))
+	return seal(appendVec3(appendVec3(b, 3, hit.Point), 4, hit.Normal), start)
+}
+
+func appendInt3(b []byte, number byte, p chunks.Point) []byte {
+	b, start := open(b, number)
+	return seal(appendSigned(appendSigned(appendSigned(b, 1, p.X), 2, p.Y), 3, p.Z), start)
+}
+
+func appendVec3(b []byte, number byte, v chunks.Vec3) []byte {
+	b, start := open(b, number)
+	for i, c := range [...]float64{v.X, v.Y, v.Z} {
+		if c != 0 {
+			b = appendDouble(b, byte(i+1), c)
+		}
+	}
+	return seal(b, start)
 }

@@ -50,7 +50,7 @@ var samples = []string{
 	`load_chunks {center {x: 1 y: 2 z: 3} radius: 1}`, `load_chunks {content: CONTENT_MESHES}`,
 	`view {position {x: 20 y: 20 z: 20} radius: 1 far_radius: 2 content: CONTENT_MESHES}`,
 	`move_view {id: 1 position {x: 1} radius: 1 far_radius: 2}`,
-	`edit {fills {min {x: 1} max {x: 2} cube: 1 expect: 0}}`, `get_cube {x: 1}`, `get_materials {}`,
+	`edit {fills {min {x: 1} max {x: 2} cube: 1 expect: 0}}`, `get_cube {x: 1}`, `raycast {from {x: 1} to {y: 2}}`, `get_materials {}`,
 	`load_asset {path: "p" offset: 1}`, `load_scene {path: "p" origin {x: 1}}`,
 }
 

@@ -38,6 +38,8 @@ func TestEvents(t *testing.T) {
 		`signals {id: 2 signals {topic: "a b" sender {owner_id: 3}} signals {topic: "c" sender {owner_id: 4} value {number: 1}}}`: `frame 0 - #2 signal "a b" from owner 3 frame 0 - #2 signal c from owner 4 value=1`,
 		`completion {outcome: 1 value {json: '["\u009b"]'}}`:                                                                      `frame 0 - #0 succeeded value=["\u009b"]`,
 		`frame: 1`: "",
+
+		`completion {outcome: 1 hit {position {y: -1} material: 2 point {x: 0.5 y: -0.5} normal {x: -0.70710678 y: 0.70710678}}}`: "frame 0 - #0 succeeded hit=0,-1,0 material=2 point=0.5,-0.5,0 normal=-0.7071,0.7071,0",
 	} {
 		if got := strings.Join(strings.Fields(Event(parse(t, &pb.TaskEvent{}, event))), " "); got != want {
 			t.Errorf("{%s} gave %q, want %q", event, got, want)

@@ -72,6 +72,11 @@ func Completion(c *pb.Completion) string {
 	if c.GetRevision() != 0 {
 		text += fmt.Sprint(" revision=", c.GetRevision())
 	}
+	if hit := c.GetHit(); hit != nil {
+		at, point, normal := hit.GetPosition(), hit.GetPoint(), hit.GetNormal()
+		text += fmt.Sprintf(" hit=%d,%d,%d material=%d point=%.14g,%.14g,%.14g normal=%.4g,%.4g,%.4g", at.GetX(), at.GetY(), at.GetZ(),
+			hit.GetMaterial(), point.GetX(), point.GetY(), point.GetZ(), normal.GetX(), normal.GetY(), normal.GetZ())
+	}
 	if c.GetMessage() != "" {
 		text += ": " + Escape(c.GetMessage())
 	}

@@ -57,6 +57,9 @@ func expand(message protoreflect.MessageDescriptor, n *yaml.Node, label string) 
 		for i, part := range parts {
 			add(message.Fields().Get(i).Name(), part)
 		}
+	case name == "Raycast" && len(n.Content) == 2:
+		add("from", n.Content[0])
+		add("to", n.Content[1])
 	case name == "Step" && n.Kind == yaml.ScalarNode && parseNumber(n.Value) == nil:
 		add("duration", n)
 	case mainFields[name] != "":

@@ -28,6 +28,7 @@ func inUTF16(text string, bigEndian bool) string {
 
 // spellings maps tasks, as a SessionRequest in protobuf's text format, to ways of writing them.
 var spellings = map[string][]string{
+	`tasks {id: 1 raycast {from {x: 0.5 y: 9} to {y: -9}}}`: {"raycast: [[0.5, 9, 0], [0, -9, 0]]", "raycast: {from: [0.5, 9, 0], to: {y: -9}}"},
 	`tasks {id: 1 name: "é😀" delay {seconds: 90}}`: {
 		"delay: 1m30s\nname: é😀", "{Delay: 1 min 30 seconds, NAME: 'é😀'}", "---\n- {delay: 1.5M, name: é😀}\n...\n",
 		"\ufeffdelay: 90s\r\nname: é😀\r\n\x1a", "delay: 90000ms\rname: é😀\r", "# first\n  delay: 90s  \n  name: é😀 # last\n---\n",
