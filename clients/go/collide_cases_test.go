@@ -118,7 +118,7 @@ func BenchmarkRayOf100Cubes(b *testing.B) {
 	var scene collidetest.Scene
 	for x := int32(-32); x < 48; x += cube.Side {
 		for y := int32(-32); y < 48; y += cube.Side {
-			scene.Fills = append(scene.Fills, collidetest.Fill{Min: collide.Cell{x, y + 13, -48}, Max: collide.Cell{x, y + 13, 47}, Cube: [3]uint32{0, 1, 0}})
+			scene.Fills = append(scene.Fills, collidetest.Fill{Min: collide.Cell{x, y + 8, -48}, Max: collide.Cell{x, y + 8, 47}, Cube: [3]uint32{0, 1, 0}})
 		}
 	}
 	view := viewOf(b, scene, nil, 2, collide.Vec{})

@@ -97,7 +97,7 @@ var taskCases = map[string][]taskCase{
 		{task: slowestEdit, copies: 6, usesDriver: true, changesChunks: 64},
 	},
 	"get_cube":      {{task: `get_cube {x: ${far} z: ${far}}`, usesDriver: true}},
-	"raycast":       {{task: `raycast {from {x: ${far} y: 70} to {x: ${far} y: 70 z: ${max-ray-length}}}`, usesDriver: true}},
+	"raycast":       {{task: `raycast {from {x: ${far} y: 70} to {x: ${same} y: 70 z: ${max-ray-length}}}`, usesDriver: true}},
 	"get_materials": {{task: `id: ${id} get_materials {}`, usesDriver: true}},
 	"load_asset":    {{task: `id: ${id} load_asset {path: "` + largeFile + `"}`, usesDriver: true}},
 	"load_scene":    {{task: `id: ${id} load_scene {path: "` + sceneFile + `"}`, usesDriver: true, changesChunks: sceneChunks}},

@@ -120,16 +120,21 @@ var limits = server.Limits()
 //
 //	id        a new id
 //	far       a coordinate, far from any other
+//	same      the last far again
 //	material  some material
 //	large     text of nearly max-value-bytes
 //	scene     the bytes of sceneFile
 func (t *trial) expand(text string) string {
+	var far string
 	return os.Expand(text, func(name string) string {
 		switch name {
 		case "id":
 			return fmt.Sprint(t.newID())
 		case "far":
-			return fmt.Sprint(t.random.IntN(1 << 24))
+			far = fmt.Sprint(t.random.IntN(1 << 24))
+			return far
+		case "same":
+			return far
 		case "material":
 			return fmt.Sprint(1 + t.random.IntN(100))
 		case "large":
