@@ -7,12 +7,13 @@ source .ci/server.sh
 source .ci/languages.sh
 
 repository=$PWD client=$PWD/clients/csharp
-export FRAMETIDE_BIN=$scratch/frametide NUGET_PACKAGES=$scratch/nuget
+export FRAMETIDE_BIN=$scratch/frametide CUTPROXY_BIN=$scratch/cutproxy NUGET_PACKAGES=$scratch/nuget
 
 use_pinned_tools
 use_dotnet
 use_mono
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
+go build -o "$CUTPROXY_BIN" ./internal/cutproxy/cutproxy
 
 echo "-- generated code and .meta files"
 cp -R "$client/package" "$scratch/package"

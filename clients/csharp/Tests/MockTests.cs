@@ -48,6 +48,16 @@ namespace Frametide.Tests
             Assert.Equal(1, mock.Tokens.Count);
         }
 
+        public static void ASessionAsksAnOldServerForNothingThatItIgnores()
+        {
+            var server = new Scripted(new SessionResponse { Sequence = 1, Welcome = new Welcome() });
+            var session = Session.ConnectAsync("mock.invalid:1", new SessionOptions { Transport = server, Grace = TimeSpan.FromMinutes(1) }).Result;
+            Assert.Equal(TimeSpan.Zero, session.Grace);
+            Assert.Ends(EndReason.WrongState, session.PingAsync());
+            session.HangUp();
+        }
+
+        [Waits]
         public static void AServerThatReadsNothingFillsTheOutboxAndNoMore()
         {
             var server = new Scripted(new SessionResponse(), new SessionResponse { Sequence = 1, Welcome = new Welcome() });
@@ -57,7 +67,7 @@ namespace Frametide.Tests
             Assert.Contains("BacklogBytes", refused[0].Result!.Error!.Message);
         }
 
-        private sealed class Mock : HttpMessageHandler, ITransport
+        internal sealed class Mock : HttpMessageHandler, ITransport
         {
             private readonly Route _route;
             private readonly ErrorInfo _info = new() { Domain = "frametide", Reason = "WORLD_ELSEWHERE" };
@@ -65,12 +75,14 @@ namespace Frametide.Tests
             public Mock(Route route, string target, string world = "")
             {
                 _route = route;
-                _info.Metadata[route == Route.Grpc ? "address" : "http_address"] = target;
+                RedirectTo(target);
                 _info.Metadata[route == Route.Grpc ? "http_address" : "address"] = "other-port.invalid:1";
                 _info.Metadata["world"] = world;
             }
 
             public List<string?> Tokens { get; } = new();
+
+            public void RedirectTo(string target) => _info.Metadata[_route == Route.Grpc ? "address" : "http_address"] = target;
 
             public Task<Session> Connect(SessionOptions options, string first = "first.invalid:1")
             {
@@ -81,7 +93,7 @@ namespace Frametide.Tests
             public Task<IConnection> ConnectAsync(Uri address, string? token, CancellationToken cancellationToken)
             {
                 Tokens.Add(token);
-                if (address.Authority == new Uri(_route.Address).Authority) return _route.Transport.ConnectAsync(address, token, cancellationToken);
+                if (address.Host == "127.0.0.1") return _route.Transport.ConnectAsync(address, token, cancellationToken);
                 if (_route == Route.Grpc) return new GrpcTransport(this).ConnectAsync(address, token, cancellationToken);
                 var end = new SessionEnd { Code = 14, Reason = _info.Reason };
                 foreach (var entry in _info.Metadata) end.Metadata.Add(entry.Key, entry.Value);

@@ -1,12 +1,14 @@
 using System;
+using System.Net;
 using System.Threading.Tasks;
 using Frametide.Testing;
 using static Frametide.FrameTask;
 #if NET
-using System.Net;
 using System.Net.Security;
 using System.Security.Cryptography;
 using System.Security.Cryptography.X509Certificates;
+#else
+using System.Net.Sockets;
 #endif
 
 namespace Frametide.Tests
@@ -59,6 +61,22 @@ namespace Frametide.Tests
             }
             // On a shared handler, disposing must reset the stream, and leave the connection to the other session.
             session.Run(WaitWhile(Var("second")));
+
+            var rejecting = new WebSocketTransport(socket => socket.RemoteCertificateValidationCallback = (_, _, _, _) => false);
+            Assert.Contains("rejected", Assert.Ends(EndReason.Disconnected, Session.ConnectAsync(server.WebSocketAddress, new SessionOptions { Transport = rejecting })).Message);
+        }
+#else
+        public static void ACertificateCallbackThatMonoWouldIgnoreStopsTheConnecting()
+        {
+            var listener = new TcpListener(IPAddress.Loopback, 0);
+            listener.Start();
+            var rejecting = new WebSocketTransport(socket => socket.RemoteCertificateValidationCallback = (_, _, _, _) => false);
+            var connecting = Session.ConnectAsync($"wss://{listener.LocalEndpoint}", new SessionOptions { Transport = rejecting, Token = PlayerToken });
+            Assert.Contains("never calls a RemoteCertificateValidationCallback", Assert.Throws<PlatformNotSupportedException>(connecting).Message);
+            Assert.True(!listener.Pending(), "nothing was dialled, so no token has left");
+            listener.Stop();
+            // Without TLS there is no certificate to check.
+            Route.WebSocket.Connect(new SessionOptions { Transport = rejecting }).Dispose();
         }
 #endif
     }

@@ -3,6 +3,7 @@ using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
+using System.Threading;
 using System.Threading.Tasks;
 using Frametide.Testing;
 
@@ -43,22 +44,23 @@ namespace Frametide.Tests
         public static readonly string Repository = FindRepository();
         public static readonly string Scratch = Directory.CreateDirectory(Path.Combine(Path.GetTempPath(), "frametide tests " + Guid.NewGuid())).FullName;
         public static readonly byte[] BigAsset = new byte[3_000_000];
+        public static readonly Lazy<string> ProxyProgram = new(() => Environment.GetEnvironmentVariable("CUTPROXY_BIN") ?? Build("internal/cutproxy/cutproxy"));
 
         private static readonly ConcurrentBag<TestServer> Started = new();
         private static readonly Lazy<string> Server = new(() => Environment.GetEnvironmentVariable("FRAMETIDE_BIN") ?? Build("cmd/frametide"));
         private static readonly Lazy<string> FixturesProgram = new(() => Build("clients/csharp/internal/fixtures"));
-        private static readonly Lazy<TestServer> SharedServer = new(StartShared);
+        private static readonly Lazy<TestServer> SharedServer = new(StartShared), SecuredServer = new(StartSecured);
 
         /// <summary>Has the assets big.bin, empty and lighthouse.vox.</summary>
         public static TestServer Shared => SharedServer.Value;
 
-        public static TestServer Start(params string[] flags)
-        {
-            Environment.SetEnvironmentVariable("FRAMETIDE_BIN", Server.Value);
-            var server = new TestServer(flags);
-            Started.Add(server);
-            return server;
-        }
+        /// <summary>Takes signed players, and has the asset lighthouse.vox.</summary>
+        public static TestServer Secured => SecuredServer.Value;
+
+        /// <summary>Tells the test kit where the server's program is.</summary>
+        public static void NameProgram() => Environment.SetEnvironmentVariable("FRAMETIDE_BIN", Server.Value);
+
+        public static TestServer Start(params string[] flags) => Track(() => new TestServer(flags));
 
         public static void StopAll()
         {
@@ -92,6 +94,16 @@ namespace Frametide.Tests
             return program;
         }
 
+        private static TestServer Track(Func<TestServer> start)
+        {
+            NameProgram();
+            var server = start();
+            Started.Add(server);
+            return server;
+        }
+
+        private static TestServer StartSecured() => Track(() => TestServer.Secured("--assets", Path.Combine(Repository, "examples/assets")));
+
         private static TestServer StartShared()
         {
             string assets = Directory.CreateDirectory(Path.Combine(Scratch, "assets")).FullName;
@@ -113,6 +125,12 @@ namespace Frametide.Tests
     internal static class Extensions
     {
         public static Result Run(this Session session, FrameTask task) => session.PumpUntil(session.RunAsync(task));
+
+        /// <summary>Pumps as a game would. The runner's limit bounds it.</summary>
+        public static void PumpWhile(this Session session, Func<bool> condition)
+        {
+            for (session.Pump(); condition(); session.Pump()) Thread.Sleep(5);
+        }
 
         public static async Task<List<T>> ToListAsync<T>(this IAsyncEnumerable<T> items, List<T>? list = null)
         {

@@ -18,14 +18,15 @@ namespace Frametide
         private const int PieceBytes = 32 << 10;
 
         private readonly Uri _address;
-        private readonly string? _token;
+        private readonly ConnectionOptions _options;
         private readonly GrpcTransport _transport;
 
         /// <summary>Makes one for an address such as "127.0.0.1:7700". Each call connects, unless the transport has a handler to share.</summary>
         public Admin(string address, ConnectionOptions? options = null)
         {
             _address = Addresses.Parse(address);
-            _token = options?.TokenFor(_address);
+            _options = options?.Clone() ?? new ConnectionOptions();
+            _options.Checked(_options.Token, _address);
             _transport = (options?.Transport ?? new GrpcTransport()) as GrpcTransport ?? throw new ArgumentException("an Admin needs a GrpcTransport", nameof(options));
         }
 
@@ -56,6 +57,17 @@ namespace Frametide
         public Task DisconnectOwnerAsync(string world, long ownerId, CancellationToken cancellationToken = default) =>
             CallAsync("DisconnectOwner", new DisconnectOwnerRequest { World = Name(world), OwnerId = (ulong)ownerId }, new DisconnectOwnerResponse(), cancellationToken);
 
+        /// <summary>Like <see cref="DisconnectOwnerAsync"/>, by a signed player's id. To keep the player out, change <see cref="PlayerRules.Allowed"/>.</summary>
+        public Task DisconnectPlayerAsync(string world, string player, CancellationToken cancellationToken = default) => CallAsync(
+            "DisconnectOwner", new DisconnectOwnerRequest { World = Name(world), Player = Require.NotNull(player, nameof(player)) }, new DisconnectOwnerResponse(), cancellationToken);
+
+        /// <summary>Replaces a running world's rules, or what it saves, or both. New rules apply to running sessions.</summary>
+        public async Task<Report> UpdateWorldAsync(string world, PlayerRules? players = null, SavedState? saved = null, CancellationToken cancellationToken = default)
+        {
+            var request = new UpdateWorldRequest { World = Name(world), Players = players?.Encode(), Saved = saved?.Encode() };
+            return new Report((await CallAsync("UpdateWorld", request, new UpdateWorldResponse(), cancellationToken).ConfigureAwait(false)).Report);
+        }
+
         /// <summary>
         /// Copies a persistent world as of one moment, and checks the copy's checksum. Saved as worlds.db in an empty folder, it is a data
         /// folder. If this throws, discard what was written.
@@ -64,7 +76,7 @@ namespace Frametide
         {
             Require.NotNull(destination, nameof(destination));
             using var hash = IncrementalHash.CreateHash(HashAlgorithmName.SHA256);
-            using var call = Begin("BackupWorld", cancellationToken);
+            using var call = await BeginAsync("BackupWorld", cancellationToken).ConfigureAwait(false);
             await call.SendAsync(new BackupWorldRequest { World = Name(world) }, last: true).ConfigureAwait(false);
             byte[] expected = Array.Empty<byte>();
             while (await call.ReceiveAsync(new BackupWorldResponse()).ConfigureAwait(false) is { } piece)
@@ -85,7 +97,7 @@ namespace Frametide
             string world, Stream file, Int3 origin = default, IProgress<TaskProgress>? progress = null, CancellationToken cancellationToken = default)
         {
             Require.NotNull(file, nameof(file));
-            using var call = Begin("ImportScene", cancellationToken);
+            using var call = await BeginAsync("ImportScene", cancellationToken).ConfigureAwait(false);
             var request = new ImportSceneRequest { World = Name(world), Origin = origin.Encode() };
             var buffer = new byte[PieceBytes];
             // Only the whole file is followed by a half-close, so the server never takes a part for all.
@@ -108,17 +120,18 @@ namespace Frametide
 
         private async Task<T> CallAsync<T>(string method, IMessage request, T response, CancellationToken cancellationToken) where T : class, IMessage
         {
-            using var call = Begin(method, cancellationToken);
+            using var call = await BeginAsync(method, cancellationToken).ConfigureAwait(false);
             await call.SendAsync(request, last: true).ConfigureAwait(false);
             if (await call.ReceiveAsync(response).ConfigureAwait(false) == null) throw SessionException.Ended();
             await call.ReceiveAsync(new Empty()).ConfigureAwait(false); // The status.
             return response;
         }
 
-        private Call Begin(string method, CancellationToken cancellationToken)
+        private async Task<Call> BeginAsync(string method, CancellationToken cancellationToken)
         {
             cancellationToken.ThrowIfCancellationRequested();
-            return new Call(_transport.Call(_address, "WorldService/" + method, _token), _address, cancellationToken);
+            string? token = await _options.TokenForAsync(_address, cancellationToken).ConfigureAwait(false);
+            return new Call(_transport.Call(_address, "WorldService/" + method, token), _address, cancellationToken);
         }
 
         private sealed class Call : IDisposable
@@ -133,7 +146,7 @@ namespace Frametide
             /// <summary>Returns false if the call has ended, and then receiving says why.</summary>
             public async Task<bool> SendAsync(IMessage message, bool last)
             {
-                bool sent = await Session.TrySendAsync(_call, ProtoWriter.Encode(message)).ConfigureAwait(false) == null;
+                bool sent = await Dialer.TrySendAsync(_call, ProtoWriter.Encode(message)).ConfigureAwait(false) == null;
                 if (sent && last) _call.HalfClose();
                 return sent;
             }

@@ -15,7 +15,7 @@ namespace Frametide
         OtherConfig,
         /// <summary>The client did not keep up with its events.</summary>
         SlowReader,
-        /// <summary>By <see cref="Admin.DisconnectOwnerAsync"/>.</summary>
+        /// <summary>By <see cref="Admin.DisconnectOwnerAsync"/> or <see cref="Admin.DisconnectPlayerAsync"/>.</summary>
         Kicked,
         /// <summary>By <see cref="Admin.DeleteWorldAsync"/>.</summary>
         WorldDeleted,
@@ -31,7 +31,7 @@ namespace Frametide
         Unauthenticated,
         /// <summary>The token was removed, or lost its role.</summary>
         TokenRevoked,
-        /// <summary>It needs an admin's token.</summary>
+        /// <summary>It needs an admin's token, or the world's rules do not admit the player, or the session is another player's.</summary>
         Denied,
         /// <summary>Too many new sessions or wrong tokens came from this address.</summary>
         RateLimited,
@@ -49,5 +49,13 @@ namespace Frametide
         Cluster,
         /// <summary>The server met an internal error.</summary>
         Internal,
+        /// <summary>The session cannot be resumed, as when its grace has run out or the server has restarted. The message says why.</summary>
+        ResumeFailed,
+        /// <summary>The player has a newer session in the world.</summary>
+        Replaced,
+        /// <summary>The world has its <see cref="PlayerRules.MaxPlayers"/>.</summary>
+        WorldFull,
+        /// <summary>The server cannot fetch the key of a signed token just now. Try again.</summary>
+        IssuerUnavailable,
     }
 }

@@ -84,6 +84,10 @@ namespace Frametide
             "STORAGE" => EndReason.Storage,
             "CLUSTER" => EndReason.Cluster,
             "INTERNAL" => EndReason.Internal,
+            "RESUME_FAILED" => EndReason.ResumeFailed,
+            "REPLACED" => EndReason.Replaced,
+            "WORLD_FULL" => EndReason.WorldFull,
+            "ISSUER_UNAVAILABLE" => EndReason.IssuerUnavailable,
             _ => EndReason.Other,
         });
 
@@ -93,6 +97,9 @@ namespace Frametide
         internal static SessionException Disposed() => new(EndReason.Closed, "the session was disposed");
 
         internal static SessionException Ended() => new(EndReason.Disconnected, "the server ended the stream");
+
+        internal static SessionException Silent(TimeSpan silence, Exception? cause = null) =>
+            new(EndReason.Disconnected, $"the server has been silent for {silence.TotalSeconds} s", cause);
 
         /// <summary>Interprets what a transport threw.</summary>
         internal static SessionException Of(Exception error, Uri address, string hint = "") => error as SessionException

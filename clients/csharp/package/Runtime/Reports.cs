@@ -15,6 +15,8 @@ namespace Frametide
             TimeScale = now?.TimeScale ?? 0;
         }
 
+        internal WorldTime(long frame, TimeSpan scaled, TimeSpan unscaled, double timeScale) => (Frame, Scaled, Unscaled, TimeScale) = (frame, scaled, unscaled, timeScale);
+
         /// <summary>The last frame that ran. The first is 1.</summary>
         public long Frame { get; }
 
@@ -74,7 +76,10 @@ namespace Frametide
         /// <summary>The memory of its cached chunks, which the server can take back.</summary>
         public long CacheBytes => (long)_report.CacheBytes;
 
-        /// <summary>The session that asked; for an admin, all of them.</summary>
+        /// <summary>For an <see cref="Admin"/>: the size of a persistent world's records in its store.</summary>
+        public long StoredBytes => (long)_report.StoredBytes;
+
+        /// <summary>The session that asked; for an admin, all of them, and the world itself as owner 0 while it has spawned tasks.</summary>
         public IReadOnlyList<OwnerReport> Owners { get; }
 
         /// <summary>Those that were asked for.</summary>
@@ -105,6 +110,12 @@ namespace Frametide
 
         /// <summary>Its <see cref="SessionOptions.ClientName"/>.</summary>
         public string ClientName => _owner.ClientName;
+
+        /// <summary>Its <see cref="Session.Player"/>.</summary>
+        public string Player => _owner.Player;
+
+        /// <summary>Whether it has lost its connection, and is within its grace.</summary>
+        public bool Away => _owner.Away;
 
         /// <summary>Its running tasks, at every level.</summary>
         public long LiveTasks => (long)_owner.LiveTasks;
@@ -137,6 +148,12 @@ namespace Frametide
 
         /// <summary>Of its root.</summary>
         public string Scope => _task.Scope;
+
+        /// <summary>Of a root: its key, or that of its <see cref="FrameTask.Spawn"/>.</summary>
+        public string Key => _task.Key;
+
+        /// <summary>Whether it was spawned to go on after a restart.</summary>
+        public bool Saved => _task.Saved;
 
         /// <summary>As the contract names it, such as "when_all".</summary>
         public string Kind => _task.Kind;

@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using System.Linq;
 
 namespace Frametide
 {
@@ -6,6 +8,8 @@ namespace Frametide
     internal static class Require
     {
         public static T NotNull<T>(T? value, string name) where T : class => value ?? throw new ArgumentNullException(name);
+
+        public static T[] NoNulls<T>(IEnumerable<T> items, string name) where T : class => NotNull(items, name).Select(item => NotNull(item, name)).ToArray();
 
         public static uint NotNegative(int value, string name) => (uint)NotNegative((long)value, name);
 

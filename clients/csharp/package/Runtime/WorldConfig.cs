@@ -27,7 +27,7 @@ namespace Frametide
         /// <summary>Of the terrain.</summary>
         public ulong Seed { get; set; }
 
-        /// <summary>The config and edited chunks are saved. Tasks and variables never are.</summary>
+        /// <summary>The config and edited chunks are saved. For more, see <see cref="Saved"/>.</summary>
         public bool Persistent { get; set; }
 
         /// <summary>How long a world made by a session outlives its last one. By default 30 seconds, or none if it is manual.</summary>
@@ -35,6 +35,12 @@ namespace Frametide
 
         /// <summary>For a manual world: its frames wait for clients to finish reacting.</summary>
         public LockstepConfig? Lockstep { get; set; }
+
+        /// <summary>What signed players may do. A world with rules admits only them and admins, and a world without admits no signed player.</summary>
+        public PlayerRules? Players { get; set; }
+
+        /// <summary>For a persistent world: the variables that it saves.</summary>
+        public SavedState? Saved { get; set; }
 
         internal static WorldConfig Decode(Wire.WorldConfig? config) => config == null ? new() : new()
         {
@@ -47,6 +53,8 @@ namespace Frametide
             Persistent = config.Persistent,
             Linger = config.Linger?.ToTimeSpan(),
             Lockstep = config.Lockstep is { } lockstep ? new LockstepConfig { Seed = lockstep.Seed, Patience = lockstep.Patience?.ToTimeSpan() } : null,
+            Players = config.Players == null ? null : PlayerRules.Decode(config.Players),
+            Saved = config.Saved == null ? null : SavedState.Decode(config.Saved),
             _maxDeltaReceived = config.MaxDelta,
         };
 
@@ -61,6 +69,8 @@ namespace Frametide
             Persistent = Persistent,
             Linger = Encode(Linger),
             Lockstep = Lockstep == null ? null : new Lockstep { Seed = Lockstep.Seed, Patience = Encode(Lockstep.Patience) },
+            Players = Players?.Encode(),
+            Saved = Saved?.Encode(),
         };
 
         internal WorldConfig Copy() => (WorldConfig)MemberwiseClone();

@@ -44,7 +44,7 @@ namespace Frametide
         {
             try
             {
-                using (cancellationToken.Register(_scope.Dispose)) await (_scope.Session.IsManual ? AwaitWholeFileAsync() : AwaitSizeAsync());
+                using (cancellationToken.Register(_scope.Dispose)) await (_scope.Session.RunsAssetStreams ? AwaitWholeFileAsync() : AwaitSizeAsync());
                 return this;
             }
             catch
@@ -58,7 +58,7 @@ namespace Frametide
         public void Report(TaskProgress value)
         {
             // Whoever waits for the size must not run in a pump that its own reads will need.
-            if (_size.Task.IsCompleted || _scope.Session.IsManual) return;
+            if (_size.Task.IsCompleted || _scope.Session.RunsAssetStreams) return;
             lock (_scope.Session.Gate) _scope.Session.Resume(() => _size.TrySetResult(value.Total));
         }
 
@@ -107,7 +107,7 @@ namespace Frametide
             return _size.Task;
         }
 
-        // A manual world sends the file in one frame. After that no read waits, which under an engine's synchronization context would leave the pump.
+        // Once the whole file has come no read waits, which under an engine's synchronization context would leave the pump.
         private async Task AwaitWholeFileAsync() => _size.SetResult((long)(await _load).Value.Number);
 
         private bool NeedsPiece(int wanted)

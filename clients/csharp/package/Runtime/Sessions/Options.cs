@@ -1,4 +1,6 @@
 using System;
+using System.Threading;
+using System.Threading.Tasks;
 
 namespace Frametide
 {
@@ -8,17 +10,29 @@ namespace Frametide
         /// <summary>A bearer token. Beyond loopback it needs an https or wss address, or <see cref="AllowPlaintextToken"/>.</summary>
         public string? Token { get; set; }
 
+        /// <summary>
+        /// In place of <see cref="Token"/>, for one that expires. It is asked at every connect and resume and for each call of an
+        /// <see cref="Admin"/>, on any thread. If it throws during a resume, it is asked again.
+        /// </summary>
+        public Func<CancellationToken, Task<string>>? GetToken { get; set; }
+
         /// <summary>Lets the token go beyond loopback without TLS, for a network that is trusted or encrypted by other means.</summary>
         public bool AllowPlaintextToken { get; set; }
 
         /// <summary>By default a <see cref="WebSocketTransport"/> for a ws or wss address, and otherwise a <see cref="GrpcTransport"/>.</summary>
         public ITransport? Transport { get; set; }
 
+        internal ConnectionOptions Clone() => (ConnectionOptions)MemberwiseClone();
+
         /// <summary>Returns the token that may be sent to an address, or null if there is none.</summary>
-        internal string? TokenFor(Uri address)
+        internal async Task<string?> TokenForAsync(Uri address, CancellationToken cancellationToken) =>
+            Checked(GetToken == null ? Token : await GetToken(cancellationToken).OrCancelled(cancellationToken).Unwrap().ConfigureAwait(false), address);
+
+        /// <summary>Returns a token as it is sent, or null for an empty one. It throws if the token may not go to the address.</summary>
+        internal string? Checked(string? text, Uri address)
         {
             // A token read from a file may have a byte order mark and a line ending.
-            string token = (Token ?? "").Trim().TrimStart('\uFEFF');
+            string token = (text ?? "").Trim().TrimStart('\uFEFF');
             if (token.Length == 0) return null;
             foreach (char c in token)
             {
@@ -57,6 +71,12 @@ namespace Frametide
         /// <summary>Roughly the most that each queue holds: tasks not yet sent, events not yet pumped, and a handle's unread deliveries.</summary>
         public int BacklogBytes { get; set; } = 64 << 20;
 
+        /// <summary>
+        /// How long the session's tasks go on after its connection is lost. Meanwhile it tries to resume, and if it does, nothing is lost or
+        /// repeated. By default there is none, and a lost connection ends the session.
+        /// </summary>
+        public TimeSpan Grace { get; set; }
+
         /// <summary>How long connecting may take, redirects included.</summary>
         public TimeSpan ConnectTimeout { get; set; } = TimeSpan.FromSeconds(15);
 
@@ -66,6 +86,6 @@ namespace Frametide
         /// </summary>
         public Action<Exception>? OnError { get; set; }
 
-        internal SessionOptions Copy() => (SessionOptions)MemberwiseClone();
+        internal SessionOptions Copy() => (SessionOptions)Clone();
     }
 }

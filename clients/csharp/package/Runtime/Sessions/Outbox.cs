@@ -13,18 +13,19 @@ namespace Frametide
         // The tag of SessionRequest.tasks.
         private const uint TasksTag = (2 << 3) | 2;
 
+        private static readonly SessionRequest OutOfTurn = new() { OutOfTurn = true };
+
         private readonly RequestLimits _limits;
         private readonly Queue<ProtoWriter> _full = new();
         private readonly ProtoWriter _encoded = new();
-        private readonly SessionRequest _ack = new();
         private ProtoWriter _open = new(), _taken = new();
 
         public Outbox(RequestLimits limits) => _limits = limits;
 
         public long Bytes { get; private set; }
 
-        /// <summary>Adds a root, or returns why it cannot be sent.</summary>
-        public Result? Add(TaskSpec root)
+        /// <summary>Adds a root, or returns why it cannot be sent. One that is out of turn ends its request.</summary>
+        public Result? Add(TaskSpec root, bool outOfTurn = false)
         {
             _encoded.Clear();
             try
@@ -36,11 +37,14 @@ namespace Frametide
                 return Result.Refused(root.Name, Reason.Invalid, "its text has half of a surrogate pair");
             }
             if (_limits.SizeProblem(_encoded) is { } problem) return Result.Refused(root.Name, Reason.Limit, problem);
+            // The mark stays with its task, since the server would not count a request of the mark alone.
+            if (outOfTurn) OutOfTurn.WriteTo(_encoded);
             AppendEncoded();
+            if (outOfTurn) CloseRequest();
             return null;
         }
 
-        /// <summary>Adds the fields of a request to the latest tasks. Later tasks go in another request.</summary>
+        /// <summary>Adds a turn or a leave to the latest tasks. Later tasks go in another request.</summary>
         public void EndRequest(SessionRequest fields)
         {
             _encoded.Clear();
@@ -49,10 +53,10 @@ namespace Frametide
             CloseRequest();
         }
 
-        /// <summary>Returns the next request, which is valid until the next call, or null if there is nothing to say.</summary>
-        public ProtoWriter? Take(ulong ack)
+        /// <summary>Returns the next request, which is valid until the next call, or null if there is none.</summary>
+        public ProtoWriter? Take()
         {
-            if (Bytes == 0 && ack == 0) return null;
+            if (Bytes == 0) return null;
             if (!_full.TryDequeue(out var request))
             {
                 _taken.Clear();
@@ -60,8 +64,6 @@ namespace Frametide
                 (_open, _taken) = (_taken, _open);
             }
             Bytes -= request.Length;
-            _ack.Ack = ack;
-            _ack.WriteTo(request);
             return request;
         }
 

@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using Frametide.Wire;
 using Kind = Frametide.Wire.TaskSpec.KindOneof;
@@ -7,6 +8,9 @@ namespace Frametide
     /// <summary>A task under a root that has an id of its own.</summary>
     internal sealed class Part
     {
+        // Far above the server's defaults. Sharing subtrees makes a tree cheap to build that could never be walked.
+        private const int MaxWalkedTasks = 1 << 20, MaxWalkedDepth = 256;
+
         private Part(TaskHandle root, TaskSpec spec, int? index) => (Root, Spec, Index) = (root, spec, index);
 
         public TaskHandle Root { get; }
@@ -20,8 +24,27 @@ namespace Frametide
         public static Part[] Number(TaskHandle root)
         {
             var parts = new List<Part>();
-            NumberBelow(root.Spec);
+            CopyBelow(root.Spec, (spec, index) =>
+            {
+                parts.Add(new Part(root, spec, spec.Id == FrameTask.EachMark ? index : null));
+                spec.Id = root.Session.NextId();
+            });
             return parts.ToArray();
+        }
+
+        /// <summary>Returns a tree without its marks, for a spawn, whose tasks nobody can address.</summary>
+        public static TaskSpec Unmarked(FrameTask task)
+        {
+            if (task.Traits is not { Marked: true, Below: < MaxWalkedTasks, Depth: < MaxWalkedDepth }) return task.Spec;
+            var root = task.Spec.Copy();
+            CopyBelow(root, static (spec, _) => spec.Id = 0);
+            return root;
+        }
+
+        /// <summary>Replaces all below a root with copies, and passes on each that has a mark, with its place in its group.</summary>
+        private static void CopyBelow(TaskSpec root, Action<TaskSpec, int> marked)
+        {
+            NumberBelow(root);
 
             void NumberBelow(TaskSpec spec)
             {
@@ -53,11 +76,7 @@ namespace Frametide
             TaskSpec NumberOne(TaskSpec shared, int index)
             {
                 var spec = shared.Copy();
-                if (shared.Id != 0)
-                {
-                    spec.Id = root.Session.NextId();
-                    parts.Add(new Part(root, spec, shared.Id == FrameTask.EachMark ? index : null));
-                }
+                if (spec.Id != 0) marked(spec, index);
                 NumberBelow(spec);
                 return spec;
             }

@@ -6,7 +6,7 @@ namespace Frametide
     /// <summary>The server's limits whose breach by a request would end the session, where it should fail only one task.</summary>
     internal sealed class RequestLimits
     {
-        // Covers an ack.
+        // Covers a receipt, and an ack or the mark of a request that is out of turn.
         private const int EnvelopeBytes = 16;
 
         // Sessions take turns a request at a time, so a flood is kept to small ones.

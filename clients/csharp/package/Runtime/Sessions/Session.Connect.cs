@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Generic;
 using System.IO;
 using System.Threading;
 using System.Threading.Tasks;
@@ -9,7 +8,8 @@ namespace Frametide
 {
     public sealed partial class Session
     {
-        private const int MaxRedirects = 4;
+        /// <summary>Whether a stream of an asset is a task of this session, and not a session of its own.</summary>
+        internal bool RunsAssetStreams => IsManual || Player.Length != 0;
 
         /// <summary>Joins a world. If another server of a cluster runs it, goes there with the same options.</summary>
         /// <param name="address">
@@ -37,24 +37,28 @@ namespace Frametide
         /// </summary>
         /// <remarks>
         /// In a real-time world the stream is a session of its own. So it needs no pump, any thread may read it, and the server stays one
-        /// window ahead of it without holding up anything else. In a manual world it is a task of this session, and opens
-        /// once the whole file has come, so that must fit in <see cref="SessionOptions.BacklogBytes"/>.
+        /// window ahead of it without holding up anything else. In a manual world, and for a signed player, who may have only one
+        /// session, it is a task of this session. It then opens once the whole file has come, so that must fit in <see cref="SessionOptions.BacklogBytes"/>.
         /// </remarks>
         public async Task<Stream> OpenAssetAsync(string path, long offset = 0, CancellationToken cancellationToken = default)
         {
             var load = FrameTask.LoadAsset(path, offset);
             var owner = this;
-            if (!IsManual && !_stopped.IsCancellationRequested)
+            if (!RunsAssetStreams && !_stopped.IsCancellationRequested)
             {
                 var options = _options.Copy();
                 (options.World, options.Create, options.From, options.AutoPump) = (World, null, null, true);
-                owner = await ConnectAsync(_address.AbsoluteUri, options, cancellationToken).ConfigureAwait(false);
+                owner = await ConnectAsync(_link.Address.AbsoluteUri, options, cancellationToken).ConfigureAwait(false);
             }
-            var link = owner == this ? default : _stopped.Token.Register(() => owner.Stop(_cause!));
+            var link = owner == this ? default : _stopped.Token.Register(() =>
+            {
+                owner.Leave(_cause!);
+                owner.Stop(_cause!);
+            });
             var stream = new AssetStream(owner, load, offset, onClose: () =>
             {
                 link.Dispose();
-                if (owner != this) owner.Dispose();
+                if (owner != this) _ = owner.CloseAsync();
             });
             // Not ConfigureAwait(false): in a manual world, that would take the caller out of the pump.
             return await stream.OpenAsync(cancellationToken);
@@ -73,55 +77,11 @@ namespace Frametide
                 TakesTurns = options.TakesTurns,
                 ClientName = options.ClientName ?? "",
                 WindowBytes = (uint)Require.Positive(options.WindowBytes, nameof(options.WindowBytes)),
+                Grace = Require.NotNegative(options.Grace.Ticks, nameof(options.Grace)) == 0 ? null : Duration.Of(options.Grace),
+                Heartbeats = true,
             };
-            using var deadline = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
-            deadline.CancelAfter(options.ConnectTimeout);
-            for (int redirects = 0; ; redirects++)
-            {
-                cancellationToken.ThrowIfCancellationRequested();
-                try
-                {
-                    return await JoinAsync(target, options, hello, deadline.Token).ConfigureAwait(false);
-                }
-                catch (SessionException) when (deadline.IsCancellationRequested)
-                {
-                    cancellationToken.ThrowIfCancellationRequested();
-                    throw new SessionException(EndReason.Disconnected, $"{target.Authority} did not answer within {options.ConnectTimeout.TotalSeconds} s");
-                }
-                catch (SessionException refusal) when (redirects < MaxRedirects && Addresses.Redirect(target, refusal) is { } next)
-                {
-                    target = next;
-                    if (refusal.Metadata.GetValueOrDefault("world") is { Length: > 0 } world) hello.World = world;
-                }
-            }
-        }
-
-        private static async Task<Session> JoinAsync(Uri address, SessionOptions options, Hello hello, CancellationToken cancellationToken)
-        {
-            string? token = options.TokenFor(address);
-            var request = ProtoWriter.Encode(new SessionRequest { Hello = hello });
-            var transport = options.Transport ?? (Addresses.IsWebSocket(address) ? new WebSocketTransport() : (ITransport)new GrpcTransport());
-            IConnection? connection = null;
-            try
-            {
-                connection = await transport.ConnectAsync(address, token, cancellationToken).ConfigureAwait(false);
-                SessionResponse first;
-                using (cancellationToken.Register(connection.Dispose))
-                {
-                    // If sending fails, receiving says why.
-                    await TrySendAsync(connection, request).ConfigureAwait(false);
-                    first = (await ReceiveAsync(connection).ConfigureAwait(false)).Response;
-                }
-                cancellationToken.ThrowIfCancellationRequested();
-                return new Session(address, options, connection, first.Welcome ?? throw new InvalidDataException("the server sent no welcome"), first);
-            }
-            catch (Exception error) when (connection != null || error is not (ArgumentException or PlatformNotSupportedException))
-            {
-                connection?.Dispose();
-                throw SessionException.Of(error, address, Addresses.IsWebSocket(address)
-                    ? "; WebSocket uses the server's --http port, 7701 by default"
-                    : "; gRPC uses the server's --listen port, 7700 by default");
-            }
+            var joined = await Dialer.DialAsync(target, options, hello, options.ConnectTimeout, cancellationToken).ConfigureAwait(false);
+            return new Session(target, options, joined);
         }
     }
 }

@@ -64,6 +64,7 @@ namespace Frametide
                 _responsesLeft--;
                 (_current, _nextEvent) = (_inbox.Dequeue(), 0);
                 _now = _current.Response!.Now ?? _now;
+                if (IsManual) _clock.Observe(_now);
                 if (Turns != null && _current.Response.Events.Count != 0) Turns.IsOpen = true;
             }
             else if (_cause != null)
@@ -81,7 +82,7 @@ namespace Frametide
         {
             _inbox.Clear();
             _lane.Clear();
-            _current = default;
+            (_current, _responsesLeft) = (default, 0);
         }
 
         private void End(SessionException cause)
@@ -91,6 +92,8 @@ namespace Frametide
             {
                 handle.Finish(new Result(handle.LastWords ?? new Completion { Name = handle.Name }, cause.Copy()));
             }
+            FailPings(cause);
+            SetState(SessionStatus.Closed);
             Post(_ => Ended?.Invoke(cause), this);
         }
 

@@ -1,6 +1,5 @@
 using System;
 using System.Threading;
-using Frametide.Wire;
 
 namespace Frametide
 {
@@ -9,10 +8,7 @@ namespace Frametide
     {
         private const string ParticipantStep = "a participant of a lockstep world cannot step; step from a session whose SessionOptions.TakesTurns is false";
 
-        private static readonly TimeSpan LeaveTimeout = TimeSpan.FromSeconds(5);
-
         private readonly Waking? _firstWaking;
-        private bool _left;
 
         /// <summary>Null unless the session is a participant.</summary>
         internal Turns? Turns { get; }
@@ -39,29 +35,14 @@ namespace Frametide
             _firstWaking.Run(connected, wakes: true);
         }
 
-        /// <summary>Has the server apply the open turn's tasks, which it would drop if the connection just ended.</summary>
-        private void Leave()
-        {
-            lock (Gate)
-            {
-                if (Turns == null || _cause != null || _left) return;
-                _outbox.EndRequest(new SessionRequest { Leave = true });
-                _left = true;
-                DiscardEvents();
-                WakeWriter();
-                WakeReader();
-            }
-            _stopped.Token.WaitHandle.WaitOne(LeaveTimeout);
-        }
-
         // What follows needs the gate.
 
         /// <summary>Whether the pump must wait for the code that it woke last.</summary>
-        private bool AwaitsWokenCode() => Turns != null && _cause == null && (_left || !Turns.MayGoOn());
+        private bool AwaitsWokenCode() => Turns != null && _cause == null && (HasLeft || !Turns.MayGoOn());
 
         private void OfferTurn()
         {
-            if (Turns is not { IsOpen: true } || _cause != null || _inbox.Count != 0 || _lane.Count != 0) return;
+            if (Turns is not { IsOpen: true } || _cause != null || HasLeft || _inbox.Count != 0 || _lane.Count != 0) return;
             _outbox.EndRequest(Turns.End(_handled));
             WakeWriter();
         }

@@ -9,7 +9,7 @@ namespace Frametide
 {
     /// <summary>
     /// Owns tasks in one world. When it ends, for any reason, the kernel cancels them all, and what is pending fails with a
-    /// <see cref="SessionException"/>. It never reconnects, since its tasks would be gone.
+    /// <see cref="SessionException"/>. With a <see cref="SessionOptions.Grace"/> it outlasts a lost connection, and resumes by itself.
     /// </summary>
     /// <remarks>Nothing reaches your code but in <see cref="Pump"/>: call that every frame, or set <see cref="SessionOptions.AutoPump"/>.</remarks>
     public sealed partial class Session : TaskRunner, IDisposable
@@ -22,17 +22,21 @@ namespace Frametide
         private long _lastId, _lastScope;
         private volatile bool _disposed;
 
-        private Session(Uri address, SessionOptions options, IConnection connection, Welcome welcome, SessionResponse first)
+        private Session(Uri address, SessionOptions options, Accepted joined)
         {
-            (_address, _options, _connection, _welcome, _now) = (address, options, connection, welcome, first.Now);
+            var (welcome, first) = (joined.Welcome, joined.First);
+            (_options, _welcome, _now) = (options, welcome, first.Now);
             Config = WorldConfig.Decode(welcome.Config);
             ServerLimits = welcome.Limits.ToDictionary(limit => limit.Key, limit => (long)Math.Min(limit.Value, long.MaxValue));
             Limits = new RequestLimits(welcome);
             _outbox = new Outbox(Limits);
             _handled = first.Sequence;
             if (options.TakesTurns && Config.Lockstep is { } lockstep) Turns = new Turns(Gate, lockstep.Patience ?? LockstepConfig.DefaultPatience, WakePump, out _firstWaking);
-            _ = Task.Run(ReadAsync);
-            _ = Task.Run(WriteAsync);
+            _clock = new WorldClock(Config, first.Now, static () => LocalTime.Seconds, PingForClock);
+            _scopeScales = new ScopeScales(RescaleCountdowns);
+            _link = new Link(Gate, this, address, options, joined);
+            _link.Start();
+            _reading = Task.Run(ReadAsync);
         }
 
         /// <summary>Raised once, in the pump, when the session has ended for any reason.</summary>
@@ -50,13 +54,16 @@ namespace Frametide
         /// <summary>Identifies the session in reports and to an <see cref="Admin"/>.</summary>
         public long OwnerId => (long)_welcome.OwnerId;
 
+        /// <summary>The subject of its signed token, or "".</summary>
+        public string Player => _welcome.Player;
+
         /// <summary>As the server gives it.</summary>
         public string ServerVersion => _welcome.ServerVersion;
 
         /// <summary>By the names of the server's flags.</summary>
         public IReadOnlyDictionary<string, long> ServerLimits { get; }
 
-        /// <summary>The world's time as of the latest response that was pumped. For a fresh reading, await <see cref="SyncAsync"/>.</summary>
+        /// <summary>The world's time as of the latest response that was pumped, so it stands still on an idle session. See <see cref="EstimatedNow"/>.</summary>
         public WorldTime Now => new(_now);
 
         /// <summary>Why the session ended, or null while it lasts.</summary>
@@ -78,7 +85,7 @@ namespace Frametide
         /// <summary>How many roots have been sent, cancellations included.</summary>
         internal long Sent { get; private set; }
 
-        /// <summary>Whether it has forgotten a task with a call, which may come in any later frame.</summary>
+        /// <summary>Whether it has forgotten or spawned a task with a call, which may come in any later frame.</summary>
         internal bool ForgotACall { get; private set; }
 
         /// <summary>Returns a scope, whose tasks are cancelled when it is disposed. The name is for reports.</summary>
@@ -89,24 +96,6 @@ namespace Frametide
 
         /// <inheritdoc/>
         public override void Forget(FrameTask task) => Forget(task, null);
-
-        /// <summary>
-        /// Disconnects. What is pending fails with <see cref="EndReason.Closed"/> within this call, or within the pump that is under way,
-        /// so no later pump is needed. Tasks that were only just started may never reach the kernel: see <see cref="SyncAsync"/>.
-        /// A participant of a lockstep world does send them, and waits up to 5 seconds for the server to have them.
-        /// </summary>
-        public void Dispose()
-        {
-            Leave();
-            Stop(SessionException.Disposed());
-            lock (Gate)
-            {
-                _disposed = true;
-                DiscardEvents();
-                if (!TryBeginPump(Budget.Unlimited)) return;
-            }
-            Drain();
-        }
 
         internal ulong NextId() => (ulong)Interlocked.Increment(ref _lastId);
 
@@ -131,6 +120,8 @@ namespace Frametide
                     return handle;
                 }
                 _roots.Add(handle.Id, handle);
+                ForgotACall |= task.Traits.SpawnsCall;
+                if (keep) handle.Countdown = Countdown.Of(handle.Spec, _clock, _scopeScales);
                 foreach (var part in handle.Parts) _parts.Add(part.Spec.Id, part);
                 handle.InScope = scope?.Running.AddLast(handle);
             }
@@ -166,6 +157,7 @@ namespace Frametide
         internal void Remove(TaskHandle handle)
         {
             _roots.Remove(handle.Id);
+            _scopeScales.OnEnded(handle.Spec);
             foreach (var part in handle.Parts) _parts.Remove(part.Spec.Id);
         }
 
@@ -198,9 +190,9 @@ namespace Frametide
 
         private Result? Enqueue(TaskSpec root)
         {
-            if (_left) return null;
-            var refusal = _outbox.Add(root);
-            if (refusal == null && Turns is { IsOpen: false }) _outbox.EndRequest(new SessionRequest { OutOfTurn = true });
+            if (HasLeft) return null;
+            var refusal = _outbox.Add(root, outOfTurn: Turns is { IsOpen: false });
+            if (refusal == null) _scopeScales.OnSent(root);
             Sent++;
             WakeWriter();
             return refusal;

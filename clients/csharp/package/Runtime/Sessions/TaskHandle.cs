@@ -56,6 +56,15 @@ namespace Frametide
             get { lock (Session.Gate) return _progress; }
         }
 
+        /// <summary>
+        /// From 0 to 1, for a cooldown bar: an estimate of how far a root that is a Delay, DelayFrames, AtTime or AtFrame has got, with no
+        /// round trip. It never goes back, and is 1 only once the task has ended. Until then it is 0 for any other task.
+        /// </summary>
+        public float EstimatedProgress
+        {
+            get { lock (Session.Gate) return IsCompleted ? 1 : Countdown?.Read() ?? 0; }
+        }
+
         /// <summary>The view of the <see cref="FrameTask.OpenView"/> in its tree.</summary>
         public View View => _view ?? throw new InvalidOperationException("the task has no view; build one with FrameTask.OpenView");
 
@@ -76,6 +85,8 @@ namespace Frametide
         internal Dispatcher? Dispatcher { get; }
 
         internal IProgress<TaskProgress>? Listener { get; }
+
+        internal Countdown? Countdown { get; set; }
 
         internal LinkedListNode<TaskHandle>? InScope { get; set; }
 

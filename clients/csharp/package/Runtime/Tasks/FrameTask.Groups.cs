@@ -72,7 +72,7 @@ namespace Frametide
         }
 
         /// <summary>
-        /// Runs Check, Set, Add and Emit tasks and at most one Edit, in order, all or none. If one fails, nothing has happened, and
+        /// Runs Check, Set, Add, Emit, Spawn and CancelSpawned tasks and at most one Edit, in order, all or none. If one fails, nothing has happened, and
         /// <see cref="Result.Index"/> says which it was. With an edit, they all take effect at the instant at which that is applied.
         /// The tasks take no timeout or timing; the transaction may.
         /// </summary>

@@ -16,7 +16,7 @@ namespace Frametide
         /// <summary>Some task under the root needs an id.</summary>
         public bool Marked;
 
-        public bool HasView, HasCall;
+        public bool HasView, HasCall, SpawnsCall;
 
         /// <summary>Set if the root is a serve.</summary>
         public CallHandler? Handler;
@@ -35,6 +35,7 @@ namespace Frametide
             Marked |= child.Marked || marked;
             HasView |= child.HasView;
             HasCall |= child.HasCall;
+            SpawnsCall |= child.SpawnsCall;
             FollowsChunks |= child.FollowsChunks;
         }
     }

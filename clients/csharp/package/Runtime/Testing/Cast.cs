@@ -67,6 +67,7 @@ namespace Frametide.Testing
                 ["FRAMETIDE_WORLD"] = world,
                 ["FRAMETIDE_CLIENT_NAME"] = Require.NotNull(name, nameof(name)),
             };
+            if (server?.AdminToken is { } token) environment["FRAMETIDE_TOKEN"] = token;
             var webSocket = Addresses.Parse(server?.WebSocketAddress ?? _address);
             if (Addresses.IsWebSocket(webSocket)) environment["FRAMETIDE_HTTP"] = webSocket.Authority;
             _processes.Add(new BotProcess(name, program, arguments, environment));

@@ -10,7 +10,7 @@ using System.Threading.Tasks;
 namespace Frametide.Testing
 {
     /// <summary>
-    /// A real server on free loopback ports, which saves nothing. The program is the one that FRAMETIDE_BIN names, or else
+    /// A real server on free loopback ports, which by default saves nothing and needs no token. The program is the one that FRAMETIDE_BIN names, or else
     /// <c>frametide</c> on the path. One serves any number of tests at once. It ends with this process, however that ends.
     /// </summary>
     public sealed class TestServer : IDisposable
@@ -21,14 +21,75 @@ namespace Frametide.Testing
         private static readonly ConcurrentDictionary<TestServer, bool> Running = new();
 
         private readonly Queue<string> _log = new();
+        private readonly string[] _flags;
+        private readonly TestSecrets? _secrets;
         private bool _disposed;
 
         /// <summary>Starts one, and waits until it listens.</summary>
         /// <param name="flags">For <c>frametide serve</c>, such as "--assets" and a folder.</param>
-        public TestServer(params string[] flags)
+        public TestServer(params string[] flags) : this(flags, null) { }
+
+        private TestServer(string[] flags, TestSecrets? secrets)
+        {
+            (_flags, _secrets) = (flags, secrets);
+            try
+            {
+                Start();
+            }
+            catch
+            {
+                secrets?.Dispose();
+                throw;
+            }
+            Running[this] = true;
+        }
+
+        /// <summary>For gRPC, and so for an <see cref="Admin"/>.</summary>
+        public string GrpcAddress { get; private set; } = "";
+
+        /// <summary>For WebSocket, which works on every runtime.</summary>
+        public string WebSocketAddress { get; private set; } = "";
+
+        /// <summary>That of a <see cref="Secured"/> server, and otherwise null. A <see cref="TestWorld"/> uses it unless it is given a token.</summary>
+        public string? AdminToken => _secrets?.AdminToken;
+
+        internal Process Process { get; private set; } = null!;
+
+        /// <summary>Starts one that takes signed players, has an <see cref="AdminToken"/>, and saves in a folder that goes when it is disposed.</summary>
+        public static TestServer Secured(params string[] flags) => new(flags, new TestSecrets());
+
+        /// <summary>Returns a player's token for a <see cref="Secured"/> server, which lasts a day.</summary>
+        public string SignToken(string player) => _secrets?.Sign(Require.NotNull(player, nameof(player)))
+            ?? throw new InvalidOperationException("the server has no key: start it with TestServer.Secured, or give a TestWorld rules and no address");
+
+        /// <summary>Kills the server.</summary>
+        public void Dispose()
+        {
+            if (_disposed) return;
+            _disposed = true;
+            Running.TryRemove(this, out _);
+            Stop(crash: true);
+            Process.Dispose();
+            _secrets?.Dispose();
+        }
+
+        /// <summary>Ends the process, at once or after it has saved.</summary>
+        internal void Stop(bool crash)
+        {
+            if (!crash)
+            {
+                Process.StandardInput.Close();
+                Process.WaitForExit((int)StartTimeout.TotalMilliseconds);
+            }
+            if (!Process.HasExited) Process.Kill();
+            Process.WaitForExit();
+        }
+
+        /// <summary>Starts a process, on new ports.</summary>
+        internal void Start()
         {
             string program = Environment.GetEnvironmentVariable("FRAMETIDE_BIN") is { Length: > 0 } named ? named : "frametide";
-            var start = new ProcessStartInfo(program, Quote(Command.Concat(flags)))
+            var start = new ProcessStartInfo(program, Quote(Command.Concat(_secrets?.Flags ?? Array.Empty<string>()).Concat(_flags)))
             {
                 UseShellExecute = false,
                 RedirectStandardInput = true,
@@ -57,33 +118,13 @@ namespace Frametide.Testing
             Process.BeginErrorReadLine();
             if (!serving.Task.Wait(StartTimeout) || serving.Task.Result is not { } announcement)
             {
-                Dispose();
+                Stop(crash: true);
                 lock (_log) throw new TestWorldException($"the server did not start:\n{string.Join("\n", _log)}");
             }
-            string s = flags.Any(flag => flag.StartsWith("--tls-cert", StringComparison.Ordinal)) ? "s" : "";
+            string s = _flags.Any(flag => flag.StartsWith("--tls-cert", StringComparison.Ordinal)) ? "s" : "";
             (GrpcAddress, WebSocketAddress) = ($"http{s}://{Field("grpc=")}", $"ws{s}://{Field("http=")}");
-            Running[this] = true;
 
             string Field(string key) => announcement.Split(' ').First(word => word.StartsWith(key, StringComparison.Ordinal)).Substring(key.Length);
-        }
-
-        /// <summary>For gRPC, and so for an <see cref="Admin"/>.</summary>
-        public string GrpcAddress { get; }
-
-        /// <summary>For WebSocket, which works on every runtime.</summary>
-        public string WebSocketAddress { get; }
-
-        internal Process Process { get; }
-
-        /// <summary>Kills the server.</summary>
-        public void Dispose()
-        {
-            if (_disposed) return;
-            _disposed = true;
-            Running.TryRemove(this, out _);
-            if (!Process.HasExited) Process.Kill();
-            Process.WaitForExit();
-            Process.Dispose();
         }
 
         /// <summary>Returns the one that has this address, or null.</summary>

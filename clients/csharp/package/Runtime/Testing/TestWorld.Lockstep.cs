@@ -11,7 +11,7 @@ namespace Frametide.Testing
         private const string SeedVariable = "FRAMETIDE_SEED";
 
         // Null unless the world is lockstep.
-        private readonly Cast? _cast;
+        private Cast? _cast;
 
         /// <summary>Lets the test pass though a participant has sent a request when nothing had woken it.</summary>
         public bool AllowOutOfTurn { get; set; }
@@ -91,8 +91,8 @@ namespace Frametide.Testing
         }
 
         /// <summary>
-        /// Starts a program as a bot. Its environment has FRAMETIDE_ADDR, FRAMETIDE_WORLD, FRAMETIDE_CLIENT_NAME and, if it is known,
-        /// FRAMETIDE_HTTP; an argument may name them as ${FRAMETIDE_ADDR}. Steps wait for it to join, and disposing the world kills it.
+        /// Starts a program as a bot. Its environment has FRAMETIDE_ADDR, FRAMETIDE_WORLD, FRAMETIDE_CLIENT_NAME and, if they are known,
+        /// FRAMETIDE_HTTP and FRAMETIDE_TOKEN; an argument may name them as ${FRAMETIDE_ADDR}. Steps wait for it to join, and disposing the world kills it.
         /// </summary>
         public BotProcess SpawnBot(string name, string program, params string[] arguments) => Cast.Spawn(Session.World, name, program, arguments);
 

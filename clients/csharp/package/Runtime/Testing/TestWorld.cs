@@ -27,12 +27,12 @@ namespace Frametide.Testing
         private const string AddressVariable = "FRAMETIDE_TEST_ADDR";
         private static readonly TimeSpan LeaveTimeout = TimeSpan.FromSeconds(30), IdleWarning = TimeSpan.FromSeconds(5);
 
-        private readonly string _address;
         private readonly SessionOptions _options;
         private readonly TestServer? _server;
         private readonly List<Session> _sessions = new();
         private readonly ConcurrentQueue<Exception> _unhandled = new();
         private readonly Watchdog _watchdog;
+        private string _address;
         private Session? _referee;
         private bool _disposed;
 
@@ -41,14 +41,20 @@ namespace Frametide.Testing
         private int _thread = Environment.CurrentManagedThreadId;
 
         /// <summary>Makes a new world at frame 0.</summary>
-        /// <param name="address">The server's. By default FRAMETIDE_TEST_ADDR, or else that of a <see cref="TestServer"/> of its own.</param>
+        /// <param name="address">
+        /// The server's. By default FRAMETIDE_TEST_ADDR, or else that of a <see cref="TestServer"/> of its own. With rules or saved
+        /// variables the default is always its own, which is then <see cref="TestServer.Secured"/>, as for any persistent world.
+        /// </param>
         /// <param name="options">For every session, such as a token. The world is manual, whatever its <see cref="SessionOptions.Create"/> says.</param>
         public TestWorld(string? address = null, SessionOptions? options = null)
         {
-            address ??= Environment.GetEnvironmentVariable(AddressVariable);
-            _address = string.IsNullOrEmpty(address) ? (_server = new TestServer()).WebSocketAddress : address;
             _options = options?.Copy() ?? new SessionOptions();
             _options.Create = _options.Create?.Copy() ?? new WorldConfig();
+            bool needsSecrets = _options.Create.Players != null || _options.Create.Saved != null;
+            if (!needsSecrets) address ??= Environment.GetEnvironmentVariable(AddressVariable);
+            if (string.IsNullOrEmpty(address)) _server = needsSecrets || _options.Create.Persistent ? TestServer.Secured() : new TestServer();
+            _address = _server?.WebSocketAddress ?? address!;
+            _options.Token ??= TestServer.Find(_address)?.AdminToken;
             (_options.Create.Manual, _options.World, _options.AutoPump, _options.TakesTurns) = (true, null, false, false);
             _options.OnError ??= _unhandled.Enqueue;
             try
@@ -67,7 +73,7 @@ namespace Frametide.Testing
         }
 
         /// <summary>The world's first session, to hand to the code under test.</summary>
-        public Session Session { get; }
+        public Session Session { get; private set; }
 
         /// <summary>The last frame that ran.</summary>
         public long Frame => Stepper.Now.Frame;
@@ -81,8 +87,7 @@ namespace Frametide.Testing
         public Session Join(string clientName)
         {
             _options.ClientName = clientName;
-            _sessions.Add(Session.ConnectAsync(_address, _options).GetAwaiter().GetResult());
-            return _sessions[^1];
+            return Connect(_options);
         }
 
         /// <summary>
@@ -173,6 +178,12 @@ namespace Frametide.Testing
             _server?.Dispose();
         }
 
+        private Session Connect(SessionOptions options)
+        {
+            _sessions.Add(Session.ConnectAsync(_address, options).GetAwaiter().GetResult());
+            return _sessions[^1];
+        }
+
         private ServedMethod Serve(Func<Session, Task<ServedMethod>> serve) => _cast != null ? ServeInTurn(serve) : Await(serve(_referee ??= Join("referee")));
 
         private TestWorldException Failure(string message, Exception? cause = null) => new($"{message}\n{Describe()}", cause);
@@ -238,7 +249,9 @@ namespace Frametide.Testing
         private bool MayRunAHandler()
         {
             var running = _sessions.SelectMany(session => session.Running()).ToArray();
-            return running.Any(handle => handle.Dispatcher != null) && (_cast != null || running.Any(handle => handle.HasCall) || _sessions.Any(session => session.ForgotACall));
+            // Bots, absent sessions and restored spawns may have calls that the kit cannot see.
+            bool hasUnseenTasks = _cast != null || _away != 0 || _restarted;
+            return running.Any(handle => handle.Dispatcher != null) && (hasUnseenTasks || running.Any(handle => handle.HasCall) || _sessions.Any(session => session.ForgotACall));
         }
 
         /// <summary>Waits until nothing is in flight, and the code that was resumed has nothing more to start.</summary>
@@ -264,7 +277,7 @@ namespace Frametide.Testing
             {
                 session.PumpUntil(session.SyncAsync());
             }
-            catch (SessionException error) when (error.Reason is EndReason.Closed or EndReason.Kicked or EndReason.WorldDeleted)
+            catch (SessionException error) when (error.Reason is EndReason.Closed or EndReason.Kicked or EndReason.WorldDeleted or EndReason.Replaced or EndReason.Denied)
             {
                 // The test's own doing. Any other end would hide its leaks.
             }
@@ -280,7 +293,7 @@ namespace Frametide.Testing
             }
 
             // In a lockstep world, the count includes bots.
-            bool HasLeaver(Report report) => _cast == null ? report.OwnerCount > _sessions.Count : report.Owners.Any(owner => ownerIds.Contains(owner.OwnerId));
+            bool HasLeaver(Report report) => _cast == null ? report.OwnerCount > _sessions.Count + _away : report.Owners.Any(owner => ownerIds.Contains(owner.OwnerId));
         }
     }
 }

@@ -17,12 +17,13 @@ namespace Frametide
         public GrpcTransport(HttpMessageHandler? handler = null) => _handler = handler;
 
 #if NET8_0_OR_GREATER
-        /// <summary>Returns a handler that notices a dead server within 15 seconds and uses no proxy. Set its SslOptions for a private authority.</summary>
+        /// <summary>Returns a handler that notices a dead server within 20 seconds and uses no proxy. Set its SslOptions for a private authority.</summary>
         public static SocketsHttpHandler CreateHandler() => new()
         {
             // The server pings after 5 s of silence, and drops a client that pings more often than that.
             KeepAlivePingDelay = TimeSpan.FromSeconds(6),
-            KeepAlivePingTimeout = TimeSpan.FromSeconds(6),
+            // After 8 s of lost packets, TCP may deliver only at 13.5 s, so the two must add up to more.
+            KeepAlivePingTimeout = TimeSpan.FromSeconds(9),
             EnableMultipleHttp2Connections = true,
             AllowAutoRedirect = false,
             UseCookies = false,

@@ -1,6 +1,7 @@
 using System;
 using System.IO;
 using System.Net.WebSockets;
+using System.Runtime.InteropServices;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -11,11 +12,18 @@ namespace Frametide
     {
         private readonly Action<ClientWebSocketOptions>? _configure;
 
-        /// <param name="configure">Sets up each socket, such as with a client certificate or a check of the server's.</param>
+        /// <param name="configure">
+        /// Sets up each socket, such as with a client certificate or a check of the server's. Mono, and so Unity, would never call that
+        /// check, so there connecting with one throws <see cref="PlatformNotSupportedException"/>.
+        /// </param>
         public WebSocketTransport(Action<ClientWebSocketOptions>? configure = null) => _configure = configure;
 
         /// <summary>How long the server may send nothing before it counts as dead. A live one sends a heartbeat every 5 seconds.</summary>
         public TimeSpan SilenceTimeout { get; set; } = TimeSpan.FromSeconds(15);
+
+        // Only .NET Core and its successors do. Unity's runtimes have Mono's class library, whatever they call themselves.
+        private static bool CallsCertificateCallbacks =>
+            RuntimeInformation.FrameworkDescription.Split(' ') is var words && words.Length > 1 && words[0] == ".NET" && words[1] != "Framework";
 
         /// <inheritdoc/>
         public async Task<IConnection> ConnectAsync(Uri address, string? token, CancellationToken cancellationToken)
@@ -29,9 +37,14 @@ namespace Frametide
                 // The system's proxy would take a token off this machine in plaintext.
                 if (Addresses.IsLoopback(address)) socket.Options.Proxy = null;
                 _configure?.Invoke(socket.Options);
+                if (Addresses.IsSecure(address) && socket.Options.RemoteCertificateValidationCallback != null && !CallsCertificateCallbacks)
+                {
+                    throw new PlatformNotSupportedException("this runtime's ClientWebSocket never calls a RemoteCertificateValidationCallback, so it would "
+                        + "accept a certificate that yours rejects; remove it and use a certificate that the system trusts, or give an ITransport of your own");
+                }
                 // Mono does not heed the token while it waits for the handshake.
                 var connecting = socket.ConnectAsync(address.AbsolutePath == "/" ? new Uri(address, "/v1/session") : address, cancellationToken);
-                await connecting.ContinueWith(static done => done, cancellationToken, TaskContinuationOptions.None, TaskScheduler.Default).Unwrap().ConfigureAwait(false);
+                await connecting.OrCancelled(cancellationToken).Unwrap().ConfigureAwait(false);
                 return new Connection(socket, SilenceTimeout);
             }
             catch
@@ -43,9 +56,11 @@ namespace Frametide
 
         private sealed class Connection : IConnection
         {
+            private const int TicksOfSilence = 15;
+
             private readonly ClientWebSocket _socket;
             private readonly TimeSpan _silence;
-            private readonly Timer _watchdog;
+            private readonly SilenceTimer? _watchdog;
             private byte[] _buffer = new byte[16 << 10];
             private volatile bool _silent;
             private int _disposed;
@@ -53,8 +68,10 @@ namespace Frametide
             public Connection(ClientWebSocket socket, TimeSpan silence)
             {
                 (_socket, _silence) = (socket, silence);
-                _watchdog = new Timer(_ =>
+                if (silence == Timeout.InfiniteTimeSpan) return;
+                _watchdog = new SilenceTimer(silence / TicksOfSilence, lasted =>
                 {
+                    if (lasted < silence) return;
                     _silent = true;
                     Dispose();
                 });
@@ -71,9 +88,9 @@ namespace Frametide
                         if (length == Addresses.MaxMessageBytes) throw new InvalidDataException($"the server sent a message of over {length} bytes");
                         if (length == _buffer.Length) Array.Resize(ref _buffer, 2 * length);
                         // Only time spent reading counts, and any part of a message is a sign of life.
-                        _watchdog.Change(_silence, Timeout.InfiniteTimeSpan);
+                        _watchdog?.BeginWait();
                         var part = await _socket.ReceiveAsync(new ArraySegment<byte>(_buffer, length, _buffer.Length - length), CancellationToken.None).ConfigureAwait(false);
-                        _watchdog.Change(Timeout.Infinite, Timeout.Infinite);
+                        _watchdog?.EndWait();
                         if (part.MessageType == WebSocketMessageType.Close) return null;
                         length += part.Count;
                         if (part.EndOfMessage) return new ReadOnlyMemory<byte>(_buffer, 0, length);
@@ -81,14 +98,14 @@ namespace Frametide
                 }
                 catch (Exception error) when (_silent)
                 {
-                    throw new SessionException(EndReason.Disconnected, $"the server has been silent for {_silence.TotalSeconds} s", error);
+                    throw SessionException.Silent(_silence, error);
                 }
             }
 
             public void Dispose()
             {
                 if (Interlocked.Exchange(ref _disposed, 1) != 0) return;
-                _watchdog.Dispose();
+                _watchdog?.Dispose();
                 _socket.Abort();
                 _socket.Dispose();
             }

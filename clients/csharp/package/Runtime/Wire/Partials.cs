@@ -39,6 +39,12 @@ namespace Frametide.Wire
             Nanos = (int)(span.Ticks % TimeSpan.TicksPerSecond * NanosPerTick),
         };
 
+        public static double SecondsOf(Duration? duration) => duration == null ? 0 : duration.Seconds + duration.Nanos / 1e9;
+
+        /// <summary>Saturates, and keeps the fraction that Mono's TimeSpan.FromSeconds would round to a millisecond.</summary>
+        public static TimeSpan SpanOf(double seconds) =>
+            seconds >= long.MaxValue / TimeSpan.TicksPerSecond ? TimeSpan.MaxValue : new TimeSpan((long)(Math.Max(seconds, 0) * TimeSpan.TicksPerSecond));
+
         /// <summary>Saturates, since a scaled clock can outrun a <see cref="TimeSpan"/>.</summary>
         public TimeSpan ToTimeSpan() => Seconds >= long.MaxValue / TimeSpan.TicksPerSecond
             ? TimeSpan.MaxValue

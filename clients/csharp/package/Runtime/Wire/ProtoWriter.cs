@@ -36,6 +36,8 @@ namespace Frametide.Wire
             Messages += other.Messages;
         }
 
+        public void Append(byte[] encoded) => encoded.AsSpan().CopyTo(Extend(encoded.Length));
+
         public ProtoWriter Tag(uint tag)
         {
             UInt64(tag);
