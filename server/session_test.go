@@ -29,8 +29,11 @@ func TestAnEmptyRequestIsWelcomedAtOnce(t *testing.T) {
 		}
 		for _, limit := range server.Limits() {
 			want := limit.Default
-			if limit.Name == "max-variables" {
+			switch limit.Name {
+			case "max-variables":
 				want = 7
+			case "max-player-variables": // It is half of that, rounded up.
+				want = 4
 			}
 			if got := w.GetLimits()[limit.Name]; got != want {
 				f.Errorf("%s is %d, want %d", limit.Name, got, want)
