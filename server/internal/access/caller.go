@@ -97,12 +97,17 @@ func (c Caller) ActAs(ctx context.Context, least Role) (context.Context, error) 
 
 // TakeSlot counts an open call or WebSocket, whether or not it ever sends a request.
 func (g *Gate) TakeSlot(c Caller) (release func(), err error) {
-	slots := &g.calls
+	slots, reserve := &g.calls, 0
 	if c.Refusal != nil {
 		slots = &g.strangers
+	} else if c.Grant.Role >= Admin && !g.Open() {
+		reserve = slots.PerAddress
 	}
-	if taken := slots.Take(c.Address); taken {
+	if taken := slots.take(c.Address, reserve); taken {
 		release = func() { slots.Release(c.Address) }
+		if c.Refusal == nil && c.Grant.Player != "" {
+			return g.takePlayerSlot(c.Grant.Player, release)
+		}
 		if c.retry != nil {
 			release = sync.OnceFunc(release)
 			c.retry.releaseSlot = release
@@ -113,4 +118,25 @@ func (g *Gate) TakeSlot(c Caller) (release func(), err error) {
 	}
 	return nil, ending.OverLimit.Errorf("too many calls are open; the limit is %d from one address (max-address-calls), "+
 		"and that many more than max-sessions in all", slots.PerAddress)
+}
+
+// takePlayerSlot holds a signed player to the calls of one address, or with a few addresses it could take every
+// slot. No quota counts a call that sends no request.
+func (g *Gate) takePlayerSlot(player string, releaseAddress func()) (release func(), _ error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if limit := g.limits.AddressCalls; g.playerCalls[player] >= limit {
+		releaseAddress()
+		return nil, ending.OverLimit.Errorf("player %q has too many calls open; the limit is %d (max-address-calls)", player, limit)
+	}
+	g.playerCalls[player]++
+	return func() {
+		releaseAddress()
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.playerCalls[player]--
+		if g.playerCalls[player] == 0 {
+			delete(g.playerCalls, player)
+		}
+	}, nil
 }

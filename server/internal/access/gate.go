@@ -58,12 +58,14 @@ type Gate struct {
 	// When recent is full it replaces older, whose addresses start afresh. A flood of
 	// addresses thus locks nobody out.
 	recent, older map[Address]*peer
+	// playerCalls counts the open calls of each signed player that has any.
+	playerCalls map[string]int
 }
 
 // NewGate returns a Gate for tokens that have been loaded, and an issuer that has been opened.
 func NewGate(tokens *Tokens, issuer *Issuer, inForce *limits.Limits) *Gate {
 	return &Gate{
-		tokens: tokens, issuer: issuer, limits: inForce, recent: map[Address]*peer{},
+		tokens: tokens, issuer: issuer, limits: inForce, recent: map[Address]*peer{}, playerCalls: map[string]int{},
 		calls:     Slots{PerAddress: inForce.AddressCalls, Total: inForce.Sessions + inForce.AddressCalls},
 		strangers: Slots{PerAddress: StrangerCallsPerAddress, Total: strangerCalls},
 	}

@@ -21,10 +21,13 @@ type Slots struct {
 }
 
 // Take takes a slot, if there is one.
-func (s *Slots) Take(address Address) bool {
+func (s *Slots) Take(address Address) bool { return s.take(address, 0) }
+
+// take is Take for a caller that may pass Total by a reserve.
+func (s *Slots) take(address Address, reserve int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.held[address] >= s.PerAddress || s.total >= s.Total && !address.ip.IsLoopback() {
+	if s.held[address] >= s.PerAddress || s.total >= s.Total+reserve && !address.ip.IsLoopback() {
 		return false
 	}
 	if s.held == nil {
