@@ -178,7 +178,7 @@ func writeDraft(o *Owner, name string, value Value) *Problem {
 		}
 	}
 	if err := o.world.variables.WriteDraft(name, value.stored(), o.payer); err != nil {
-		return writeRefused(o.world, err)
+		return writeRefused(o.world, err, o.payer)
 	}
 	return nil
 }

@@ -105,7 +105,7 @@ func overwrite(o *Owner, name string, value Value) *Problem {
 func assign(w *World, v *variable.Variable, value Value, payer variable.Payer) (prefixes int, problem *Problem) {
 	changed, prefixes, err := w.variables.Write(v, value.stored(), payer)
 	if err != nil {
-		return 0, writeRefused(w, err)
+		return 0, writeRefused(w, err, payer)
 	}
 	if changed {
 		wakeWaiters(w, v.Waiters())
@@ -113,7 +113,7 @@ func assign(w *World, v *variable.Variable, value Value, payer variable.Payer) (
 	return prefixes, nil
 }
 
-func writeRefused(w *World, err error) *Problem {
+func writeRefused(w *World, err error, payer variable.Payer) *Problem {
 	if refusal := (quotaError{}); errors.As(err, &refusal) {
 		return refusal.problem
 	}
@@ -121,7 +121,7 @@ func writeRefused(w *World, err error) *Problem {
 	if errors.Is(err, variable.ErrTooMany) {
 		limit, name = w.config.Limits.Variables, "max-variables"
 	}
-	return &Problem{Reason: ReasonLimit, Message: overLimit(err.Error(), limit, name)}
+	return &Problem{Reason: ReasonLimit, Message: SharedLimit(limit).Refusal(err.Error(), name, payer != nil)}
 }
 
 func checkWrite(c *checker, t spec) {

@@ -1,5 +1,7 @@
 package kernel
 
+import "fmt"
+
 // Footprint is what an owner's tasks leave in a world, which stays when the owner goes.
 type Footprint struct {
 	// Variables and VariableBytes are for the variables that the owner was the last to write.
@@ -9,7 +11,8 @@ type Footprint struct {
 }
 
 // Quota bounds the Footprint of some owners, such as all those of one player. A world goes on calling it
-// after they have left, and gives nothing back when it closes. Its type must be comparable.
+// after they have left, and gives nothing back when it closes. Its type must be comparable. Owners that
+// have one are also kept out of the reserve of each [SharedLimit].
 type Quota interface {
 	// Check returns why the footprint may not grow by this much, or nil. It ignores fields that are not
 	// positive, and claims nothing.
@@ -20,6 +23,27 @@ type Quota interface {
 
 // Quota returns the owner's OwnerConfig.Quota, which may be nil.
 func (o *Owner) Quota() Quota { return o.config.Quota }
+
+// SharedLimit is a limit that all owners draw on, such as max-variables. Its last sixteenth, rounded down, is
+// a reserve for the owners without a [Quota], who are thus refused last.
+type SharedLimit int
+
+// For returns how far an owner may take the total.
+func (l SharedLimit) For(hasQuota bool) int {
+	if hasQuota {
+		return int(l - l/16)
+	}
+	return int(l)
+}
+
+// Refusal says what has passed the limit, whose flag is name.
+func (l SharedLimit) Refusal(what, name string, hasQuota bool) string {
+	message := overLimit(what, int(l), name)
+	if reserve := int(l) - l.For(hasQuota); reserve > 0 {
+		message += fmt.Sprintf(", and the last %d are kept for admins", reserve)
+	}
+	return message
+}
 
 // variablePayer is a Quota as a variable.Payer.
 type variablePayer struct{ quota Quota }

@@ -50,7 +50,7 @@ func (x *resumer) tallied(r running, args *operands, count uint64) {
 	case untouched:
 		_, _, err := w.variables.Write(v, args.value.stored(), nil)
 		if err != nil {
-			x.problem = writeRefused(w, err)
+			x.problem = writeRefused(w, err, nil)
 		}
 		v.Hold()
 		d.written = v.Writes()

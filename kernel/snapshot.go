@@ -71,7 +71,7 @@ func (w *World) restore(s *Snapshot) error {
 		_, _, err := w.variables.Write(v, saved.Value.stored(), nil)
 		w.variables.Release(v)
 		if err != nil {
-			return fmt.Errorf("the snapshot does not fit: %s", writeRefused(w, err).Message)
+			return fmt.Errorf("the snapshot does not fit: %s", writeRefused(w, err, nil).Message)
 		}
 	}
 	return nil

@@ -51,6 +51,7 @@ func New(config Config) (*World, error) {
 	dueWithWatches := func(task node.Handle) { w.passes.Add(pass.Watches, task) }
 	w.variables = variable.NewStore(variable.Config{
 		Nodes: &w.nodes, MaxCount: config.Limits.Variables, MaxBytes: config.Limits.VariableBytes,
+		PayerCount: SharedLimit(config.Limits.Variables).For(true), PayerBytes: SharedLimit(config.Limits.VariableBytes).For(true),
 		WatchDue: dueWithWatches,
 	})
 	w.signals = topic.NewHub[Signal](config.Limits.UnheardBytes, func(task node.Handle) {

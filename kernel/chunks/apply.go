@@ -104,7 +104,7 @@ func (ed *editor) tryApply(e *edit, p *part) (applied bool) {
 		problem = quota.Check(growth)
 	}
 	if problem == nil {
-		problem = ed.tooLarge(growth.UnsavedBytes)
+		problem = ed.tooLarge(growth.UnsavedBytes, quota != nil)
 	}
 	if problem != nil {
 		e.refuse(problem)
@@ -122,19 +122,19 @@ func (ed *editor) tryApply(e *edit, p *part) (applied bool) {
 	return true
 }
 
-func (ed *editor) tooLarge(growth int) *kernel.Problem {
-	switch limit := ed.limits.UnsavedBytes; {
+func (ed *editor) tooLarge(growth int, hasQuota bool) *kernel.Problem {
+	limit, what := kernel.SharedLimit(ed.limits.UnsavedBytes), "the world's unsaved edits would have too many bytes"
+	switch {
 	case growth <= 0:
 		return nil
 	case ed.memoryIsFull != nil && ed.memoryIsFull():
 		return &kernel.Problem{Reason: kernel.ReasonLimit, Message: "the server holds too much memory to take the edit (max-memory-bytes)"}
-	case ed.cache.Usage().UnsavedBytes+growth <= limit:
+	case ed.cache.Usage().UnsavedBytes+growth <= limit.For(hasQuota):
 		return nil
 	case ed.saver == nil:
-		return overLimit("", "the world is not persistent, and its edits would have too many bytes", limit, "max-unsaved-bytes")
-	default:
-		return overLimit("", "the world's unsaved edits would have too many bytes", limit, "max-unsaved-bytes")
+		what = "the world is not persistent, and its edits would have too many bytes"
 	}
+	return &kernel.Problem{Reason: kernel.ReasonLimit, Message: limit.Refusal(what, "max-unsaved-bytes", hasQuota)}
 }
 
 func (ed *editor) apply(e *edit, p *part) {

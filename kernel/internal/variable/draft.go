@@ -41,7 +41,7 @@ func (s *Store) WriteDraft(name string, value Value, payer Payer) error {
 	}
 	write := &d.writes[v.drafted-1]
 	g := v.growth(write.value, value)
-	if err := s.admit(g); err != nil {
+	if err := s.admit(g, payer); err != nil {
 		return err
 	}
 	if payer != nil {

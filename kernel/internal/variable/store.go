@@ -74,6 +74,8 @@ type Config struct {
 	Nodes *node.Pool
 	// MaxCount and MaxBytes bound the variables that have a value.
 	MaxCount, MaxBytes int
+	// PayerCount and PayerBytes take their place for a write that has a payer.
+	PayerCount, PayerBytes int
 	// WatchDue is called with the task of a watch that was up to date, and has a change to send.
 	WatchDue func(task node.Handle)
 }
@@ -166,7 +168,7 @@ func (s *Store) Release(v *Variable) {
 // Write gives a variable that is in use a value. It returns whether the value changed, and how many
 // watched prefixes were told so. Removing a value never fails. The caller wakes the waiters.
 func (s *Store) Write(v *Variable, value Value, payer Payer) (changed bool, prefixes int, err error) {
-	if err := s.admit(v.growth(v.value, value)); err != nil {
+	if err := s.admit(v.growth(v.value, value), payer); err != nil {
 		return false, 0, err
 	}
 	if payer != nil {
@@ -193,11 +195,15 @@ func (v *Variable) growth(from, to Value) growth {
 }
 
 // admit returns the error of a write that would pass a limit, on top of those in the draft.
-func (s *Store) admit(g growth) error {
+func (s *Store) admit(g growth, payer Payer) error {
+	mostCount, mostBytes := s.config.MaxCount, s.config.MaxBytes
+	if payer != nil {
+		mostCount, mostBytes = s.config.PayerCount, s.config.PayerBytes
+	}
 	switch {
-	case g.count > 0 && s.count+s.draft.count >= s.config.MaxCount:
+	case g.count > 0 && s.count+s.draft.count >= mostCount:
 		return ErrTooMany
-	case g.sizeBytes > 0 && s.sizeBytes+s.draft.sizeBytes+g.sizeBytes > s.config.MaxBytes:
+	case g.sizeBytes > 0 && s.sizeBytes+s.draft.sizeBytes+g.sizeBytes > mostBytes:
 		return ErrTooManyBytes
 	}
 	return nil

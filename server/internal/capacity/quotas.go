@@ -82,8 +82,8 @@ func (q *Quotas) check(u *usage, quota limits.Quota, more int) *kernel.Problem {
 }
 
 // Take counts a new session or world of a player, or returns why it may not have one. The caller must
-// call release once, when that has ended.
-func (q *Quotas) Take(player Player, quota limits.Quota) (release func(), _ *kernel.Problem) {
+// call release once, when that has ended. The player's ones that it is about to replace do not count against it.
+func (q *Quotas) Take(player Player, quota limits.Quota, replaced int) (release func(), _ *kernel.Problem) {
 	if q.memory.closedTo(player) {
 		return nil, q.memory.fullProblem()
 	}
@@ -93,7 +93,7 @@ func (q *Quotas) Take(player Player, quota limits.Quota) (release func(), _ *ker
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	u := q.retain(player)
-	if problem := q.check(u, quota, 1); problem != nil {
+	if problem := q.check(u, quota, 1-replaced); problem != nil {
 		q.release(u)
 		return nil, problem
 	}

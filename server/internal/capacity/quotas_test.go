@@ -42,8 +42,8 @@ func TestPlayersThatHoldTheMostAreRefusedFirstAndAdminsLast(t *testing.T) {
 	if problem := admin.Reserve(8 * mib); problem != nil {
 		t.Errorf("an admin got %v", problem)
 	}
-	_, forPlayer := q.Take("new", limits.PlayerSessions)
-	_, forAdmin := q.Take(Admin, limits.PlayerSessions)
+	_, forPlayer := q.Take("new", limits.PlayerSessions, 0)
+	_, forAdmin := q.Take(Admin, limits.PlayerSessions, 0)
 	if forPlayer == nil || forAdmin != nil {
 		t.Errorf("a player's new session got %v, and an admin's %v", forPlayer, forAdmin)
 	}
@@ -92,7 +92,7 @@ func TestTheTableForgetsVisitorsFirstAndThenThoseLongestAway(t *testing.T) {
 
 func TestWorldsThatCloseInUseLeaveNothingCharged(t *testing.T) {
 	q, m := newQuotas(1 << 40)
-	stay, _ := q.Take("0", limits.PlayerSessions)
+	stay, _ := q.Take("0", limits.PlayerSessions, 0)
 	watched := q.players["0"]
 	var users sync.WaitGroup
 	for seed := range uint64(32) {
@@ -102,7 +102,7 @@ func TestWorldsThatCloseInUseLeaveNothingCharged(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, user))
 				for round := range 50 {
 					player := Player(fmt.Sprint(random.IntN(3)))
-					release, _ := q.Take(player, limits.PlayerWorlds)
+					release, _ := q.Take(player, limits.PlayerWorlds, 0)
 					a := q.NewAccount(world, player, "")
 					a.Charge(100)
 					a.CountTasks(1)

@@ -64,11 +64,8 @@ var (
 func (t *Table[O, R]) Join(name string, owner O) (*Participant[O, R], error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch {
-	case t.connected[name] != nil:
-		return nil, ErrNameTaken
-	case t.joined == MaxJoins:
-		return nil, ErrTooManyJoins
+	if err := t.refusal(name, nil); err != nil {
+		return nil, err
 	}
 	t.joined++
 	hash := hashOf(name)
@@ -78,6 +75,24 @@ func (t *Table[O, R]) Join(name string, owner O) (*Participant[O, R], error) {
 	t.thinking[p] = struct{}{}
 	t.onChange()
 	return p, nil
+}
+
+// CheckJoin returns the error that Join would once a participant, which may be nil, has been removed.
+func (t *Table[O, R]) CheckJoin(name string, leaving *Participant[O, R]) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.refusal(name, leaving)
+}
+
+// refusal is called with mu held.
+func (t *Table[O, R]) refusal(name string, leaving *Participant[O, R]) error {
+	switch holder := t.connected[name]; {
+	case holder != nil && holder != leaving:
+		return ErrNameTaken
+	case t.joined == MaxJoins:
+		return ErrTooManyJoins
+	}
+	return nil
 }
 
 // hasJoined reports whether a participant of this name has ever joined. The caller holds mu.

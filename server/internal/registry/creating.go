@@ -69,7 +69,8 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 
 // addFor makes a world that counts against the caller's quota, as a copy of source unless that is nil.
 func (r *Registry) addFor(ctx context.Context, local localWorld, config wire.WorldConfig, source *world.World, permanent bool) (w *world.World, err error) {
-	release, err := r.take(access.QuotaHolder(ctx), limits.PlayerWorlds)
+	creator := access.QuotaHolder(ctx)
+	release, err := r.take(creator, limits.PlayerWorlds, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (r *Registry) addFor(ctx context.Context, local localWorld, config wire.Wor
 		}
 		defer from.Close()
 	}
-	return r.add(local, config, from, permanent)
+	return r.add(local, config, from, permanent, creator)
 }
 
 // mayCreate says why a caller may not make a world.

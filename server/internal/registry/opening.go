@@ -10,6 +10,7 @@ import (
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/server/internal/capacity"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
@@ -126,7 +127,7 @@ func (r *Registry) open(local localWorld) (*world.World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.add(local, config, nil, true)
+	return r.add(local, config, nil, true, capacity.Admin)
 }
 
 // NewName returns a name for a world that was given none.
@@ -141,15 +142,15 @@ func (r *Registry) CheckName(field, name string) error {
 }
 
 // add makes a new world, saving it first if it is persistent.
-func (r *Registry) add(local localWorld, config wire.WorldConfig, from *world.Snapshot, permanent bool) (*world.World, error) {
+func (r *Registry) add(local localWorld, config wire.WorldConfig, from *world.Snapshot, permanent bool, creator capacity.Player) (*world.World, error) {
 	others, done := r.table.reserve()
 	defer done()
 	_, err := r.env.Generators.Find(config.Generator)
-	switch limit := r.env.Limits.Worlds; {
+	switch limit, hasQuota := kernel.SharedLimit(r.env.Limits.Worlds), creator != capacity.Admin; {
 	case err != nil:
 		err = ending.BadRequest.Errorf("world config: %v", err)
-	case others >= limit && local.name != DefaultWorld:
-		err = ending.OverLimit.Errorf("the server has too many worlds; the limit is %d (max-worlds)", limit)
+	case others >= limit.For(hasQuota) && local.name != DefaultWorld:
+		err = ending.OverLimit.Errorf("%s", limit.Refusal("the server has too many worlds", "max-worlds", hasQuota))
 	case config.Persistent:
 		err = r.catalog.create(local.name, config) // The store confirms the claim itself.
 	default:

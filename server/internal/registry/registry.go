@@ -27,6 +27,7 @@ type Registry struct {
 	placement Placement
 	table     *table
 	names     *nameLocks
+	places    places
 	refusals  refusals
 	loops     sync.WaitGroup
 
@@ -42,7 +43,7 @@ type Registry struct {
 
 // New starts the worlds that the placement wants from the beginning. The caller must call Close.
 func New(env *world.Environment, catalog *Catalog, placement Placement) (*Registry, error) {
-	r := &Registry{env: env, catalog: catalog, placement: placement, table: newTable(), names: newNameLocks()}
+	r := &Registry{env: env, catalog: catalog, placement: placement, table: newTable(), names: newNameLocks(), places: places{seats: map[place]int{}}}
 	r.measurements, r.endMeasurements = context.WithCancel(context.Background())
 	if err := placement.Start(r); err != nil {
 		return nil, errors.Join(err, r.Close())

@@ -38,9 +38,17 @@ func (r *Rules) Admit(world string, c Caller) error {
 // MaxPlayers is 0 for no limit.
 func (r *Rules) MaxPlayers() int { return int(r.maxPlayers) }
 
+// PresencePrefix is "" if these rules, which may be nil, ask for no presence.
+func (r *Rules) PresencePrefix() string {
+	if r == nil {
+		return ""
+	}
+	return r.presencePrefix
+}
+
 // Presence returns the name of a player's presence variable, or "" if these rules, which may be nil, ask for none.
 func (r *Rules) Presence(player string) string {
-	if r == nil || r.presencePrefix == "" {
+	if r.PresencePrefix() == "" {
 		return ""
 	}
 	return r.presencePrefix + player

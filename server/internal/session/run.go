@@ -94,11 +94,10 @@ func (c *collector) serve(ctx context.Context, h Host, hello *pb.Hello, build fu
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c.closed = make(chan error, 1)
-	if c.session, err = h.open(ctx, hello); err != nil {
+	if c.session, err = h.open(ctx, hello, true); err != nil {
 		return err
 	}
 	s := c.session
-	s.oneTask = true
 	if err := s.join(ctx, c); err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ type session struct {
 	hello *pb.Hello
 	// player is the subject of its signed token, or "".
 	player string
+	admin  bool
 	// oneTask says that it is a Run.
 	oneTask bool
 	// resumable says that it has a grace.
@@ -41,13 +42,14 @@ type session struct {
 }
 
 // open finds a session its world. The caller must call join, which answers for the seat from then on.
-func (h Host) open(ctx context.Context, hello *pb.Hello) (*session, error) {
+func (h Host) open(ctx context.Context, hello *pb.Hello, oneTask bool) (*session, error) {
 	identityOf(ctx).set(hello.GetWorld(), 0, hello.GetClientName())
-	seat, err := h.Worlds.Seat(ctx, hello)
+	seat, err := h.Worlds.Seat(ctx, hello, oneTask)
 	if err != nil {
 		return nil, err
 	}
-	return &session{host: h, seat: seat, hello: hello, player: access.PlayerOf(ctx), account: seat.World.NewAccount(access.QuotaHolder(ctx), hello.GetClientName())}, nil
+	account := seat.World.NewAccount(access.QuotaHolder(ctx), hello.GetClientName())
+	return &session{host: h, seat: seat, hello: hello, player: access.PlayerOf(ctx), admin: access.RoleOf(ctx) >= access.Admin, oneTask: oneTask, account: account}, nil
 }
 
 // join makes the session an owner. Unless it fails, the caller must call abandon.

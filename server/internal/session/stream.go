@@ -69,7 +69,7 @@ func (h Host) start(c *connection, first *request) error {
 	if err != nil {
 		return err
 	}
-	seated, err := h.open(c.ctx, hello)
+	seated, err := h.open(c.ctx, hello, false)
 	if err != nil {
 		return err
 	}

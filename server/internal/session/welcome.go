@@ -10,7 +10,8 @@ import (
 // welcome is the first thing that a connection is sent.
 func (c *connection) welcome(ownerID uint64) *pb.Welcome {
 	s, config := c.session, c.session.seat.World.Config()
-	if s.player != "" {
+	// A static player that new rules have ended can still resume, to read its last responses.
+	if !s.admin && config.Players != nil {
 		config = config.ShownToPlayers()
 	}
 	welcome := &pb.Welcome{

@@ -67,14 +67,23 @@ func (w *World) Join(ctx context.Context, j Joiner) (*Member, error) {
 	m := &Member{world: w, output: j.Output, ledger: ledger{account: j.Account}, alone: j.Alone, onLeave: j.OnLeave, slots: make(chan struct{}, batchesInFlight)}
 	j.Owner.OnEvent, j.Owner.HasRoom, j.Owner.Admit, j.Owner.Account = m.onEvent, j.Output.HasRoom, m.admit, j.Account
 	j.Owner.Congested, j.Owner.Quota = j.Output.IsCongested, j.Account.Quota()
+	if j.Owner.Quota != nil {
+		j.Owner.Admit = m.admitPlayers
+	}
 	m.caller = rules.Caller{Admin: !j.Owner.NotAdmin, Player: j.Owner.Player}
 	var refusal error
 	err := w.mailbox.call(ctx, func() {
-		j.Owner.Rules, refusal = w.players.enter(m, j.OneTask)
+		participant := j.TakesTurns && w.rounds != nil
+		if participant {
+			refusal = m.checkTurns(j.Owner.Name)
+		}
+		if refusal == nil {
+			j.Owner.Rules, refusal = w.players.enter(m, j.OneTask)
+		}
 		if refusal != nil {
 			return
 		}
-		if j.TakesTurns && w.rounds != nil {
+		if participant {
 			j.Owner.ID, refusal = m.takeTurns(j.Owner.Name)
 			if refusal != nil {
 				w.players.leave(m)
@@ -94,6 +103,14 @@ func (w *World) Join(ctx context.Context, j Joiner) (*Member, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// admitPlayers is admit for a player's tree, which must also leave the reserve of max-tasks.
+func (m *Member) admitPlayers(tasks int) *kernel.Problem {
+	if problem := m.admit(tasks); problem != nil {
+		return problem
+	}
+	return m.world.meter.admit(m.world.kernel.Tasks()+tasks, true)
 }
 
 // ID is the owner's.

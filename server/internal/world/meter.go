@@ -1,7 +1,6 @@
 package world
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/frametide/frametide/kernel"
@@ -21,10 +20,10 @@ type meter struct {
 }
 
 // admit refuses a root that would give the world more tasks than the process has room for.
-func (m *meter) admit(worldTasks int) *kernel.Problem {
+func (m *meter) admit(worldTasks int, hasQuota bool) *kernel.Problem {
 	// Other worlds' counts are those of their last flush, so each can overshoot by one request.
-	if limit := m.env.Limits.Tasks; int(m.env.Capacity.Tasks.Load())-m.countedTasks+worldTasks > limit {
-		return &kernel.Problem{Reason: kernel.ReasonLimit, Message: fmt.Sprintf("the server has too many tasks; the limit is %d (max-tasks)", limit)}
+	if limit := kernel.SharedLimit(m.env.Limits.Tasks); int(m.env.Capacity.Tasks.Load())-m.countedTasks+worldTasks > limit.For(hasQuota) {
+		return &kernel.Problem{Reason: kernel.ReasonLimit, Message: limit.Refusal("the server has too many tasks", "max-tasks", hasQuota)}
 	}
 	return nil
 }

@@ -21,15 +21,32 @@ type turns struct {
 // takeTurns makes a member that is about to join a participant, and returns the id for its owner.
 func (m *Member) takeTurns(name string) (ownerID uint64, _ error) {
 	p, err := m.world.rounds.table.Join(name, m)
-	switch {
-	case errors.Is(err, lockstep.ErrTooManyJoins):
-		return 0, ending.OverLimit.Errorf("lockstep world %q has had %d participants, which is the limit; make a new world", m.world.Name(), lockstep.MaxJoins)
-	case err != nil:
-		return 0, ending.WrongState.Errorf(
-			"lockstep world %q has a participant named %q already; its order goes by name, so give each client its own", m.world.Name(), name)
+	if err != nil {
+		return 0, m.joinRefusal(name, err)
 	}
 	m.turns = &turns{Participant: p, woken: true}
 	return p.ID, nil
+}
+
+// checkTurns is for before the member replaces its player's session, which a join that fails must not end.
+func (m *Member) checkTurns(name string) error {
+	var leaving *lockstep.Participant[*Member, *Batch]
+	if p := m.world.players.byID[m.caller.Player]; p != nil && p.session != nil && p.session.turns != nil {
+		leaving = p.session.turns.Participant
+	}
+	return m.joinRefusal(name, m.world.rounds.table.CheckJoin(name, leaving))
+}
+
+// joinRefusal turns the table's error into an ending, and nil into nil.
+func (m *Member) joinRefusal(name string, err error) error {
+	switch {
+	case errors.Is(err, lockstep.ErrTooManyJoins):
+		return ending.OverLimit.Errorf("lockstep world %q has had %d participants, which is the limit; make a new world", m.world.Name(), lockstep.MaxJoins)
+	case err != nil:
+		return ending.WrongState.Errorf(
+			"lockstep world %q has a participant named %q already; its order goes by name, so give each client its own", m.world.Name(), name)
+	}
+	return nil
 }
 
 // TakesTurns reports whether the member is a participant of a lockstep world.

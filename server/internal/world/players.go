@@ -3,9 +3,11 @@ package world
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/names"
 	"github.com/frametide/frametide/server/internal/rules"
 )
 
@@ -137,6 +139,7 @@ func (ps *players) setRules(r *rules.Rules, members *roster) error {
 	if err := ps.movePresence(r); err != nil {
 		return err
 	}
+	isNewPrefix := r.PresencePrefix() != ps.rules.PresencePrefix()
 	ps.rules = r
 	// In order of id, since a manual world is deterministic.
 	for _, ownerID := range slices.Sorted(maps.Keys(members.byID)) {
@@ -147,7 +150,28 @@ func (ps *players) setRules(r *rules.Rules, members *roster) error {
 			m.owner.SetRules(r.For(m.caller.Player))
 		}
 	}
+	if isNewPrefix {
+		ps.clearFalsePresence() // Last, when no player can write there any more.
+	}
 	return nil
+}
+
+// clearFalsePresence removes the variables that would pass for the presence of a player without a session.
+func (ps *players) clearFalsePresence() {
+	prefix := ps.rules.PresencePrefix()
+	if prefix == "" {
+		return
+	}
+	var stale []string
+	for v := range ps.kernel.Variables(prefix) {
+		id := strings.TrimPrefix(v.Name, prefix)
+		if p := ps.byID[id]; (p == nil || p.session == nil) && names.CheckID(id) == nil {
+			stale = append(stale, v.Name)
+		}
+	}
+	for _, name := range stale {
+		ps.release(name)
+	}
 }
 
 // movePresence gives every presence variable the name that it has under new rules, all or none.

@@ -74,7 +74,7 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 	settings := kernel.Config{
 		Manual: config.Manual, FrameRate: config.FrameRate, FixedRate: config.FixedRate, MaxDelta: config.MaxDelta,
 		Limits: env.Limits.Kernel, Drivers: opened.forKernel(), Wake: w.mailbox.wake, ExplainTimeouts: true,
-		Admit:            func(tasks int) *kernel.Problem { return w.meter.admit(w.kernel.Tasks() + tasks) },
+		Admit:            func(tasks int) *kernel.Problem { return w.meter.admit(w.kernel.Tasks()+tasks, false) },
 		ReportExtraBytes: func() int { return w.settings.listBytes },
 	}
 	if config.Manual {
@@ -97,6 +97,9 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 	}
 	w.members, w.observer = newRoster(w.kernel), newObserver(w.kernel)
 	w.players = newPlayers(name, w.kernel, config.Players)
+	if from != nil {
+		w.players.clearFalsePresence()
+	}
 	return w, nil
 }
 
