@@ -9,12 +9,13 @@ source .ci/languages.sh
 source .ci/snapshot.sh
 
 repository=$PWD client=$PWD/clients/python tools=$PWD/.tools/python
-export FRAMETIDE_BIN=$scratch/frametide
+export FRAMETIDE_BIN=$scratch/frametide CUTPROXY_BIN=$scratch/cutproxy
 export PYTEST_ADDOPTS="-q -p no:cacheprovider"
 
 install_venv "$tools" "$client/requirements-dev.txt"
 use_debian_tool openssl openssl
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
+go build -o "$CUTPROXY_BIN" ./internal/cutproxy/cutproxy
 
 # write_launcher EXAMPLE PROGRAM leaves at .tools/EXAMPLE/python a script that runs the example's program.
 write_launcher() {

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import subprocess
 
@@ -5,6 +6,7 @@ import pytest
 
 import frametide as ft
 from frametide.testing import Server
+from proxy import Proxy
 from support import ASSET, REPOSITORY
 
 
@@ -65,3 +67,22 @@ def session(connect):
 def admin(address):
     with ft.Admin(address) as admin:
         yield admin
+
+
+@pytest.fixture(scope="session")
+def proxy_binary(tmp_path_factory):
+    if not (path := os.environ.get("CUTPROXY_BIN")):
+        path = tmp_path_factory.mktemp("bin") / "cutproxy"
+        subprocess.run(["go", "build", "-o", path, "./internal/cutproxy/cutproxy"], cwd=REPOSITORY, check=True)
+    return path
+
+
+@pytest.fixture
+def proxy_to(proxy_binary):
+    with contextlib.ExitStack() as stack:
+        yield lambda target, **flags: stack.enter_context(contextlib.closing(Proxy(proxy_binary, target, **flags)))
+
+
+@pytest.fixture
+def proxy(proxy_to, address):
+    return proxy_to(address)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import grpc
 import pytest
+from google.rpc import error_details_pb2, status_pb2
 
 import frametide as ft
 from frametide.v1 import kernel_pb2
@@ -53,3 +54,16 @@ def mock_server(session):
             yield f"127.0.0.1:{port}"
         finally:
             server.stop(None).wait()
+
+
+class Signpost:
+    def __init__(self, **metadata):
+        self.metadata, self.visits = metadata, 0
+
+    def __call__(self, requests, context):
+        self.visits += 1
+        status = status_pb2.Status(code=grpc.StatusCode.UNAVAILABLE.value[0], message="elsewhere")
+        info = error_details_pb2.ErrorInfo(domain="frametide", reason="WORLD_ELSEWHERE", metadata=self.metadata)
+        status.details.add().Pack(info)
+        context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
+        context.abort(grpc.StatusCode.UNAVAILABLE, "elsewhere")

@@ -2,14 +2,12 @@ import os
 import shutil
 import subprocess
 
-import grpc
 import pytest
-from google.rpc import error_details_pb2, status_pb2
 
 import frametide as ft
 from frametide._transport import _target
 from frametide.testing import Server, World
-from support import ends_with, mock_server
+from support import Signpost, ends_with, mock_server
 
 ADMIN, PLAYER = "admin-0123456789abcdef0123456789", "player-0123456789abcdef0123456789"
 
@@ -132,19 +130,6 @@ def test_a_clients_certificate(pems):
         tls = ft.TLS(ca=pems / "server.pem", cert=pems / "client.pem", key=pems / "client.key")
         with ft.connect(server.address, tls=tls) as session:
             assert session.info.world == "default"
-
-
-class Signpost:
-    def __init__(self, **metadata):
-        self.metadata, self.visits = metadata, 0
-
-    def __call__(self, requests, context):
-        self.visits += 1
-        status = status_pb2.Status(code=grpc.StatusCode.UNAVAILABLE.value[0], message="elsewhere")
-        info = error_details_pb2.ErrorInfo(domain="frametide", reason="WORLD_ELSEWHERE", metadata=self.metadata)
-        status.details.add().Pack(info)
-        context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
-        context.abort(grpc.StatusCode.UNAVAILABLE, "elsewhere")
 
 
 def test_a_redirect_keeps_the_token_and_takes_the_worlds_name(guarded):

@@ -11,7 +11,7 @@ import grpc
 import pytest
 
 import frametide as ft
-from frametide import _core
+from frametide import _core, _pulse
 from frametide.testing import Server
 from frametide.v1.kernel_pb2 import SessionResponse
 from support import ends_with, eventually, live_tasks, mock_server
@@ -146,9 +146,10 @@ def test_a_program_that_forgets_to_close_still_exits(address):
 
 
 @posix
-def test_a_frozen_server_blocks_starts_until_keepalive_notices(monkeypatch):
+def test_a_frozen_server_blocks_starts_until_its_silence_is_noticed(monkeypatch):
     monkeypatch.setattr(_core, "MOST_BYTES", 8 << 20)  # Without the blocking, this would be a LimitError.
-    with Server() as server, ft.connect(server.address, grpc_options={"grpc.keepalive_time_ms": 1000}) as session:
+    monkeypatch.setattr(_pulse, "PATIENCE_SECONDS", 3)
+    with Server() as server, ft.connect(server.address) as session:
         server.process.send_signal(signal.SIGSTOP)
         try:
             with ends_with(ft.EndReason.DISCONNECTED):

@@ -8,7 +8,8 @@ from frametide.testing import LeakError, Server, World
 
 def test_a_step_sees_what_every_session_did(world, monkeypatch):
     guest = world.join("guest")
-    monkeypatch.setattr(guest._core._call, "cancel", lambda: None)  # as if the server were slow to notice
+    monkeypatch.setattr(guest._core, "close", guest._core.hang_up)
+    monkeypatch.setattr(guest._core.connection, "stop", lambda: None)  # as if the server were slow to notice
     guest.forget(ft.hold("guest"))
     gone = world.start(ft.wait_while("guest"))
     world.step(3)

@@ -92,7 +92,7 @@ def test_chunks_that_belong_together_appear_at_once():
         yield SessionResponse(welcome={})
         tasks = (task for request in requests for task in request.tasks)
         view = next(tasks).id
-        for x, sync in enumerate(tasks):
+        for x, sync in enumerate(itertools.islice(tasks, 2)):
             chunk = {"id": view, "position": {"x": x}, "cubes": {"palette": [1]}, "more": x == 0}
             yield SessionResponse(events=[{"chunk": chunk}, {"completion": {"id": sync.id, "outcome": 1}}])
 

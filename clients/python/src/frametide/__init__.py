@@ -14,6 +14,7 @@ from ._actions import (
     cancel_all,
     cancel_key,
     cancel_scope,
+    cancel_spawned,
     done,
     fail,
     hold_time_scale,
@@ -24,6 +25,7 @@ from ._actions import (
     reject,
     resolve,
     set_time_scale,
+    spawn,
     step,
     step_for,
     step_until,
@@ -32,6 +34,7 @@ from ._actions import (
 from ._admin import Admin
 from ._blocking import AssetReader, Handle, Listener, Scope, Serving, Session, View, connect
 from ._chunk import Chunk, Place
+from ._connection import SessionState
 from ._errors import (
     BacklogError,
     ConditionError,
@@ -80,6 +83,7 @@ from ._loads import (
 from ._mesh import Geometry
 from ._messages import call, emit, listen, next_signal
 from ._result import AssetPiece, Changes, Color, Progress, Result, Sender, Signal
+from ._rules import PlayerRules, Saved
 from ._serve_threads import cancellation
 from ._space import AIR, CHUNK_SIDE, Cut, Int3, chunk_of, prisms, split_cube
 from ._task import Task
@@ -134,17 +138,20 @@ __all__ = [
     "NotFoundError",
     "OwnerReport",
     "Place",
+    "PlayerRules",
     "Progress",
     "RaisedError",
     "Reason",
     "Report",
     "Result",
+    "Saved",
     "Scope",
     "Seconds",
     "Sender",
     "Serving",
     "Session",
     "SessionError",
+    "SessionState",
     "Signal",
     "StorageError",
     "Task",
@@ -169,6 +176,7 @@ __all__ = [
     "cancel_all",
     "cancel_key",
     "cancel_scope",
+    "cancel_spawned",
     "cancellation",
     "check",
     "chunk_of",
@@ -208,6 +216,7 @@ __all__ = [
     "sequence",
     "set",
     "set_time_scale",
+    "spawn",
     "split_cube",
     "step",
     "step_for",

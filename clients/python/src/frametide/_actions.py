@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol, TypedDict, Unpack
 
 from ._root import Root
-from ._task import Task, leaf
+from ._task import Task, group, leaf
 from ._time import Seconds, encode_duration
 from ._wire import Sendable, encode_optional_value, encode_value, finite, text, whole
 from .v1 import task_pb2
@@ -87,6 +87,22 @@ def cancel_key(key: str) -> Task:
 def cancel_all() -> Task:
     """Like `cancel_scope`, for all of the session's tasks."""
     return leaf("cancel", task_pb2.Cancel(all=task_pb2.Empty()))
+
+
+def spawn(task: Task, *, key: str = "", replace: bool = False, saved: bool = False) -> Task:
+    """Hands a task to the world, where it outlives the session, and succeeds at once. Only admins spawn.
+
+    Args:
+        key: the world runs one task for each. A second fails with `DuplicateError`, unless it may `replace` the first.
+        saved: in a world with `Saved`, the task goes on after a restart, from where it was.
+    """
+    rest = task_pb2.Spawn(key=text("a key", key), replace=replace, saved=saved)
+    return group("spawn", rest, (task,), child_fields=(task_pb2.Spawn.TASK_FIELD_NUMBER,))
+
+
+def cancel_spawned(key: str) -> Task:
+    """Cancels the world's task that was spawned under a key. Its value is 1, or 0 if there is none."""
+    return leaf("cancel", task_pb2.Cancel(spawned=text("a key", key)))
 
 
 def set_time_scale(scale: float, *, scope: str | None = None) -> Task:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from ._loads import ORIGIN
 from ._result import Progress, Result
+from ._rules import PlayerRules, Saved
 from ._time import Seconds
 from ._waiting import block
 from ._world import Report, WorldConfig
@@ -39,6 +40,21 @@ class Admin(BaseAdmin):
     def disconnect_owner(self, world: str, owner_id: int, *, timeout: Seconds | None = None) -> None:
         """Ends one session, and returns once its tasks are cancelled."""
         block(self._disconnect_owner(world, owner_id), timeout)
+
+    def disconnect_player(self, world: str, player: str, *, timeout: Seconds | None = None) -> None:
+        """`disconnect_owner`, by the id of a signed player."""
+        block(self._disconnect_player(world, player), timeout)
+
+    def update_world(
+        self,
+        world: str,
+        *,
+        players: PlayerRules | None = None,
+        saved: Saved | None = None,
+        timeout: Seconds | None = None,
+    ) -> Report:
+        """Replaces a world's rules, or what it saves, whichever is given. New rules apply to running sessions."""
+        return block(self._update_world(world, players, saved), timeout)
 
     def backup_world(self, world: str, folder: str | os.PathLike[str], *, timeout: Seconds | None = None) -> None:
         """Copies a persistent world to a new data folder, which appears only once it is whole and on disk."""

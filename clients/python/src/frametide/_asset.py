@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from functools import partial
 from typing import TypeVar
 
 from ._core import Core
@@ -23,7 +24,8 @@ class AssetLoad:
         self._unread = bytearray()
         with owner.lock:  # so that the server waits for the reader from the first byte
             self._root = owner.start(task)
-            cleanup.enter_context(owner.pacing(self._root.feeds.assets))
+            if owner is not session or session.info.config.manual:
+                cleanup.enter_context(owner.pacing(self._root.feeds.assets))
         cleanup.callback(owner.cancel, self._root)
 
     def learn_size(self) -> Operation[None]:
@@ -62,10 +64,10 @@ def open_asset(session: Core, path: str | os.PathLike[str], offset: int) -> Oper
     cleanup = contextlib.ExitStack()
     try:
         # Acks are for a whole session, so two readers in one would each wait for the other to be read. A manual world
-        # has no window, and there the load keeps its order with the session's steps.
-        owner = session if session.info.config.manual else (yield from _join_again(session))
-        if owner is not session:
-            cleanup.callback(owner.close)
+        # has no window, and there the load keeps its order with the session's steps. A signed player's second session
+        # would replace the first, so its reader does not hold the server back.
+        shares = session.info.config.manual or session.info.player
+        owner = session if shares else (yield from _join_again(session, cleanup))
         load = AssetLoad(session, owner, task, cleanup)
         yield from load.learn_size()
     except BaseException:
@@ -74,16 +76,21 @@ def open_asset(session: Core, path: str | os.PathLike[str], offset: int) -> Oper
     return load
 
 
-def _join_again(session: Core) -> Operation[Core]:
-    """The new owner shares the session's channel, and so ends when that is closed."""
+def _join_again(session: Core, cleanup: contextlib.ExitStack) -> Operation[Core]:
+    """Returns a new owner, which ends with the session or the cleanup."""
+    first = session.hello
     hello = kernel_pb2.Hello(
-        world=session.info.world, client_name=session.hello.client_name, window_bytes=session.hello.window_bytes
+        world=session.info.world,
+        client_name=first.client_name,
+        window_bytes=first.window_bytes,
+        heartbeats=True,
+        grace=first.grace if first.HasField("grace") else None,
     )
-    try:
-        session.check()
-        owner = Core(session.link, hello, session.backlog_bytes, owns_link=False)
-        yield from owner.open()
-    except (Error, ValueError):  # gRPC raises the latter if the channel has just been closed.
-        session.check()
-        raise
+    session.check()
+    owner = Core(session.connection.route, hello, session.backlog_bytes)
+    yield from owner.open()
+    close = partial(owner.close, wait=False)
+    session.ended.add(close)
+    cleanup.callback(close)
+    cleanup.callback(session.ended.remove, close)
     return owner

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar, Unpack
 from ._asset import AssetLoad, open_asset
 from ._chunk import Chunk
 from ._connect import SessionOptions, join
+from ._connection import SessionState
 from ._errors import SessionError
 from ._feed import Feed
 from ._result import AssetPiece, Changes, Progress, Result, Signal, decode_signal
@@ -46,7 +47,9 @@ def connect(
         client_name: names the session in reports and in the server's log.
         from_world: with `create`, starts the new world as a copy of this one. Admins only.
         takes_turns: False keeps the session out of a lockstep world's turns, so that it can step.
-        token: a bearer token. Beyond loopback it needs `tls` or `plaintext_token`.
+        grace: how long the session outlives a lost connection, while it reconnects by itself. By default it ends.
+        token: a bearer token, or a function that gives one for each connection, on a thread of the session's. Beyond
+            loopback it needs `tls` or `plaintext_token`.
         tls: True for gRPC's default authorities, or a `TLS`.
         plaintext_token: lets the token cross a network that is trusted, or encrypted by other means.
         window_bytes: how far the server may run ahead of a loop over chunks or assets; 1 MiB.
@@ -191,7 +194,7 @@ class Scope(BaseScope, _Runner):
 
 
 class Session(BaseSession, _Runner):
-    """Owns tasks in one world. When it ends, for any reason, the kernel cancels them all. It never reconnects."""
+    """Owns tasks in one world. When it ends, for any reason, the kernel cancels them all."""
 
     def scope(self, name: str | None = None) -> Scope:
         """Returns a scope, by default with a name of its own."""
@@ -207,6 +210,22 @@ class Session(BaseSession, _Runner):
     def sync(self, timeout: Seconds | None = None) -> None:
         """Returns once the kernel has all that was started and cancelled, and the session all the kernel had for it."""
         block(self._core.sync(), timeout)
+
+    def ping(self, timeout: Seconds | None = None) -> float:
+        """Waits for one round trip, whatever the world is doing, and returns its seconds."""
+        return block(self._core.ping(), timeout)
+
+    def states(self, timeout: Seconds | None = None) -> Iterator[SessionState]:
+        """Yields the state as of this call and then each change, up to `CLOSED`. The timeout is for each."""
+
+        def read(first: int) -> Iterator[SessionState]:
+            for outages in itertools.count(first):
+                state = block(self._core.state_after(outages), timeout)
+                yield state
+                if state is SessionState.CLOSED:
+                    return
+
+        return read(self._first_state())
 
     def wait_closed(self, timeout: Seconds | None = None) -> SessionError:
         """Waits until the session has ended, and returns why."""

@@ -3,14 +3,13 @@
 from typing import Unpack
 
 from ._core import Core
-from ._errors import EndReason, SessionError
-from ._transport import ChannelOptions, Link, is_host_port
+from ._route import Route
+from ._time import Seconds, encode_duration
+from ._transport import ChannelOptions
 from ._waiting import Flow, Operation
 from ._wire import text, whole
 from ._world import WorldConfig, encode_config, set_source
 from .v1 import kernel_pb2
-
-_MOST_REDIRECTS = 4
 
 
 class SessionOptions(ChannelOptions, total=False):
@@ -18,6 +17,7 @@ class SessionOptions(ChannelOptions, total=False):
 
     client_name: str
     from_world: str
+    grace: Seconds
     takes_turns: bool
     window_bytes: int
     backlog_bytes: int
@@ -31,6 +31,7 @@ def join(
     *,
     client_name: str = "",
     from_world: str = "",
+    grace: Seconds = 0,
     takes_turns: bool = True,
     window_bytes: int = 1 << 20,
     backlog_bytes: int = 64 << 20,
@@ -42,25 +43,13 @@ def join(
         client_name=client_name,
         window_bytes=whole("window_bytes", window_bytes, low=1, high=2**32 - 1),  # 0 would turn flow control off
         takes_turns=takes_turns,
+        heartbeats=True,
+        grace=encode_duration(grace) if grace else None,
     )
     if from_world and create is None:
         raise ValueError("from_world is for a new world; give create too")
     set_source(hello, from_world)
     backlog_bytes = whole("backlog_bytes", backlog_bytes)
-    link, redirects = Link(address, **options), 0
-    while True:
-        core = Core(link, hello, backlog_bytes, owns_link=True, flow=flow)
-        try:
-            yield from core.open()
-        except SessionError as refusal:
-            address = refusal.metadata.get("address", "")
-            if refusal.reason != EndReason.WORLD_ELSEWHERE or redirects == _MOST_REDIRECTS or not is_host_port(address):
-                raise
-            try:
-                link = Link(address, **options)
-            except ValueError as problem:
-                raise SessionError(refusal.reason, str(problem), refusal.code, refusal.metadata) from None
-            hello.world = refusal.metadata.get("world") or hello.world
-            redirects += 1
-        else:
-            return core
+    core = Core(Route(address, **options), hello, backlog_bytes, flow)
+    yield from core.open()
+    return core

@@ -1,30 +1,36 @@
-"""One session's stream and state, for the blocking client and the asyncio one alike."""
+"""One session's state, for the blocking client and the asyncio one alike."""
 
 import contextlib
 import copy
 import itertools
 import logging
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import grpc
 
+from . import _departure
 from ._actions import done
+from ._clock import WorldClock
+from ._connection import Connection, SessionState
+from ._countdowns import NOTED_KINDS, Countdowns
 from ._errors import EndReason, Reason, SessionError, WrongStateError
 from ._feed import Feed
-from ._flows import ServiceThread
 from ._handling import Activity
 from ._outbox import FULL_BYTES, MOST_BYTES, Limits, Outbox, over_limit
+from ._participant import TurnTaker
 from ._replies import refusal, unanswered_call, unsendable
 from ._result import Result
 from ._root import Root
+from ._route import Route
 from ._router import Router
+from ._sender import Sender
 from ._task import ID_TAG, Part, Task, check_owner, checked
 from ._time import to_seconds
-from ._transport import Link, session_error
 from ._turns import Turns
-from ._waiting import Flow, Latch, Operation, block
+from ._waiting import Flow, Latch, Notifier, Operation
 from ._wire import varint
 from ._world import Info, decode_info
 from .v1 import event_pb2, kernel_pb2, task_pb2, world_pb2
@@ -34,56 +40,95 @@ T = TypeVar("T")
 _log = logging.getLogger("frametide")
 _FORGET = task_pb2.TaskSpec(forget=True).SerializeToString()
 _BARRIER = done()
-_LEAVE_SECONDS = 5  # how long closing waits for the server to take a participant's last requests
 _NO_STEP = "a participant of a lockstep world cannot step; step from a session that connects with takes_turns=False"
 
 
-class Core:
-    """Has a thread that receives, and lends gRPC a generator that sends."""
+def _closed() -> SessionError:
+    return SessionError(EndReason.CLOSED, "the session was closed", grpc.StatusCode.CANCELLED)
 
-    info: Info  # set, with _limits, before `open` returns
+
+class Core:
+    """Starts tasks, and hands them the events that its connection receives."""
+
+    # These are set before `open` returns.
+    info: Info
+    clock: WorldClock
+    _countdowns: Countdowns
     _limits: Limits
 
-    def __init__(
-        self, link: Link, hello: kernel_pb2.Hello, backlog_bytes: int, *, owns_link: bool, flow: Flow | None = None
-    ) -> None:
+    def __init__(self, route: Route, hello: kernel_pb2.Hello, backlog_bytes: int, flow: Flow | None = None) -> None:
         """`flow` is the code that connects, which a lockstep world's first turn waits for."""
-        self.link = link
+        link = route.link()
         self.hello = hello
         self.backlog_bytes = backlog_bytes
         self.ids = itertools.count(1)
         self.ended = Latch()
-        self._owns_link = owns_link
         self.turns: Turns | None = None  # of a participant
+        self._turn_taker: TurnTaker | None = None
         self._connecting = flow
         self._greeted = Latch(on_kernel=False)
-        self._stream_ended = threading.Event()
         # Guards what follows, and every root. Nothing blocks while holding it. It is reentrant because the collector
         # may close an abandoned loop, and a signal handler may close the session, on a thread that holds it.
         self.lock = threading.RLock()
         self.error: SessionError | None = None
         self.now = world_pb2.Now()
         self.activity = Activity(self.lock)
+        self._state_changed = Notifier()
         self._outbox = Outbox()
         self._router = Router(backlog_bytes)
-        self._call = link.session(self._requests())
-        ServiceThread(target=self._receive, name="frametide-session", daemon=True).start()
+        self._sender = Sender(self._outbox, self._router.window)
+        self.connection = Connection(route, self._sender, self, self.lock)
+        self.connection.start(link, hello)
 
     def open(self) -> Operation[None]:
         try:
             yield self._greeted
             self.check()
         except BaseException:
-            self.close()
+            self.hang_up()
             raise
 
     def check(self) -> None:
         if self.error is not None:
             raise copy.copy(self.error)
 
-    def close(self) -> None:
-        closed = SessionError(EndReason.CLOSED, "the session was closed", grpc.StatusCode.CANCELLED)
-        self._end(closed, leave=self.turns is not None)
+    def close(self, *, wait: bool = True) -> None:
+        """Leaves after the tasks that were started. Without `wait`, `ended` says when that is done."""
+        wait = wait and not self.lock._is_owned()  # type: ignore[attr-defined]
+        with self.lock:
+            if self.error is not None:
+                return
+            self._fail(_closed())
+            last = _departure.last_request(is_old_server=self.connection.is_old_server)
+            self._outbox.seal(last, self._limits.batch_bytes)
+        (_departure.await_end if wait else _departure.await_end_in_background)(self.ended, self.hang_up)
+
+    def hang_up(self) -> None:
+        """Ends the session at once, as a crash would."""
+        self._end(_closed())
+
+    def ping(self) -> Operation[float]:
+        began = time.monotonic()
+        with self.lock:
+            self.check()
+            if self.connection.is_old_server:
+                raise SessionError(EndReason.WRONG_STATE, "the server is too old to answer pings")
+            answered = self._sender.pings.want()
+            self.connection.ping()
+        yield answered
+        self.check()
+        return time.monotonic() - began
+
+    def state_after(self, outages: int) -> Operation[SessionState]:
+        """Waits until the connection's count of outages has reached a number, and returns the state that began then."""
+        while True:
+            with self.lock:
+                if outages <= self.connection.outages:
+                    return SessionState.RECONNECTING if outages % 2 else SessionState.CONNECTED
+                if self.error is not None:
+                    return SessionState.CLOSED
+                changed = self._state_changed.next()
+            yield changed
 
     def start(self, task: Task, *, kept: bool = True) -> Root:
         parts: list[Part] = []
@@ -92,11 +137,15 @@ class Core:
             root = Root(self, next(self.ids), task, parts or (), kept)
             self._router.add(root)
             self._post(ID_TAG + varint(root.id) + spec)
+            if task._node.kind in NOTED_KINDS:
+                self._countdowns.note(task, root)
         return root
 
     def forget(self, task: Task) -> None:
         with self.lock:
             self._post(_FORGET + self._prepare(task, []))
+            if task._node.kind in NOTED_KINDS:
+                self._countdowns.note(task, None)
 
     def cancel(self, root: Root) -> None:
         """Asks the kernel, once. The task ends when the kernel says so, as it may have finished first."""
@@ -126,7 +175,7 @@ class Core:
     def room(self) -> Operation[None]:
         while self.is_full:
             with self.lock:
-                if not self.is_full:
+                if not self.is_full or self.error is not None:
                     return
                 drained = self._outbox.drained.next(on_kernel=False)
             yield drained
@@ -214,68 +263,68 @@ class Core:
         if self._router.window.due():
             self._outbox.filled.fire()
 
-    def _requests(self) -> Iterator[bytes]:
-        yield kernel_pb2.SessionRequest(hello=self.hello).SerializeToString()
-        while request := block(self._next_request()):
-            yield request
-        # Ending here half-closes, which would let the tasks run on. So the call must be over first.
-        self._stream_ended.wait()
-
-    def _next_request(self) -> Operation[bytes]:
-        """Returns nothing once the session has ended."""
-        while True:
+    def accept(self, response: kernel_pb2.SessionResponse) -> None:
+        if not self._greeted.is_open:
             with self.lock:
-                if self.error is not None:
-                    return self._outbox.take()  # what a participant sent before it left
-                tasks, ack = self._outbox.take(), self._router.window.take_ack()
-                if tasks or ack:
-                    return tasks + kernel_pb2.SessionRequest(ack=ack).SerializeToString()
-                filled = self._outbox.filled.next()
-            yield filled
+                self._greet(response)
+        if self._turn_taker is None:
+            self._deliver(response, response.events)
+        else:
+            self._turn_taker.put(response)
 
-    def _receive(self) -> None:
-        try:
-            for response in self._call:
-                self._accept(response)
-            error = SessionError(EndReason.DISCONNECTED, "the server ended the stream", grpc.StatusCode.OK)
-        except grpc.RpcError as status:
-            error = session_error(status)
-        except Exception as problem:  # Whatever it is, nothing may be left waiting.
-            error = SessionError(EndReason.DISCONNECTED, f"cannot read a response: {problem!r}")
-        self._end(error)
-        self._call.cancel()
-        self._stream_ended.set()
-        if self._owns_link:
-            self.link.channel.close()
+    def pong(self, response: kernel_pb2.SessionResponse, sent_at: float) -> None:
+        self.clock.pong(response, sent_at)
 
-    def _accept(self, response: kernel_pb2.SessionResponse) -> None:
+    def tick(self, seconds: float) -> None:
+        if self._greeted.is_open and self.error is None:
+            self.clock.tick(seconds)
+
+    def set_connected(self, is_connected: bool) -> None:
+        if self.error is None:
+            self.clock.set_connected(is_connected)
+            self._state_changed.fire()
+
+    def end(self, error: SessionError) -> None:
+        if self._turn_taker is not None:
+            self._turn_taker.put(error)
+        if self._turn_taker is None or self.error is not None:
+            self._end(error)
+
+    def _take_turn(self, response: kernel_pb2.SessionResponse) -> None:
+        assert self.turns is not None
         with self.lock:
-            if response.HasField("now"):
-                self.now = copy.copy(response.now)  # Any part of a response would keep all of it in memory.
-            is_first = not self._greeted.is_open
-            if is_first:
-                self._greet(response.welcome)
-        if self.turns is None:
-            self._deliver(response.sequence, response.events)
-        elif self.error is None and (is_first or response.events):
-            self.turns.take(response.events, lambda event: self._deliver(response.sequence, [event]))
+            self._note_time(response)
+        if self.error is None and (self.turns.is_open or response.events):
+            self.turns.take(response.events, lambda event: self._deliver(response, [event]))
             with self.lock:
                 if self.error is None:
                     self._outbox.seal(self.turns.end(response.sequence), self._limits.batch_bytes)
 
-    def _greet(self, welcome: kernel_pb2.Welcome) -> None:
-        self.info = decode_info(welcome)
+    def _note_time(self, response: kernel_pb2.SessionResponse) -> None:
+        if response.HasField("now"):
+            self.now = copy.copy(response.now)  # Any part of a response would keep all of it in memory.
+            self.clock.estimator.observe(self.now, time.monotonic())
+
+    def _greet(self, response: kernel_pb2.SessionResponse) -> None:
+        self.info = decode_info(response.welcome)
+        self.clock = WorldClock(self.info.config, self.connection.ping)
+        self._countdowns = Countdowns(self.clock, self.info.world, self._router.roots)
+        self._note_time(response)
+        if self.info.grace:
+            self.clock.use()
         self._limits = Limits(self.info.limits)
         self._router.manual = self.info.config.manual
         if self.hello.takes_turns and (lockstep := self.info.config.lockstep):
             self.turns = Turns(to_seconds(lockstep.patience))
             self.turns.open(self._connecting)
+            self._turn_taker = TurnTaker(self._take_turn, self._end)
         self._connecting = None
         self._greeted.open()
 
-    def _deliver(self, sequence: int, events: Iterable[event_pb2.TaskEvent]) -> None:
+    def _deliver(self, response: kernel_pb2.SessionResponse, events: Iterable[event_pb2.TaskEvent]) -> None:
         with self.lock:
-            unobserved = self._router.receive(sequence, events)
+            self._note_time(response)
+            unobserved = self._router.receive(response.sequence, events)
             self._offer_ack()
             for failure in unobserved:
                 if (call := unanswered_call(failure)) is not None:
@@ -284,22 +333,21 @@ class Core:
         for failure in unobserved:
             _log.error("forgotten %s", failure.error)
 
-    def _end(self, error: SessionError, *, leave: bool = False) -> None:
+    def _fail(self, error: SessionError) -> None:
+        """Ends all that the application waits for, but not yet the connection."""
+        self.error = error
+        self._router.fail_all(error)
+        self._sender.pings.abandon()
+        self._state_changed.fire()
+        self._outbox.drained.fire()
+        if self.turns is not None:
+            self.turns.stop()
+
+    def _end(self, error: SessionError) -> None:
         with self.lock:
-            if self.error is not None:
-                return
-            self.error = error
-            self._router.fail_all(error)
-            if self.turns is not None:
-                self.turns.stop()
-            if leave:
-                self._outbox.seal(kernel_pb2.SessionRequest(leave=True), self._limits.batch_bytes)
-            else:
-                self._outbox.abandon()
-        try:
-            if leave:  # Cancelling the call would drop the requests of the open turn.
-                self._stream_ended.wait(_LEAVE_SECONDS)
-        finally:
-            self._call.cancel()
-            self._greeted.open()
-            self.ended.open()
+            if self.error is None:
+                self._fail(error)
+            self._outbox.abandon()
+        self.connection.stop()
+        self._greeted.open()
+        self.ended.open()

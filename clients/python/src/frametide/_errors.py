@@ -73,6 +73,10 @@ class EndReason(_Reasons):
     STORAGE = enum.auto()
     CLUSTER = enum.auto()  # the cluster cannot place or keep the world just now; try again
     INTERNAL = enum.auto()
+    RESUME_FAILED = enum.auto()  # the connection was lost, and the message says why the session could not go on
+    REPLACED = enum.auto()  # its player has a newer session
+    WORLD_FULL = enum.auto()  # the world has its max_players
+    ISSUER_UNAVAILABLE = enum.auto()  # the key of a signed token cannot be fetched just now; try again
 
 
 def _explain(subject: str, reason: str, message: str) -> str:

@@ -89,6 +89,10 @@ class Window:
         handled = min(unread, default=self.received)
         return handled if handled > self._acked else 0
 
+    def forget_acks(self) -> None:
+        """Makes the latest ack due again, since it may have been lost with a connection."""
+        self._acked = 0
+
     def take_ack(self) -> int:
         ack = self.due()
         self._acked = max(self._acked, ack)

@@ -86,6 +86,8 @@ class Sender:
 
     owner_id: int
     admin: bool = False
+    player: str = ""
+    """The subject of its signed token, if it has one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +112,7 @@ class AssetPiece:
 
 
 def decode_sender(sender: event_pb2.Sender) -> Sender:
-    return Sender(owner_id=sender.owner_id, admin=sender.admin)
+    return Sender(owner_id=sender.owner_id, admin=sender.admin, player=sender.player)
 
 
 def decode_signal(name: str, frame: int, encoded: bytes) -> Signal:

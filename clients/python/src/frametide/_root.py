@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 
 from ._chunk import Chunk
+from ._clock import Countdown
 from ._errors import NotFoundError, Reason, SessionError
 from ._feed import Feed, ProgressFeed, SignalFeed
 from ._handling import Inbox
@@ -30,7 +31,20 @@ class Feeds:
 
 
 class Root:
-    __slots__ = ("_feeds", "cancelling", "ended", "id", "inbox", "kept", "outcome", "owner", "parts", "task", "view")
+    __slots__ = (
+        "_feeds",
+        "cancelling",
+        "countdown",
+        "ended",
+        "id",
+        "inbox",
+        "kept",
+        "outcome",
+        "owner",
+        "parts",
+        "task",
+        "view",
+    )
 
     def __init__(self, owner: object, task_id: int, task: Task, parts: Sequence[Part], kept: bool) -> None:
         self.owner = owner
@@ -43,6 +57,7 @@ class Root:
         self.ended = Notifier()
         self.view: Replica | None = None
         self.inbox: Inbox | None = None  # if the task is a serve
+        self.countdown: Countdown | None = None  # if it is a wait for a time or a frame
         self._feeds: Feeds | None = None
         if kept and task._node.has_view:
             below = next((part for part in parts if part.kind == "view"), None)

@@ -37,6 +37,9 @@ class Router:
             for part in root.parts:
                 self._parts[part.id] = root, part
 
+    def roots(self) -> Iterable[Root]:
+        return self._roots.values()
+
     def has_step(self) -> bool:
         return any(root.task._node.kind == "step" for root in self._roots.values())
 

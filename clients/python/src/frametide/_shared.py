@@ -3,11 +3,13 @@
 import abc
 import contextlib
 import copy
+import sys
 from collections.abc import Callable, Iterable
 from typing import Self
 
 from ._actions import done
 from ._chunk import Chunk, Place
+from ._connection import SessionState
 from ._core import Core
 from ._errors import Error, NotFoundError, Reason, SessionError, TaskCancelledError
 from ._groups import when_any
@@ -85,8 +87,32 @@ class BaseSession(BaseRunner):
 
     @property
     def now(self) -> Time:
-        """The world's time as of the server's latest response. Call `sync` first for a fresh reading."""
+        """The world's time as of its latest events. It stands still on an idle session, unlike `estimated_now`."""
         return decode_time(self._core.now)
+
+    @property
+    def estimated_now(self) -> Time:
+        """The world's time at this moment. It moves smoothly and never goes back; in a manual world it is `now`."""
+        with self._core.lock:
+            return self._core.clock.time()
+
+    @property
+    def round_trip(self) -> float | None:
+        """The seconds to the server and back, smoothed. It is None until a ping has been answered."""
+        with self._core.lock:
+            return self._core.clock.use().round_trip
+
+    @property
+    def player(self) -> str:
+        """The subject of the session's signed token, or "" if it has none."""
+        return self._core.info.player
+
+    @property
+    def state(self) -> SessionState:
+        """Only a session with a grace is ever `RECONNECTING`."""
+        if self._core.error is not None:
+            return SessionState.CLOSED
+        return SessionState.RECONNECTING if self._core.connection.is_reconnecting else SessionState.CONNECTED
 
     @property
     def error(self) -> SessionError | None:
@@ -94,10 +120,9 @@ class BaseSession(BaseRunner):
         return self._core.error
 
     def close(self) -> None:
-        """Disconnects, so the kernel cancels the session's tasks, and all that is pending raises `SessionError`.
+        """Leaves, so the kernel cancels the session's tasks, and all that is pending raises `SessionError`.
 
-        Tasks that were only just started may never reach the kernel: call `sync` first if they must. A participant
-        of a lockstep world needs no `sync`: it leaves after those tasks, and waits until the server has them.
+        It first delivers the tasks that were started, and waits up to 5 s for the server to have them.
         """
         self._core.close()
 
@@ -107,6 +132,11 @@ class BaseSession(BaseRunner):
 
     def _busy(self, flow: Flow) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext() if self._core.turns is None else self._core.turns.busy(flow)
+
+    def _first_state(self) -> int:
+        """Returns the argument of `Core.state_after` for the present state."""
+        with self._core.lock:
+            return self._core.connection.outages if self._core.error is None else sys.maxsize
 
     def _wait_closed(self) -> Operation[SessionError]:
         yield self._core.ended
@@ -148,6 +178,17 @@ class BaseHandle:
     def done(self) -> bool:
         """Reports whether the task is known to have ended, however it did."""
         return self._root.outcome is not None
+
+    @property
+    def estimated_progress(self) -> float:
+        """How far a `delay`, `delay_frames`, `at_time` or `at_frame` has got, from 0 to 1, with no round trip.
+
+        It is 1 only once the task has ended. For any other task it is 0 until then.
+        """
+        with self._core.lock:
+            if self.done():
+                return 1.0
+            return self._root.countdown.progress() if self._root.countdown else 0.0
 
     def cancel(self) -> None:
         """Cancels the task, unless it has ended. It does not wait, but what the session starts next sees it gone."""

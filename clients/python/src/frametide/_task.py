@@ -13,7 +13,7 @@ from .v1.task_pb2 import TaskSpec
 
 ID_TAG = b"\x08"  # of TaskSpec.id
 
-_CHILD_FIELD = 1  # in the message of every group but IfElse
+_CHILD_FIELD = 1  # in the message of every group but IfElse and Spawn
 _NEEDS_ID = frozenset({"promise", "watch", "listen", "load_chunks", "view", "load_asset", "load_scene"})
 _NO_OPTIONS: Mapping[str, Any] = MappingProxyType({})
 
@@ -66,6 +66,11 @@ class Task:
     def _name(self) -> str:
         name: str = self._options.get("name", "")
         return name
+
+    @property
+    def _scope(self) -> str:
+        scope: str = self._options.get("scope", "")
+        return scope
 
     def _with(self, **options: object) -> "Task":
         task = Task(self._node)
@@ -132,6 +137,8 @@ def group(
         node.size += below.size + len(below.encoded) + len(child._encoded_options)
         node.has_parts = node.has_parts or below.has_parts or _needs_id(child)
         node.has_view = node.has_view or below.has_view
+    if kind == "spawn":  # Its tasks are the world's, and deliver nothing to the session.
+        node.has_parts = node.has_view = False
     return Task(node)
 
 
@@ -156,15 +163,17 @@ def _needs_id(task: Task) -> bool:
     return task._node.kind in _NEEDS_ID or (task._node.kind == "repeat" and task._name != "")
 
 
-def encode(task: Task, ids: Iterator[int], parts: list[Part]) -> bytes:
+def encode(task: Task, ids: Iterator[int] | None, parts: list[Part]) -> bytes:
     """Returns a TaskSpec without its own id. Tasks below it that need one take it from ids, and go in parts."""
     node = task._node
     if not node.children:
         return task._encoded_options + node.encoded
+    if node.kind == "spawn":
+        ids = None
     fields = [node.encoded]
     for index, child in enumerate(node.children):
         spec = b""
-        if node.has_parts and (node.reports_each or _needs_id(child)):
+        if ids is not None and node.has_parts and (node.reports_each or _needs_id(child)):
             place = index if node.reports_each else None
             parts.append(Part(next(ids), child._node.kind, child._name, child._node.path, place))
             spec = ID_TAG + varint(parts[-1].id)

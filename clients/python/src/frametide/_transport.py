@@ -4,7 +4,7 @@ import codecs
 import ipaddress
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict, TypeVar
@@ -20,10 +20,11 @@ M = TypeVar("M", bound=Message)
 
 _HOST_PORT = re.compile(r"(?:\[(?P<ipv6>[0-9A-Fa-f:.]+)\]|(?P<host>[\w.-]+)):(?P<port>\d{1,5})", re.ASCII)
 _CHANNEL_OPTIONS: Mapping[str, int | str] = {
-    # A dead server is noticed within 15 s. Newer releases time a ping out by the third of these.
+    # The timeout is also TCP's, and must outlast the retransmissions after 8 s of packet loss. Newer releases time a
+    # ping out by the third of these.
     "grpc.keepalive_time_ms": 8_000,
-    "grpc.keepalive_timeout_ms": 5_000,
-    "grpc.http2.ping_timeout_ms": 5_000,
+    "grpc.keepalive_timeout_ms": 14_500,
+    "grpc.http2.ping_timeout_ms": 14_500,
     "grpc.http2.max_pings_without_data": 0,
     "grpc.max_receive_message_length": 256 << 20,
     # Otherwise channels to one address share a connection, and the wait after its last failure.
@@ -47,7 +48,7 @@ class TLS:
 class ChannelOptions(TypedDict, total=False):
     """How to reach a server."""
 
-    token: str | None
+    token: str | Callable[[], str] | None
     tls: bool | TLS
     plaintext_token: bool
     grpc_options: Mapping[str, int | str] | None
@@ -60,18 +61,16 @@ class Link:
         self,
         address: str,
         *,
-        token: str | None = None,
+        token: str | Callable[[], str] | None = None,
         tls: bool | TLS = False,
         plaintext_token: bool = False,
         grpc_options: Mapping[str, int | str] | None = None,
     ) -> None:
         target, local = _target(address)
-        token = (token or "").lstrip("\ufeff").strip()
-        if not re.fullmatch(r"[!-~]{0,4096}", token):
-            raise ValueError("a token is at most 4096 ASCII letters, digits and punctuation marks")
-        if token and not (tls or local or plaintext_token):
+        self.address = address
+        self._token = token if callable(token) else _checked_token(token or "")
+        if self._token and not (tls or local or plaintext_token):
             raise ValueError(f"{address} is beyond loopback, where a token goes only with tls or plaintext_token")
-        self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
 
         options = dict(_CHANNEL_OPTIONS)
         if local:
@@ -84,12 +83,31 @@ class Link:
         else:
             self.channel = grpc.insecure_channel(target, list(options.items()))
 
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        """Asks a token function each time. Its failure counts as the network's, which it may well need."""
+        try:
+            token = _checked_token(self._token()) if callable(self._token) else self._token
+        except Exception as problem:
+            message = f"the token function failed: {problem!r}"
+            raise SessionError(EndReason.DISCONNECTED, message, grpc.StatusCode.UNAVAILABLE) from problem
+        return (("authorization", f"Bearer {token}"),) if token else ()
+
     def session(self, requests: Iterator[bytes]) -> "grpc._CallIterator[kernel_pb2.SessionResponse]":
         """Opens a stream. A thread of gRPC's takes the encoded requests, and half-closes after the last."""
         method: grpc.StreamStreamMultiCallable[bytes, kernel_pb2.SessionResponse] = self.channel.stream_stream(
             "/frametide.v1.KernelService/Session", response_deserializer=kernel_pb2.SessionResponse.FromString
         )
         return method(requests, metadata=self.metadata)
+
+
+def _checked_token(token: str) -> str:
+    if not isinstance(token, str):
+        raise TypeError(f"a token is a str, not {type(token).__name__}")
+    token = token.lstrip("\ufeff").strip()
+    if not re.fullmatch(r"[!-~]{0,4096}", token):
+        raise ValueError("a token is at most 4096 ASCII letters, digits and punctuation marks")
+    return token
 
 
 def is_host_port(address: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import cast
 
+from ._rules import PlayerRules, Saved, decode_rules, encode_rules, encode_saved
 from ._space import uint32
 from ._time import Seconds, Time, Timing, decode_duration, decode_time, encode_duration
 from ._wire import Value, decode_variables, text, whole
@@ -43,11 +44,15 @@ class WorldConfig:
     terrain: Terrain = Terrain.HILLS
     seed: int = 0
     persistent: bool = False
-    """Its chunks are saved. Tasks and variables never are."""
+    """Its chunks are saved. For more, see `saved`."""
     linger: Seconds | None = None
     """How long a world made by `connect` outlives its last session: by default 30 s, or none if it is manual."""
     lockstep: Lockstep | None = None
     """Only with `manual`."""
+    players: PlayerRules | None = None
+    """Admits signed players, and says what they may do."""
+    saved: Saved | None = None
+    """Only with `persistent`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,10 @@ class Info:
     server_version: str
     limits: Mapping[str, int]
     """By the names of the server's flags."""
+    player: str = ""
+    """The subject of the session's signed token, if it has one."""
+    grace: float = 0.0
+    """The seconds that were granted: those that were asked for, up to the server's limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +86,10 @@ class TaskReport:
     started_frame: int
     waiting_for: str
     children: tuple["TaskReport", ...]
+    key: str = ""
+    """Of a root: its key, or that of its spawn."""
+    saved: bool = False
+    """It was spawned to go on after a restart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +108,10 @@ class OwnerReport:
     """Why the server is putting off its work, if it is."""
     out_of_turn: int = 0
     """In a lockstep world: how many of its requests came when nothing had woken it."""
+    player: str = ""
+    """The subject of its signed token, if it has one."""
+    away: bool = False
+    """It has lost its connection, and is within its grace."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +129,7 @@ class Report:
     resident_chunks: int
     pinned_chunks: int
     owners: tuple[OwnerReport, ...]
-    """The caller; for an admin, everyone."""
+    """The caller; for an admin, everyone, and the world itself as owner 0 while it has spawned tasks."""
     variables: Mapping[str, Value]
     truncated: bool
     """Some tasks or variables were left out to fit the size limit."""
@@ -127,6 +144,8 @@ class Report:
     """The memory of its cached chunks, which the server can take back."""
     out_of_turn: tuple[str, ...] = ()
     """In a lockstep world: up to 32 participants, here or gone, that sent a request when nothing had woken them."""
+    stored_bytes: int = 0
+    """The size of a persistent world's records, as an `Admin` is told."""
 
 
 def encode_config(config: WorldConfig) -> world_pb2.WorldConfig:
@@ -142,6 +161,8 @@ def encode_config(config: WorldConfig) -> world_pb2.WorldConfig:
         persistent=config.persistent,
         linger=None if config.linger is None else encode_duration(config.linger),
         lockstep=None if config.lockstep is None else _encode_lockstep(config.lockstep),
+        players=encode_rules(config.players),
+        saved=encode_saved(config.saved),
     )
 
 
@@ -178,12 +199,22 @@ def _decode_config(config: world_pb2.WorldConfig) -> WorldConfig:
         persistent=config.persistent,
         linger=decode_duration(config.linger) if config.HasField("linger") else None,
         lockstep=_decode_lockstep(config.lockstep) if config.HasField("lockstep") else None,
+        players=decode_rules(config.players) if config.HasField("players") else None,
+        saved=Saved(variables=config.saved.variables) if config.HasField("saved") else None,
     )
 
 
 def decode_info(welcome: kernel_pb2.Welcome) -> Info:
-    config = _decode_config(welcome.config)
-    return Info(welcome.world, config, welcome.created, welcome.owner_id, welcome.server_version, dict(welcome.limits))
+    return Info(
+        world=welcome.world,
+        config=_decode_config(welcome.config),
+        created=welcome.created,
+        owner_id=welcome.owner_id,
+        server_version=welcome.server_version,
+        limits=dict(welcome.limits),
+        player=welcome.player,
+        grace=decode_duration(welcome.grace),
+    )
 
 
 def decode_report(report: world_pb2.Report) -> Report:
@@ -205,6 +236,7 @@ def decode_report(report: world_pb2.Report) -> Report:
         worker_time=decode_duration(report.worker_time),
         cache_bytes=report.cache_bytes,
         out_of_turn=tuple(report.out_of_turn),
+        stored_bytes=report.stored_bytes,
     )
 
 
@@ -218,10 +250,14 @@ def _decode_owner(owner: world_pb2.OwnerReport) -> OwnerReport:
         worker_time=decode_duration(owner.worker_time),
         waiting_for=owner.waiting_for,
         out_of_turn=owner.out_of_turn,
+        player=owner.player,
+        away=owner.away,
     )
 
 
 def _decode_task(task: world_pb2.TaskReport) -> TaskReport:
     children = tuple(map(_decode_task, task.children))
     timing = Timing(task.timing)
-    return TaskReport(task.kind, task.name, task.scope, timing, task.started_frame, task.waiting_for, children)
+    return TaskReport(
+        task.kind, task.name, task.scope, timing, task.started_frame, task.waiting_for, children, task.key, task.saved
+    )

@@ -16,10 +16,12 @@ from google.protobuf.message import Message
 
 from ._errors import Error
 from ._result import Progress, Result, decode_result
+from ._rules import PlayerRules, Saved, encode_rules, encode_saved
 from ._shared import Closing
 from ._space import encode_int3
 from ._transport import ChannelOptions, Link, detail, session_error
 from ._waiting import Latch, Operation, in_thread
+from ._wire import text
 from ._world import Report, WorldConfig, decode_report, encode_config, set_source
 from .v1 import event_pb2, world_pb2
 
@@ -44,16 +46,22 @@ def _calling(call: grpc.RpcContext | grpc.Future) -> Iterator[None]:  # type: ig
 class BaseAdmin(Closing):
     def __init__(self, address: str, **options: Unpack[ChannelOptions]) -> None:
         self._link = Link(address, **options)
+        self._asks_for_token = callable(options.get("token"))
 
     def close(self) -> None:
         """Closes the connection."""
         self._link.channel.close()
 
+    def _metadata(self) -> Operation[tuple[tuple[str, str], ...]]:
+        """A token function may block, which an event loop must not."""
+        return (yield from in_thread(lambda: self._link.metadata)) if self._asks_for_token else self._link.metadata
+
     def _call(self, method: str, request: Message, response: type[M]) -> Operation[M]:
         stub: grpc.UnaryUnaryMultiCallable[bytes, M] = self._link.channel.unary_unary(
             _SERVICE + method, response_deserializer=response.FromString
         )
-        call = stub.future(request.SerializeToString(), metadata=self._link.metadata)
+        metadata = yield from self._metadata()
+        call = stub.future(request.SerializeToString(), metadata=metadata)
         answered = Latch(on_kernel=False)
         call.add_done_callback(lambda _: answered.open())
         with _calling(call):
@@ -83,12 +91,23 @@ class BaseAdmin(Closing):
         request = world_pb2.DisconnectOwnerRequest(world=world, owner_id=owner_id)
         yield from self._call("DisconnectOwner", request, world_pb2.DisconnectOwnerResponse)
 
+    def _disconnect_player(self, world: str, player: str) -> Operation[None]:
+        if not text("a player", player):
+            raise ValueError("a player's id cannot be empty")
+        request = world_pb2.DisconnectOwnerRequest(world=world, player=player)
+        yield from self._call("DisconnectOwner", request, world_pb2.DisconnectOwnerResponse)
+
+    def _update_world(self, world: str, players: PlayerRules | None, saved: Saved | None) -> Operation[Report]:
+        request = world_pb2.UpdateWorldRequest(world=world, players=encode_rules(players), saved=encode_saved(saved))
+        return decode_report((yield from self._call("UpdateWorld", request, world_pb2.UpdateWorldResponse)).report)
+
     def _backup_world(self, world: str, folder: str | os.PathLike[str]) -> Operation[None]:
         _refuse_existing(target := Path(folder))
         stub: grpc.UnaryStreamMultiCallable[bytes, world_pb2.BackupWorldResponse] = self._link.channel.unary_stream(
             _SERVICE + "BackupWorld", response_deserializer=world_pb2.BackupWorldResponse.FromString
         )
-        call = stub(world_pb2.BackupWorldRequest(world=world).SerializeToString(), metadata=self._link.metadata)
+        metadata = yield from self._metadata()
+        call = stub(world_pb2.BackupWorldRequest(world=world).SerializeToString(), metadata=metadata)
         with _calling(call):
             yield from in_thread(lambda: _save_backup(call, target))
 
@@ -102,7 +121,8 @@ class BaseAdmin(Closing):
         stub: grpc.StreamStreamMultiCallable[bytes, world_pb2.ImportSceneResponse] = self._link.channel.stream_stream(
             _SERVICE + "ImportScene", response_deserializer=world_pb2.ImportSceneResponse.FromString
         )
-        call = stub(iter(upload), metadata=self._link.metadata)
+        metadata = yield from self._metadata()
+        call = stub(iter(upload), metadata=metadata)
         upload.call.set_result(call)
         last = None
         try:

@@ -7,6 +7,7 @@ Nothing here blocks the event loop, but for the round trip of leaving a lockstep
 one loop. For a deadline, use `asyncio.timeout`.
 """
 
+import itertools
 import math
 import os
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable
@@ -17,10 +18,12 @@ from typing import Any, BinaryIO, Generic, Self, TypeVar, Unpack
 from ._asset import AssetLoad, open_asset
 from ._chunk import Chunk
 from ._connect import SessionOptions, join
+from ._connection import SessionState
 from ._errors import SessionError
 from ._feed import Feed
 from ._loads import ORIGIN
 from ._result import AssetPiece, Changes, Progress, Result, Signal, decode_signal
+from ._rules import PlayerRules, Saved
 from ._serve import Serve, check_handler
 from ._serve_asyncio import Handler, serve_on_loop
 from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession, BaseView, Closing
@@ -207,6 +210,27 @@ class Session(BaseSession, _Runner):
     async def sync(self) -> None:
         await begin(self._core.sync())
 
+    async def ping(self) -> float:
+        return await begin(self._core.ping())
+
+    def states(self) -> AsyncGenerator[SessionState, None]:
+        async def read(first: int) -> AsyncGenerator[SessionState, None]:
+            for outages in itertools.count(first):
+                state = await begin(self._core.state_after(outages))
+                yield state
+                if state is SessionState.CLOSED:
+                    return
+
+        return read(self._first_state())
+
+    def close(self) -> None:
+        """Leaves in the background, which `wait_closed`, the end of an `async with` and the program's exit wait for."""
+        self._core.close(wait=self._core.turns is not None)  # A participant's turn must not end before it has left.
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+        await self.wait_closed()
+
     async def wait_closed(self) -> SessionError:
         return await drive(self._wait_closed())
 
@@ -259,6 +283,14 @@ class Admin(BaseAdmin, _AsyncClosing):
 
     async def disconnect_owner(self, world: str, owner_id: int) -> None:
         await begin(self._disconnect_owner(world, owner_id))
+
+    async def disconnect_player(self, world: str, player: str) -> None:
+        await begin(self._disconnect_player(world, player))
+
+    async def update_world(
+        self, world: str, *, players: PlayerRules | None = None, saved: Saved | None = None
+    ) -> Report:
+        return await begin(self._update_world(world, players, saved))
 
     async def backup_world(self, world: str, folder: str | os.PathLike[str]) -> None:
         await begin(self._backup_world(world, folder))

@@ -21,6 +21,7 @@ from .._waiting import Flow, Operation, block, opened
 from .._world import Report, WorldConfig
 from ._players import Join, Player, ProcessPlayer
 from ._reports import describe_running, describe_world
+from ._server import Server
 from ._stepper import Stepper
 from ._watchdog import Watchdog
 
@@ -36,7 +37,7 @@ class BaseWorld:
 
     def __init__(
         self,
-        address: str,
+        address: str | Server,
         config: WorldConfig | None = None,
         *,
         client_name: str = "test",
@@ -44,13 +45,11 @@ class BaseWorld:
         **options: Unpack[ChannelOptions],
     ) -> None:
         manual = dataclasses.replace(config or WorldConfig(), manual=True)
-        self._connect = partial(join, address, **options)
-        self._first = block(
-            self._connect("", manual, None, client_name=client_name, from_world=from_world, takes_turns=False)
-        )
-        self._admin = Admin(address, **options)
-        self._stepper = Stepper(self._first, self._admin, self)
-        self.address = address
+        self._server = address if isinstance(address, Server) else None
+        if self._server is not None and self._server.admin_token is not None:
+            options.setdefault("token", self._server.admin_token)
+        self._options, self._client_name = options, client_name
+        self._enter(address.address if isinstance(address, Server) else address, "", manual, from_world)
         self.name = self._first.info.world
         self.patience: Seconds = 1
         """How long a step waits for a handler that neither ends nor waits on the kernel, before frames go on."""
@@ -63,16 +62,25 @@ class BaseWorld:
         self._watchdog = Watchdog(self.name, self._idle_frame, lambda: self.max_idle, on_loop=self._on_loop)
 
     def check_leaks(self) -> None:
-        """Raises `LeakError` if any task is running, with what each waits for. A bot's tasks are no leaks."""
+        """Raises `LeakError` if any task is running, with what each waits for. Bots' and spawned tasks may."""
         self._refuse_leaks(block(self._settled_report()))
 
     def close(self) -> None:
         """Removes the world and ends its bots, without a check. The end of a `with` block checks first."""
         self._watchdog.stop()
-        self._stepper.roster.stop()
-        for core in self._stepper.cores:
-            core.close()
-        self._admin.close()
+        self._leave()
+
+    def restart(self, *, crash: bool = False) -> None:
+        """Restarts the world's own `Server`, or with `crash` kills it first, to test what a persistent world saves.
+
+        All sessions and bots end, and `session` is a new one. It blocks, with asyncio too.
+        """
+        if self._server is None or not self._first.info.config.persistent:
+            raise Error("a restart needs a persistent world on a server of its own: mark the test with saved=Saved()")
+        block(self._stepper.settle())
+        self._leave()
+        self._server.restart(crash=crash)
+        self._enter(self._server.address, self.name, None, "")
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +91,24 @@ class BaseWorld:
                 self._check_end()
             elif isinstance(error := sys.exception(), Exception):
                 error.add_note(self._describe())
+
+    def _enter(self, address: str, world: str, config: WorldConfig | None, source: str) -> None:
+        self.address = address
+        self._connect = partial(join, address, **self._options)
+        self._first = block(
+            self._connect(world, config, None, client_name=self._client_name, from_world=source, takes_turns=False)
+        )
+        self._admin = Admin(address, **self._options)
+        self._stepper = Stepper(self._first, self._admin, self)
+
+    def _leave(self) -> None:
+        self._stepper.roster.stop()
+        for core in reversed(self._stepper.cores):
+            if core.info.grace:
+                core.close()
+            else:  # A leave would wait behind a step that is stuck.
+                core.hang_up()
+        self._admin.close()
 
     def _check_end(self) -> None:
         report = block(self._settled_report())
@@ -101,7 +127,7 @@ class BaseWorld:
     def _refuse_leaks(self, report: Report | None) -> None:
         if report is None:
             return
-        owners = [owner for owner in report.owners if not self._stepper.roster.owns(owner.owner_id)]
+        owners = [owner for owner in report.owners if owner.owner_id and not self._stepper.roster.owns(owner.owner_id)]
         if running := describe_running(report, owners):
             raise LeakError(f"the test leaked tasks; await or cancel them\n{running}")
 
@@ -124,10 +150,17 @@ class BaseWorld:
                 return time.frame if time else None
         return None
 
-    def _join(self, client_name: str) -> Operation[Core]:
-        core = yield from self._connect(self.name, None, None, client_name=client_name, takes_turns=False)
+    def _join(self, client_name: str, player: str, grace: Seconds) -> Operation[Core]:
+        connect = partial(self._connect, token=self._sign(player)) if player else self._connect
+        name = client_name or player
+        core = yield from connect(self.name, None, None, client_name=name, grace=grace, takes_turns=False)
         self._stepper.cores.append(core)
         return core
+
+    def _sign(self, player: str) -> str:
+        if self._server is None:
+            raise Error("a signed player needs a server of the world's own: mark the test with players=PlayerRules()")
+        return self._server.sign(player)
 
     def _run(self, task: Task) -> Operation[Result]:
         yield from self._stepper.settle()

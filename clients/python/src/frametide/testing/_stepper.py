@@ -15,7 +15,7 @@ from .._result import Result
 from .._shared import BaseHandle
 from .._task import Task
 from .._time import Seconds, encode_duration, to_seconds
-from .._waiting import Operation
+from .._waiting import Latch, Operation, opened
 from .._world import Report
 from ._handlers import any_running, await_progress, count_changes
 from ._players import Player
@@ -23,6 +23,7 @@ from ._reports import describe_running
 from ._roster import Roster
 
 _TOLERANCE_NANOSECONDS = 1000  # by which the kernel lets a delay end early
+_POLL_SECONDS = 0.002
 _MOST_EXCHANGES = 100_000  # between handlers and the kernel, with no frame between them
 _MOST_SINGLE_FRAMES = 18_000  # the default of step_until while each frame costs a round trip
 
@@ -38,6 +39,7 @@ class Stepper:
     def __init__(self, first: Core, admin: Admin, settings: Settings) -> None:
         self.cores = [first]  # not yet known to have left, oldest first
         self.roster = Roster(self.inspect)
+        self._offline: set[Core] = set()
         self._settings = settings
         self._admin = admin
         self._info = first.info
@@ -52,6 +54,23 @@ class Stepper:
         except SessionError as refusal:
             if refusal.code != grpc.StatusCode.NOT_FOUND:
                 raise
+
+    def cut(self, core: Core) -> Operation[None]:
+        """Drops a session's connection, and returns once the server has noticed."""
+        if core not in self.cores or not core.info.grace:
+            raise ValueError("only a session of this world with a grace can be cut, as from join(grace=60)")
+        yield from self.settle()
+        self._offline.add(core)
+        core.connection.cut()
+        yield from core.state_after(core.connection.outages | 1)
+        while any(each.owner_id == core.info.owner_id and not each.away for each in (yield from self.inspect()).owners):
+            yield from opened(Latch(on_kernel=False), _POLL_SECONDS)
+
+    def mend(self, core: Core) -> Operation[None]:
+        """Lets a session that was cut resume, and returns once it has, and has caught up."""
+        self._offline.discard(core)
+        core.connection.mend()
+        yield from self.settle()
 
     def settle(self) -> Operation[None]:
         """Waits until nothing is in flight between the kernel and any session, and no handler is running."""
@@ -83,6 +102,8 @@ class Stepper:
 
     def step_until(self, handle: BaseHandle, max_frames: int | None) -> Operation[Result]:
         step = _actions.step_until(handle, max_frames=max_frames, **self._options)
+        if handle._core in self._offline:
+            raise Error("the task's session is cut, and cannot hear of its end; use step or step_for")
         yield from self.settle()
         if self._serving or handle._core.turns is not None:  # Only its owner can name a task in a step.
             yield from self._run_frames_until(partial(_known, handle.done), "the task", max_frames)
@@ -123,7 +144,7 @@ class Stepper:
                 yield from self._sync_sessions()
 
     def _sync_sessions(self) -> Operation[None]:
-        for core in self.cores.copy():
+        for core in [core for core in self.cores if core not in self._offline]:
             try:
                 yield from core.sync()
             except SessionError as ending:

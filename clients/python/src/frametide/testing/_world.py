@@ -1,8 +1,9 @@
 """Manual worlds for tests, blocking and with asyncio, and the handles of their bots."""
 
 import asyncio
+import contextlib
 import os
-from collections.abc import Awaitable, Callable, Generator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
 from typing import Any, Generic, TypeVar, cast
 
 from .. import aio
@@ -50,7 +51,7 @@ class AsyncBot(_BaseBot, Generic[T]):
 
 
 class World(BaseWorld):
-    """A new manual world at frame 0, on the server at an address. A token, if one is needed, must be an admin's.
+    """A new manual world at frame 0, on a `Server` or at an address. A token, if one is needed, is an admin's.
 
     With `from_world` it starts as a copy of the world of that name. Its own sessions take no turns in lockstep.
     """
@@ -62,12 +63,21 @@ class World(BaseWorld):
         """The world's first session, to hand to the code under test."""
         return Session(self._first)
 
-    def join(self, client_name: str = "") -> Session:
-        """Connects another player. Close it to test a disconnect.
+    def join(self, client_name: str = "", *, player: str = "", grace: Seconds = 0) -> Session:
+        """Connects another session: with `player`, as the signed player with that id. Close it to test a disconnect.
 
         Sessions send independently. Where it matters whose task starts first, call `step(0)` between the two.
         """
-        return Session(block(self._join(client_name)))
+        return Session(block(self._join(client_name, player, grace)))
+
+    @contextlib.contextmanager
+    def cut(self, session: Session) -> Iterator[None]:
+        """Keeps a session with a grace disconnected through a `with` block, after which it has resumed."""
+        block(self._stepper.cut(session._core))
+        try:
+            yield
+        finally:
+            block(self._stepper.mend(session._core))
 
     def start(self, task: Task) -> Handle:
         """Starts a task on `session`."""
@@ -126,8 +136,16 @@ class AsyncWorld(BaseWorld):
     def session(self) -> aio.Session:
         return aio.Session(self._first)
 
-    async def join(self, client_name: str = "") -> aio.Session:
-        return aio.Session(await begin(self._join(client_name)))
+    async def join(self, client_name: str = "", *, player: str = "", grace: Seconds = 0) -> aio.Session:
+        return aio.Session(await begin(self._join(client_name, player, grace)))
+
+    @contextlib.asynccontextmanager
+    async def cut(self, session: aio.Session) -> AsyncIterator[None]:
+        await _among_coroutines(self._stepper.cut(session._core))
+        try:
+            yield
+        finally:
+            await _among_coroutines(self._stepper.mend(session._core))
 
     def start(self, task: Task) -> aio.Handle:
         return self.session.start(task)

@@ -60,13 +60,7 @@ def frametide_address(pytestconfig: pytest.Config) -> Iterator[str]:
     if address := pytestconfig.getoption("frametide_addr"):
         yield address
         return
-    folders = pytestconfig.getini("frametide_assets")
-    if len(folders) > 1:
-        pytest.fail("frametide_assets names one folder; quote a name that has blanks", pytrace=False)
-    try:
-        server = Server(*(f"--assets={folder}" for folder in folders))
-    except Error as error:
-        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    server = _start_server(pytestconfig)
     with server:
         yield server.address
 
@@ -105,6 +99,16 @@ def frametide_async_world(
     yield from _lend(AsyncWorld, request.node, frametide_address, frametide_options, frametide_seed)
 
 
+def _start_server(config: pytest.Config, *, is_private: bool = False) -> Server:
+    folders = config.getini("frametide_assets")
+    if len(folders) > 1:
+        pytest.fail("frametide_assets names one folder; quote a name that has blanks", pytrace=False)
+    try:
+        return Server(*(f"--assets={folder}" for folder in folders), data=is_private, signed_players=is_private)
+    except Error as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+
+
 def _settings(test: pytest.Item) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for marker in reversed(list(test.iter_markers("frametide"))):  # so that the nearest wins
@@ -118,9 +122,17 @@ def _lend(kind: type[_W], test: pytest.Item, address: str, options: ChannelOptio
     settings = _settings(test)
     settings.pop("seeds", None)
     source, allow_out_of_turn = settings.pop("from_world", ""), settings.pop("allow_out_of_turn", False)
+    if settings.get("saved"):
+        settings.setdefault("persistent", True)
     config = WorldConfig(lockstep=_lockstep(settings.pop("lockstep", None), seed), **settings)
     name = test.name.encode(errors="replace")[:128].decode(errors="ignore")  # to fit the server's limit
-    with contextlib.closing(kind(address, config, client_name=name, from_world=source, **options)) as world:
+    with contextlib.ExitStack() as stack:
+        if config.players or config.saved:  # These need a key or a restart, which a shared server cannot give.
+            server = stack.enter_context(_start_server(test.config, is_private=True))
+            world = kind(server, config, client_name=name, from_world=source)
+        else:
+            world = kind(address, config, client_name=name, from_world=source, **options)
+        stack.callback(world.close)
         world.allow_out_of_turn = allow_out_of_turn
         test.stash[_WORLDS] = [*test.stash.get(_WORLDS, []), world]
         yield world
