@@ -1,7 +1,8 @@
-"""Measures tasks and calls a second, and the time to expand a mesh, against a server of its own (see FRAMETIDE_BIN)."""
+"""Measures tasks and calls a second, meshes and rays, against a server of its own (see FRAMETIDE_BIN)."""
 
 import argparse
 import asyncio
+import math
 import queue
 import statistics
 import time
@@ -39,12 +40,16 @@ def bare(address: str, tasks: int, batch: int) -> None:
         requests.put(None)
 
 
-def blocking(address: str, tasks: int, batch: int) -> None:
+def blocking(address: str, tasks: int, batch: int, grace: float = 0) -> None:
     task = ft.done()
-    with ft.connect(address) as session:
+    with ft.connect(address, grace=grace) as session:
         for _ in range(tasks // batch):
             for handle in [session.start(task) for _ in range(batch)]:
                 handle.result()
+
+
+def with_grace(address: str, tasks: int, batch: int) -> None:
+    blocking(address, tasks, batch, grace=60)
 
 
 def asynchronous(address: str, tasks: int, batch: int) -> None:
@@ -61,7 +66,7 @@ def asynchronous(address: str, tasks: int, batch: int) -> None:
 def report_tasks(address: str, tasks: int, batch: int, repeats: int) -> None:
     rates = {
         client.__name__: tasks / median_seconds(partial(client, address, tasks, batch), repeats)
-        for client in (bare, blocking, asynchronous)
+        for client in (bare, blocking, with_grace, asynchronous)
     }
     for name, rate in rates.items():
         print(f"{name:12} {batch:5} in flight: {rate:9,.0f} tasks/s, {rate / rates['bare']:.2f} of bare grpcio")
@@ -107,6 +112,28 @@ def report_meshes(address: str, repeats: int) -> None:
     )
 
 
+def report_rays(address: str, repeats: int) -> None:
+    start, end = (-40.3, 0.5, -28.1), (39.7, 10.5, 31.1)  # 100 cubes apart, in chunks that have cubes
+    posts = [ft.fill_box((x, 15, -48), (x, 15, 47), 1) for x in range(-48, 48, 16)]
+    with (
+        World(address, ft.WorldConfig(terrain=ft.Terrain.FLAT)) as world,
+        world.start(ft.open_view(radius=3)) as handle,
+    ):
+        view = handle.view
+        world.run(ft.sequence(ft.edit(*posts), view.ready()))
+
+        def sample() -> None:
+            (x, y, z), (dx, dy, dz) = start, ((b - a) / 1000 for a, b in zip(start, end, strict=True))
+            for i in range(1000):
+                view.cube((math.floor(x + i * dx), math.floor(y + i * dy), math.floor(z + i * dz)))
+
+        assert view.raycast(start, end).outcome is ft.RayOutcome.CLEAR
+        ray, sampled = (median_seconds(work, 20 * repeats) for work in (partial(view.raycast, start, end), sample))
+    print(
+        f"ray of 100 cubes: {ray * 1e6:.0f} µs, {sampled / ray:.1f} times quicker than sampling every tenth of a cube"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only show that it works")
@@ -117,6 +144,7 @@ def main() -> None:
         report_calls(server.address, thousands * 100, 50, repeats)
         report_calls(server.address, thousands * 20, 1, repeats)
         report_meshes(server.address, repeats)
+        report_rays(server.address, repeats)
 
 
 if __name__ == "__main__":

@@ -3,10 +3,12 @@
 import asyncio
 import json
 import random
+import threading
 
 import pytest
 
 import frametide as ft
+from support import eventually
 
 
 @pytest.fixture
@@ -96,3 +98,27 @@ def test_transaction(session, capsys):
 
     assert "no brick" in capsys.readouterr().out
     assert session.run(ft.get_cube(wall)).value == ft.AIR
+
+
+def test_grace(address, capsys):
+    def show(session):
+        for state in session.states():
+            print(state.value)  # connected, reconnecting, connected, ..., closed
+
+    def fresh_token():
+        return ""
+
+    with ft.connect(address, grace=60, token=fresh_token) as session:
+        threading.Thread(target=show, args=(session,)).start()
+        session.run(ft.sequence(ft.add("ore", -1), ft.delay(0.1), ft.add("ingots")))
+
+    printed = []
+    eventually(lambda: printed.extend(capsys.readouterr().out.split()) or printed[-1:] == ["closed"])
+
+
+def test_rules(admin):
+    rules = ft.PlayerRules(read=["*"], write=["pos/{player}"], call=["dig"], presence_prefix="online/", max_players=4)
+    admin.create_world("mine", ft.WorldConfig(players=rules))
+
+    assert admin.inspect_world("mine").config.players == rules
+    admin.delete_world("mine")

@@ -76,8 +76,7 @@ def test_spawns_belong_to_the_world(world):
         farmer.run(ft.transaction(ft.set("sown", True), ft.spawn(growth, key="field", saved=True)))
     with pytest.raises(ft.DuplicateError):
         world.run(ft.spawn(growth, key="field"))
-    world.step()
-    owner = world.run(ft.inspect()).report.owners[0]
+    owner = world.run(ft.inspect()).report.owners[-1]
     assert (owner.owner_id, owner.tasks[0].key, owner.tasks[0].saved) == (0, "field", True)
     world.run(ft.spawn(growth, key="field", replace=True))
     world.check_leaks()

@@ -34,6 +34,9 @@ from ._actions import (
 from ._admin import Admin
 from ._blocking import AssetReader, Handle, Listener, Scope, Serving, Session, View, connect
 from ._chunk import Chunk, Place
+from ._collide.box import BoxResult
+from ._collide.ray import RayOutcome, RayResult
+from ._collide.sweep import Box
 from ._connection import SessionState
 from ._errors import (
     BacklogError,
@@ -79,13 +82,15 @@ from ._loads import (
     load_chunks,
     load_scene,
     open_view,
+    raycast,
 )
+from ._materials import Color, Material, Materials
 from ._mesh import Geometry
 from ._messages import call, emit, listen, next_signal
-from ._result import AssetPiece, Changes, Color, Progress, Result, Sender, Signal
+from ._result import AssetPiece, Changes, Hit, Progress, Result, Sender, Signal
 from ._rules import PlayerRules, Saved
 from ._serve_threads import cancellation
-from ._space import AIR, CHUNK_SIDE, Cut, Int3, chunk_of, prisms, split_cube
+from ._space import AIR, CHUNK_SIDE, Cut, Int3, Vec3, chunk_of, prisms, split_cube
 from ._task import Task
 from ._time import Clock, Missed, Seconds, Time, Timing
 from ._transport import TLS
@@ -113,6 +118,8 @@ __all__ = [
     "AssetPiece",
     "AssetReader",
     "BacklogError",
+    "Box",
+    "BoxResult",
     "Changes",
     "Chunk",
     "Clock",
@@ -128,12 +135,15 @@ __all__ = [
     "Geometry",
     "Handle",
     "HandlerCancelledError",
+    "Hit",
     "Info",
     "Int3",
     "InvalidError",
     "LimitError",
     "Listener",
     "Lockstep",
+    "Material",
+    "Materials",
     "Missed",
     "NotFoundError",
     "OwnerReport",
@@ -141,6 +151,8 @@ __all__ = [
     "PlayerRules",
     "Progress",
     "RaisedError",
+    "RayOutcome",
+    "RayResult",
     "Reason",
     "Report",
     "Result",
@@ -164,6 +176,7 @@ __all__ = [
     "Timing",
     "UnavailableError",
     "Value",
+    "Vec3",
     "View",
     "WorldConfig",
     "WrongStateError",
@@ -209,6 +222,7 @@ __all__ = [
     "open_view",
     "prisms",
     "promise",
+    "raycast",
     "ref",
     "reject",
     "repeat",

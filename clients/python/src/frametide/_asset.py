@@ -89,7 +89,7 @@ def _join_again(session: Core, cleanup: contextlib.ExitStack) -> Operation[Core]
     session.check()
     owner = Core(session.connection.route, hello, session.backlog_bytes)
     yield from owner.open()
-    close = partial(owner.close, wait=False)
+    close = partial(owner.close, wait=False) if owner.info.grace else owner.hang_up
     session.ended.add(close)
     cleanup.callback(close)
     cleanup.callback(session.ended.remove, close)

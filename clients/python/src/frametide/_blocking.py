@@ -18,9 +18,10 @@ from ._feed import Feed
 from ._result import AssetPiece, Changes, Progress, Result, Signal, decode_signal
 from ._serve import Serve
 from ._serve_threads import Handler, check_blocking_handler, serve_on_threads
-from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession, BaseView
+from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession
 from ._task import Task
 from ._time import Seconds, to_seconds
+from ._view import BaseView
 from ._waiting import block
 from ._world import WorldConfig
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ._errors import Error
-from ._mesh import FACE_BYTES, Geometry, expand
+from ._materials import Materials
+from ._mesh import FACE_BYTES, Geometry, expand, split
 from ._space import AIR, CHUNK_SIDE, Int3
 from .v1 import chunk_pb2
 
@@ -60,8 +61,16 @@ class Chunk:
 
     def expand(self) -> Geometry:
         """Returns the chunk's mesh as vertex buffers."""
+        return self._expand(self._mesh)
+
+    def expand_apart(self, materials: Materials) -> tuple[Geometry, Geometry]:
+        """Returns the opaque faces and the transparent ones, which are drawn later. Give it the world's materials."""
+        opaque, transparent = split(self._mesh, materials.transparent)
+        return self._expand(opaque), self._expand(transparent)
+
+    def _expand(self, mesh: bytes) -> Geometry:
         try:
-            return expand(self._mesh)
+            return expand(mesh)
         except ValueError as error:
             raise Error(f"the server sent a malformed mesh at {tuple(self.position)}: {error}") from None
 

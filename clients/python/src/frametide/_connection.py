@@ -78,8 +78,7 @@ class Connection:
 
     def start(self, link: Link, hello: Hello) -> None:
         self._pulse = _pulse.Pulse(self._tick)
-        self.thread = ServiceThread(target=self._run, args=(link, hello), name="frametide-session", daemon=True)
-        self.thread.start()
+        ServiceThread(target=self._run, args=(link, hello), name="frametide-session", daemon=True).start()
 
     def stop(self) -> None:
         """Hangs up, and resumes no more."""

@@ -1,8 +1,9 @@
 """An orderly close, which first delivers what was started."""
 
 import logging
-import threading
+import queue
 from collections.abc import Callable
+from functools import partial
 
 from ._flows import ServiceThread
 from ._waiting import Latch
@@ -20,13 +21,14 @@ def last_request(*, is_old_server: bool) -> SessionRequest:
 
 def await_end(ended: Latch, hang_up: Callable[[], None]) -> None:
     """Blocks until the stream has ended, or for LEAVE_SECONDS. A handler's cancellation does not cut it short."""
-    event = threading.Event()
-    ended.add(event.set)
+    woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # Unlike an Event, it does not end a lockstep turn.
+    ended.add(partial(woken.put, None))
     try:
-        if not event.wait(LEAVE_SECONDS):
-            logging.getLogger("frametide").warning(
-                "the server did not confirm a close within %g s; the last tasks may not have started", LEAVE_SECONDS
-            )
+        woken.get(timeout=LEAVE_SECONDS)
+    except queue.Empty:
+        logging.getLogger("frametide").warning(
+            "the server did not confirm a close within %g s; the last tasks may not have started", LEAVE_SECONDS
+        )
     finally:
         hang_up()
 

@@ -46,10 +46,9 @@ def sequence(*tasks: Task) -> Task:
 def transaction(*tasks: Task) -> Task:
     """Runs `check`, `set`, `add`, `emit`, `spawn`, `cancel_spawned` and at most one `edit` in order, all or none.
 
-    `Result.results` has their ends.
-
-    If one fails, nothing has happened, and the transaction fails as it did, with its `index`. With an edit, all of it
-    takes effect at the instant at which that is applied. The tasks take no timeout or timing.
+    `Result.results` has their ends. If one fails, nothing has happened, and the transaction fails as it did, with its
+    `index`. With an edit, all of it takes effect at the instant at which that is applied. The tasks take no timeout or
+    timing.
     """
     return group("transaction", task_pb2.Transaction(), tasks)
 

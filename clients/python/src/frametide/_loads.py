@@ -46,7 +46,9 @@ def open_view(
         far_radius=uint32("far_radius", far_radius),
         content=_content(cubes, meshes),
     )
-    return leaf("view", view)
+    task = leaf("view", view)
+    task._node.has_meshes_only = not cubes
+    return task
 
 
 def _content(cubes: bool, meshes: bool) -> chunk_pb2.Content:
@@ -97,8 +99,16 @@ def get_cube(position: Iterable[int]) -> Task:
     return leaf("get_cube", encode_int3(position))
 
 
+def raycast(start: Iterable[float], end: Iterable[float]) -> Task:
+    """Puts the first solid prism between two points in `Result.hit`, after the session's earlier edits.
+
+    `View.raycast` gives the same answer with no round trip.
+    """
+    return leaf("raycast", chunk_pb2.Raycast(**{"from": encode_vec3(start), "to": encode_vec3(end)}))
+
+
 def get_materials() -> Task:
-    """Puts the colours of the world's materials in `Result.colors`."""
+    """Puts the world's materials that have names in `Result.materials`, and the colours of all in `Result.colors`."""
     return leaf("get_materials", task_pb2.Empty())
 
 

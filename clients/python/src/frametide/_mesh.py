@@ -8,6 +8,7 @@ import functools
 import math
 import struct
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -79,6 +80,15 @@ def expand(mesh: bytes) -> Geometry:
     for byte, table in enumerate(_FLOAT_BYTES):
         positions[byte::4] = halves.translate(table)
     return Geometry(array("f", positions), array("f", normals), array("I", materials), array("I", indices))
+
+
+def split(mesh: bytes, is_chosen: Callable[[int], bool]) -> tuple[bytes, bytes]:
+    """Returns the faces whose materials are not chosen, and those whose are. A partial face stays partial."""
+    halves = bytearray(), bytearray()
+    for start in range(0, len(mesh), FACE_BYTES):
+        face = mesh[start : start + FACE_BYTES]
+        halves[is_chosen(int.from_bytes(face[6:], "little") & 0xFFF)].extend(face)
+    return bytes(halves[0]), bytes(halves[1])
 
 
 @functools.lru_cache(maxsize=8192)

@@ -2,23 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
 
 from ._errors import FAILURES, Reason, TaskCancelledError, TaskError
+from ._materials import NO_MATERIALS, Color, Materials, decode_color, decode_materials
+from ._space import Int3, Vec3
 from ._time import Timing
 from ._wire import Value, decode_value
 from ._world import Report, decode_report
-from .v1 import event_pb2
+from .v1 import chunk_pb2, event_pb2
 
 _TIMINGS = {int(timing): timing for timing in Timing}
 _REASONS = {number: Reason(name.removeprefix("REASON_")) for name, number in event_pb2.Reason.items()}
 
 
-class Color(NamedTuple):
-    red: int
-    green: int
-    blue: int
-    alpha: int
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """Where a ray met a solid prism."""
+
+    position: Int3
+    """Of the cube."""
+    material: int
+    point: Vec3
+    normal: Vec3
+    """Of length 1, or 0 if the ray began inside the prism."""
 
 
 @dataclass(slots=True, repr=False)
@@ -46,6 +52,10 @@ class Result:
     message: str = ""
     cancelled: bool = False
     damaged: bool = False
+    materials: Materials = NO_MATERIALS
+    """Of a `get_materials`: those that have names."""
+    hit: Hit | None = None
+    """Of a `raycast`, unless the way was clear."""
 
     @property
     def error(self) -> TaskError | None:
@@ -120,6 +130,11 @@ def decode_signal(name: str, frame: int, encoded: bytes) -> Signal:
     return Signal(name, frame, signal.topic, decode_value(signal.value), decode_sender(signal.sender))
 
 
+def _decode_hit(hit: chunk_pb2.Hit) -> Hit:
+    point, normal = (Vec3(vector.x, vector.y, vector.z) for vector in (hit.point, hit.normal))
+    return Hit(Int3(hit.position.x, hit.position.y, hit.position.z), hit.material, point, normal)
+
+
 def decode_result(completion: event_pb2.Completion, frame: int = 0, timing: int = 0) -> Result:
     result = Result("", frame, _TIMINGS[timing])
     # Most completions have only an id and an outcome, and this visits only the fields that are set.
@@ -136,7 +151,11 @@ def decode_result(completion: event_pb2.Completion, frame: int = 0, timing: int 
             case "report":
                 result.report = decode_report(content)
             case "material_colors":
-                result.colors = tuple(Color(*rgba.to_bytes(4, "big")) for rgba in content)
+                result.colors = tuple(map(decode_color, content))
+            case "materials":
+                result.materials = decode_materials(content)
+            case "hit":
+                result.hit = _decode_hit(content)
     if completion.outcome != event_pb2.OUTCOME_SUCCEEDED:
         result.reason = _REASONS.get(completion.reason) or Reason(str(completion.reason))
         result.cancelled = completion.outcome == event_pb2.OUTCOME_CANCELLED

@@ -21,6 +21,14 @@ class Int3(NamedTuple):
     z: int
 
 
+class Vec3(NamedTuple):
+    """A point or a direction, in cubes. Wherever one is taken, any three numbers will do."""
+
+    x: float
+    y: float
+    z: float
+
+
 class Cut(enum.IntEnum):
     """The plane between a cube's prisms, named by where in the unit cube the first prism lies."""
 

@@ -95,6 +95,7 @@ class Node:
     size: int = 0  # at most what the tasks below it take on the wire
     has_parts: bool = False
     has_view: bool = False
+    has_meshes_only: bool = False  # said of that view
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +138,7 @@ def group(
         node.size += below.size + len(below.encoded) + len(child._encoded_options)
         node.has_parts = node.has_parts or below.has_parts or _needs_id(child)
         node.has_view = node.has_view or below.has_view
+        node.has_meshes_only = node.has_meshes_only or below.has_meshes_only
     if kind == "spawn":  # Its tasks are the world's, and deliver nothing to the session.
         node.has_parts = node.has_view = False
     return Task(node)

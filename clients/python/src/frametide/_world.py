@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import cast
 
+from ._materials import NO_MATERIALS, Materials, decode_materials, encode_materials
 from ._rules import PlayerRules, Saved, decode_rules, encode_rules, encode_saved
 from ._space import uint32
 from ._time import Seconds, Time, Timing, decode_duration, decode_time, encode_duration
@@ -53,6 +54,10 @@ class WorldConfig:
     """Admits signed players, and says what they may do."""
     saved: Saved | None = None
     """Only with `persistent`."""
+    materials: Materials = NO_MATERIALS
+    """Added to the terrain's materials, or in place of those with the same ids. They are fixed with the world."""
+    generator: str = ""
+    """One of the server's generators, in place of `terrain`, which must be left at its default."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,18 +156,22 @@ class Report:
 def encode_config(config: WorldConfig) -> world_pb2.WorldConfig:
     if not isinstance(config, WorldConfig):
         raise TypeError(f"expected a WorldConfig, not {config!r}")
+    # The server refuses a generator beside any terrain.
+    terrain = 0 if config.generator and config.terrain == Terrain.HILLS else Terrain(config.terrain)
     return world_pb2.WorldConfig(
         manual=config.manual,
         frame_rate=uint32("frame_rate", config.frame_rate),
         fixed_rate=uint32("fixed_rate", config.fixed_rate),
         max_delta=None if config.max_delta is None else encode_duration(config.max_delta),
-        terrain=cast(world_pb2.TerrainKind, Terrain(config.terrain)),
+        terrain=cast(world_pb2.TerrainKind, terrain),
         seed=whole("seed", config.seed),
         persistent=config.persistent,
         linger=None if config.linger is None else encode_duration(config.linger),
         lockstep=None if config.lockstep is None else _encode_lockstep(config.lockstep),
         players=encode_rules(config.players),
         saved=encode_saved(config.saved),
+        materials=encode_materials(config.materials),
+        generator=text("generator", config.generator),
     )
 
 
@@ -201,6 +210,8 @@ def _decode_config(config: world_pb2.WorldConfig) -> WorldConfig:
         lockstep=_decode_lockstep(config.lockstep) if config.HasField("lockstep") else None,
         players=decode_rules(config.players) if config.HasField("players") else None,
         saved=Saved(variables=config.saved.variables) if config.HasField("saved") else None,
+        materials=decode_materials(config.materials),
+        generator=config.generator,
     )
 
 

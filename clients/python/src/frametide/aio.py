@@ -26,9 +26,10 @@ from ._result import AssetPiece, Changes, Progress, Result, Signal, decode_signa
 from ._rules import PlayerRules, Saved
 from ._serve import Serve, check_handler
 from ._serve_asyncio import Handler, serve_on_loop
-from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession, BaseView, Closing
+from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession, Closing
 from ._task import Task
-from ._waiting import begin, current_task, drive
+from ._view import BaseView
+from ._waiting import Latch, begin, current_task, drive, opened
 from ._world import Report, WorldConfig
 from ._world_service import BaseAdmin
 
@@ -229,7 +230,9 @@ class Session(BaseSession, _Runner):
 
     async def __aexit__(self, *_: object) -> None:
         self.close()
-        await self.wait_closed()
+        left = Latch(on_kernel=False)  # Unlike `wait_closed`, this does not end another session's lockstep turn.
+        self._core.ended.add(left.open)
+        await drive(opened(left))
 
     async def wait_closed(self) -> SessionError:
         return await drive(self._wait_closed())
