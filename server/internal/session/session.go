@@ -49,7 +49,9 @@ func (h Host) open(ctx context.Context, hello *pb.Hello, oneTask bool) (*session
 		return nil, err
 	}
 	account := seat.World.NewAccount(access.QuotaHolder(ctx), hello.GetClientName())
-	return &session{host: h, seat: seat, hello: hello, player: access.PlayerOf(ctx), admin: access.RoleOf(ctx) >= access.Admin, oneTask: oneTask, account: account}, nil
+	return &session{
+		host: h, seat: seat, hello: hello, player: access.PlayerOf(ctx), admin: access.RoleOf(ctx) >= access.Admin, oneTask: oneTask, account: account,
+	}, nil
 }
 
 // join makes the session an owner. Unless it fails, the caller must call abandon.

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/frametide/frametide/internal/credential/credentialtest"
 	"github.com/frametide/frametide/internal/signed/signedtest"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
@@ -110,5 +111,49 @@ func TestOnePlayerAtManyAddressesCannotTakeEveryCall(t *testing.T) {
 		f.wantEnding(silent[2].finish(), codes.ResourceExhausted, "LIMIT", `player "ann" has too many calls open; the limit is 2 (max-address-calls)`)
 		silent[0].leave()
 		f.joinOver(f.dialFrom(3, ann), inMatch())
+	})
+}
+
+func TestAResumeNeedsATokenThatIsGoodNowAndMayTryAgain(t *testing.T) {
+	withTokens(t, server.Config{JWTKeyFile: signedtest.KeyFile(t)}, func(f *fixture, config server.Config) {
+		f.must(f.setRules("default", ""))
+		signedIn := f.as("ann")
+		time.Sleep(55 * time.Minute)
+		ann := signedIn.join(withGrace(&pb.Hello{}, time.Minute))
+		ann.submit(delaySpec(1, 7*time.Minute+time.Second))
+		time.Sleep(7 * time.Minute)
+		ann.lose()
+		f.wantEnding(ann.resumeFailure(), codes.Unauthenticated, "UNAUTHENTICATED", "expired")
+
+		fresh := f.as("ann")
+		credentialtest.Rewrite(f, config.JWTKeyFile, "not "+signedtest.Secret)
+		f.must(f.server.Reload())
+		f.wantEnding(ann.resumeOn(f.open(fresh.conn)), codes.Unauthenticated, "UNAUTHENTICATED", "signature is wrong")
+		f.wantEnding(ann.resumeOn(f.open(f.conn)), codes.PermissionDenied, "DENIED", "another player's")
+
+		credentialtest.Rewrite(f, config.JWTKeyFile, signedtest.Secret)
+		f.must(f.server.Reload())
+		again := f.open(fresh.conn)
+		f.must(ann.resumeOn(again))
+		again.confirm()
+		again.wantSuccess(1)
+	})
+}
+
+func TestPresenceIsNotSavedAndNorIsWhatItDisplaced(t *testing.T) {
+	withTokens(t, server.Config{JWTKeyFile: signedtest.KeyFile(t), DataDir: t.TempDir()}, func(f *fixture, _ server.Config) {
+		config := saving("*")
+		config.Persistent, config.Players = true, playerRules(`write: "*"`)
+		f.must(f.create("w", config))
+		ann := f.as("ann").join(&pb.Hello{World: "w"})
+		for _, name := range []string{"online/ann", "online/bob", "gold"} {
+			ann.mustDo(`transaction {tasks {set {variable: "` + name + `" value {text: "here"}}}}`)
+		}
+		f.must(f.setRules("w", `presence_prefix: "online/"`))
+		f.as("cat").join(withGrace(&pb.Hello{World: "w"}, time.Minute)).lose()
+		time.Sleep(10 * time.Second)
+		if got := f.afterKill().inspect("w").GetVariables(); len(got) != 1 || got[0].GetName() != "gold" {
+			f.Errorf("after a restart the variables are %v", got)
+		}
 	})
 }
