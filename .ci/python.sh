@@ -49,6 +49,6 @@ stop_server
 echo "-- a wheel, built and installed from the folder"
 "$tools/bin/pip" install --no-deps --no-build-isolation --target "$scratch/wheel" ./clients/python
 export PYTHONPATH=$scratch/wheel
-(cd "$scratch/examples" && "$tools/bin/pytest" test_bomb.py test_miners.py test_referee.py)
+(cd "$scratch/examples" && "$tools/bin/pytest" test_bomb.py test_islands.py test_miners.py test_referee.py)
 (cd "$client" && "$tools/bin/pytest" --numprocesses 2)
 timeout --foreground 120 "$tools/bin/python" "$client/benchmark.py" --quick >/dev/null

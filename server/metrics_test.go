@@ -11,7 +11,6 @@ import (
 	"google.golang.org/grpc/codes"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
-	"github.com/frametide/frametide/server"
 )
 
 // scrape waits until every world has published its figures.
@@ -39,7 +38,7 @@ func TestMetricsFollowTheWorldsAndTheManualListsThem(t *testing.T) {
 		slices.Sort(found)
 		return slices.Compact(found)
 	}
-	withServer(t, server.Config{}, func(f *fixture) {
+	withServer(t, new(layers).config(""), func(f *fixture) {
 		p := f.join(&pb.Hello{World: "secret", ClientName: "secret", Create: &pb.WorldConfig{}})
 		p.submit(spec(`id: 1 name: "secret" promise {}`), spec(`id: 2 promise {}`), spec(`id: 3 promise {}`),
 			spec(`forget: true cancel {id: 3}`), spec(`fail: "secret"`), spec(`next_frame {}`))

@@ -45,8 +45,14 @@ func (f *fixture) reopen(after time.Duration, config server.Config) *fixture {
 func (f *fixture) afterKill() *fixture {
 	f.Helper()
 	synctest.Wait()
+	data := f.TempDir()
+	f.must(os.WriteFile(filepath.Join(data, "worlds.db"), f.backupOfW(), 0o600))
+	return startFixture(f.T, server.Config{DataDir: data})
+}
+
+func (f *fixture) backupOfW() (file []byte) {
+	f.Helper()
 	stream, err := f.worlds.BackupWorld(f.Context(), &pb.BackupWorldRequest{World: "w"})
-	var file []byte
 	for err == nil {
 		var piece *pb.BackupWorldResponse
 		piece, err = stream.Recv()
@@ -55,9 +61,7 @@ func (f *fixture) afterKill() *fixture {
 	if !errors.Is(err, io.EOF) {
 		f.Fatal(err)
 	}
-	data := f.TempDir()
-	f.must(os.WriteFile(filepath.Join(data, "worlds.db"), file, 0o600))
-	return startFixture(f.T, server.Config{DataDir: data})
+	return file
 }
 
 // commits counts those that have ended.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PACKAGE = Path("frametide/v1")
-FILES = ("chunk", "event", "kernel", "task", "value", "world")
+FILES = ("chunk", "event", "kernel", "task", "terrain", "value", "world")
 
 
 def read(folder: Path) -> dict[str, bytes]:

@@ -230,11 +230,13 @@ func TestServeSaysWhyItCannotStart(t *testing.T) {
 	startServe(t, nil, "--data", data)
 
 	for variable, want := range map[string]string{
-		"FRAMETIDE_LISTEN=" + taken.Addr().String(): "address already in use; give --listen",
-		"FRAMETIDE_HTTP=" + taken.Addr().String():   "address already in use; give --http",
-		"FRAMETIDE_DATA=" + data:                    "in use by another server",
-		"FRAMETIDE_MAX_WORLDS=many":                 "FRAMETIDE_MAX_WORLDS: invalid argument",
-		"FRAMETIDE_MAX_WORLDS=0":                    "max-worlds is 0; it must be from 1",
+		"FRAMETIDE_LISTEN=" + taken.Addr().String():       "address already in use; give --listen",
+		"FRAMETIDE_HTTP=" + taken.Addr().String():         "address already in use; give --http",
+		"FRAMETIDE_DATA=" + data:                          "in use by another server",
+		"FRAMETIDE_GENERATOR=islands":                     "it must be NAME=HOST:PORT",
+		"FRAMETIDE_GENERATOR=a=127.0.0.1:1,a=127.0.0.1:2": `names "a" twice`,
+		"FRAMETIDE_MAX_WORLDS=many":                       "FRAMETIDE_MAX_WORLDS: invalid argument",
+		"FRAMETIDE_MAX_WORLDS=0":                          "max-worlds is 0; it must be from 1",
 	} {
 		command := process(t, "frametide", []string{variable}, "serve")
 		output, err := command.CombinedOutput()

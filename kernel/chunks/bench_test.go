@@ -2,6 +2,7 @@ package chunks_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks"
@@ -11,7 +12,6 @@ import (
 // BenchmarkDriver is the cost of some tasks in a cold manual world of hills, without a server.
 func BenchmarkDriver(b *testing.B) {
 	saved := chunks.Config{SavedAs: "world"}
-	generated := chunks.Config{Generator: chunks.BuiltIn(terrain.New(chunks.Hills, 0)), GeneratorName: "hills"}
 	for _, test := range []struct {
 		name   string
 		config chunks.Config
@@ -19,7 +19,6 @@ func BenchmarkDriver(b *testing.B) {
 		submit func(d *chunks.Driver, owner *kernel.Owner, frame int32)
 	}{
 		{"reference view", chunks.Config{}, 10, referenceView},
-		{"reference view, generator", generated, 10, referenceView},
 		{"reference view, persistent", saved, 10, referenceView},
 		{"load of cubes, persistent", saved, 60, func(d *chunks.Driver, owner *kernel.Owner, frame int32) {
 			if frame == 0 {
@@ -42,20 +41,44 @@ func BenchmarkDriver(b *testing.B) {
 			config := test.config
 			config.Manual = true
 			for b.Loop() {
-				driver, err := engine.NewDriver(config)
-				check(b, err)
-				world, err := kernel.New(kernel.Config{Manual: true, Drivers: []kernel.Driver{driver}})
-				check(b, err)
-				owner := world.Join(kernel.OwnerConfig{})
-				for frame := range int32(test.frames) {
-					test.submit(driver, owner, frame)
-					world.RunFrame(1)
-				}
-				world.Close()
-				check(b, driver.Close())
+				runCold(b, engine, config, test.frames, test.submit)
 			}
 		})
 	}
+}
+
+// BenchmarkGenerator is the time of the reference view from a Generator that is as quick as the built-in
+// hills, against those.
+func BenchmarkGenerator(b *testing.B) {
+	engine := benchEngine(b)
+	timed := func(config chunks.Config) time.Duration {
+		config.Manual = true
+		began := time.Now()
+		runCold(b, engine, config, 10, referenceView)
+		return time.Since(began)
+	}
+	var builtIn, generated time.Duration
+	for b.Loop() {
+		builtIn += timed(chunks.Config{})
+		generated += timed(chunks.Config{Generator: chunks.BuiltIn(terrain.New(chunks.Hills, 0)), GeneratorName: "hills"})
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(builtIn.Seconds()*1000/float64(b.N), "baseline-ms")
+	b.ReportMetric(generated.Seconds()/builtIn.Seconds(), "times")
+}
+
+func runCold(b *testing.B, engine *chunks.Engine, config chunks.Config, frames int, submit func(*chunks.Driver, *kernel.Owner, int32)) {
+	driver, err := engine.NewDriver(config)
+	check(b, err)
+	world, err := kernel.New(kernel.Config{Manual: true, Drivers: []kernel.Driver{driver}})
+	check(b, err)
+	owner := world.Join(kernel.OwnerConfig{})
+	for frame := range int32(frames) {
+		submit(driver, owner, frame)
+		world.RunFrame(1)
+	}
+	world.Close()
+	check(b, driver.Close())
 }
 
 func referenceView(d *chunks.Driver, owner *kernel.Owner, frame int32) {

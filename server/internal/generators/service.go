@@ -30,6 +30,8 @@ func dial(address string) (*grpc.ClientConn, error) {
 	return grpc.NewClient("dns:///"+address,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)),
+		// Windows that adapt cost a ping for each call.
+		grpc.WithStaticStreamWindowSize(maxResponseBytes), grpc.WithStaticConnWindowSize(maxResponseBytes),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithNoProxy(),
 		// gRPC servers refuse more frequent pings. Timeout also bounds how long a request may go
@@ -45,8 +47,11 @@ type service struct {
 
 func (s service) generate(ctx context.Context, seed uint64, positions []chunks.Pos) ([]chunks.Generated, error) {
 	request := &pb.GenerateRequest{Generator: s.name, Seed: seed, Positions: make([]*pb.Int3, len(positions))}
+	messages := make([]pb.Int3, len(positions))
 	for i, p := range positions {
-		request.Positions[i] = &pb.Int3{X: p.X, Y: p.Y, Z: p.Z}
+		m := &messages[i]
+		m.X, m.Y, m.Z = p.X, p.Y, p.Z
+		request.Positions[i] = m
 	}
 	response, err := pb.NewTerrainServiceClient(s.connection).Generate(ctx, request)
 	if status.Code(err) == codes.Unavailable {

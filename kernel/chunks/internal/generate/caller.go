@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -59,11 +60,14 @@ var (
 type Caller struct {
 	shared   *Shared
 	generate Func
+	queue    *workers.Queue
 	timeout  atomic.Pointer[Error]
 }
 
 // NewCaller returns the caller of one world.
-func (s *Shared) NewCaller(generate Func) *Caller { return &Caller{shared: s, generate: generate} }
+func (s *Shared) NewCaller(generate Func) *Caller {
+	return &Caller{shared: s, generate: generate, queue: s.calls.NewQueue(0, nil)}
+}
 
 // Name is that of the generator.
 func (c *Caller) Name() string { return c.shared.name }
@@ -124,36 +128,41 @@ func (c *Caller) callWithRetries(ctx context.Context, positions []voxel.Pos) ([]
 	}
 }
 
-// call runs the generator in a goroutine of its own, so that one which ignores its context can be left behind.
 func (c *Caller) call(ctx context.Context, positions []voxel.Pos) ([]Result, error) {
+	// The generator may change or keep its positions.
+	job := &call{ctx: ctx, generate: c.generate, positions: slices.Clone(positions), returned: make(chan struct{})}
+	c.queue.Add(&job.ticket, job)
 	select {
-	case c.shared.running <- struct{}{}:
+	case <-job.returned:
+		return job.results, job.err
 	case <-ctx.Done():
+		job.ticket.Remove()
 		return nil, ctx.Err()
 	}
-	var (
-		results  []Result
-		err      error
-		returned = make(chan struct{})
-	)
-	positions = slices.Clone(positions) // The generator may change or keep them.
-	go func() {
-		panicked := true
-		defer func() {
-			if panicked {
-				cause := recover()
-				err = panicError{fmt.Sprintf("it panicked: %v\n%s", cause, debug.Stack())}
-			}
-			<-c.shared.running
-			close(returned)
-		}()
-		results, err = c.generate(ctx, positions)
-		panicked = false
+}
+
+// call is one call of a generator.
+type call struct {
+	ctx       context.Context
+	generate  Func
+	positions []voxel.Pos
+	ticket    workers.Ticket
+	// returned is closed once results and err are written.
+	returned chan struct{}
+	results  []Result
+	err      error
+}
+
+// Run implements workers.Job.
+func (c *call) Run(*workers.Worker) {
+	panicked := true
+	defer func() {
+		if panicked {
+			cause := recover()
+			c.err = panicError{fmt.Sprintf("it panicked: %v\n%s", cause, debug.Stack())}
+		}
+		close(c.returned)
 	}()
-	select {
-	case <-returned:
-		return results, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	c.results, c.err = c.generate(c.ctx, c.positions)
+	panicked = false
 }

@@ -29,7 +29,7 @@ func (s *Set) Named(name string) *Shared {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byName[name] == nil {
-		s.byName[name] = &Shared{Pool: workers.NewPool(s.pool), name: name, logger: s.logger, running: make(chan struct{}, s.pool.Workers)}
+		s.byName[name] = &Shared{Pool: workers.NewPool(s.pool), calls: workers.NewPool(s.pool), name: name, logger: s.logger}
 	}
 	return s.byName[name]
 }
@@ -40,6 +40,7 @@ func (s *Set) Close() {
 	defer s.mu.Unlock()
 	for _, shared := range s.byName {
 		shared.Pool.Close()
+		shared.calls.Stop()
 	}
 }
 
@@ -49,8 +50,9 @@ type Shared struct {
 	Pool   *workers.Pool
 	name   string
 	logger *slog.Logger
-	// running has an element for each call that has not returned, even if nobody waits for it any more.
-	running chan struct{}
+	// calls runs the generator itself, so that a call which ignores its context can be left behind. It
+	// then keeps its worker until it returns.
+	calls *workers.Pool
 
 	batches, failures, nanoseconds atomic.Uint64
 
@@ -75,7 +77,7 @@ type Stats struct {
 func (s *Shared) Stats() Stats {
 	return Stats{
 		Batches: s.batches.Load(), FailedBatches: s.failures.Load(), BatchTime: time.Duration(s.nanoseconds.Load()),
-		RunningCalls: uint64(len(s.running)),
+		RunningCalls: uint64(s.calls.Stats().Running),
 	}
 }
 
