@@ -1,4 +1,4 @@
-"""Walks on the islands of a real generator process, through a real server."""
+"""Loads the islands of a real generator process, through a real server."""
 
 import subprocess
 import sys
@@ -27,7 +27,7 @@ def test_a_world_has_the_islands_until_their_generator_stops():
                     cubes = [chunk.at(x, y, z) for y in range(16) for z in range(16) for x in range(16)]
                     assert cubes == islands(7, chunk.position)
                 column = [session.start(ft.get_cube((32, y, 32))) for y in range(20, -60, -1)]
-                ground = [cube for read in column if (cube := read.wait().value) != ft.AIR]
+                ground = [cube for read in column if (cube := read.result().value) != ft.AIR]
                 assert ground[0] == GRASS
 
                 generator.kill()

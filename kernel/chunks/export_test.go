@@ -39,7 +39,7 @@ func BuiltIn(builtIn *terrain.Generator) Generator {
 	return func(_ context.Context, _ uint64, positions []Pos) ([]Generated, error) {
 		generated := make([]Generated, len(positions))
 		for i, p := range positions {
-			generated[i] = Generated{generate.Result{Cubes: builtIn.Generate(p)}}
+			generated[i] = generate.Valid(builtIn.Generate(p))
 		}
 		return generated, nil
 	}

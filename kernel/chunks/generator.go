@@ -12,7 +12,8 @@ import (
 )
 
 // Generator says what chunks hold until they are edited. It returns one result for each of up to 64
-// positions, in order, and must always give the same cubes for the same seed and position.
+// positions, in order, and must always give the same cubes for the same seed and position. It must not
+// change positions.
 //
 // It is called from several goroutines at once, none of which is a world's loop or a chunk worker, so
 // it may wait. The context ends after 10 seconds, and when the world closes. An error is retried
@@ -23,16 +24,16 @@ type Generator func(ctx context.Context, seed uint64, positions []Pos) ([]Genera
 // Generated is the cubes of one chunk, or else what is wrong with them, which is reported when a
 // [Generator] returns it. It never changes, so one may be returned for many chunks. Its zero value is
 // not air, but an error.
-type Generated struct{ result generate.Result }
+type Generated = generate.Result
 
 // GeneratedUniform returns a chunk that is filled with one cube value. It is far cheaper than
 // [GeneratedCubes], and most of a world is sky or rock.
 func GeneratedUniform(value uint32) Generated {
 	err := cube.Check(value)
 	if err != nil {
-		return wrongCubes(err)
+		return generate.Invalid(err)
 	}
-	return Generated{generate.Result{Cubes: voxel.Uniform(cube.Canonical(value))}}
+	return generate.Valid(voxel.Uniform(cube.Canonical(value)))
 }
 
 // GeneratedCubes returns a chunk with a copy of some cube values. That of x, y and z, which each run
@@ -42,13 +43,13 @@ func GeneratedCubes(cubes *[cube.Volume]uint32) Generated {
 	for _, value := range packed.Palette {
 		err := cube.Check(value)
 		if err != nil {
-			return wrongCubes(fmt.Errorf("cubes[%d]: %w", slices.Index(cubes[:], value), err))
+			return generate.Invalid(fmt.Errorf("cubes[%d]: %w", slices.Index(cubes[:], value), err))
 		}
 		if cube.Canonical(value) != value {
 			return GeneratedPalette(packed.Palette, packed.Indices)
 		}
 	}
-	return Generated{generate.Result{Cubes: packed}}
+	return generate.Valid(packed)
 }
 
 // GeneratedPalette returns a chunk with a copy of cubes that are encoded as those of a [Chunk] are.
@@ -64,15 +65,13 @@ func GeneratedPalette(palette []uint32, indices []byte) Generated {
 	}
 	err := cube.Validate(given.Palette, given.Indices)
 	if err != nil {
-		return wrongCubes(err)
+		return generate.Invalid(err)
 	}
 	// Packing again drops unused and repeated values, so that equal cubes have equal bytes.
 	var cubes [cube.Volume]uint32
 	given.Unpack(&cubes)
-	return Generated{generate.Result{Cubes: voxel.Pack(&cubes)}}
+	return generate.Valid(voxel.Pack(&cubes))
 }
-
-func wrongCubes(err error) Generated { return Generated{generate.Result{Err: err}} }
 
 func (c *Config) checkGenerator() error {
 	switch {
@@ -86,14 +85,7 @@ func (c *Config) checkGenerator() error {
 
 // withSeed returns the generator of one world.
 func (g Generator) withSeed(seed uint64) generate.Func {
-	return func(ctx context.Context, positions []Pos) ([]generate.Result, error) {
-		generated, err := g(ctx, seed, positions)
-		results := make([]generate.Result, len(generated))
-		for i := range generated {
-			results[i] = generated[i].result
-		}
-		return results, err
-	}
+	return func(ctx context.Context, positions []Pos) ([]Generated, error) { return g(ctx, seed, positions) }
 }
 
 // GeneratorStats is how the generator of one name is doing, in all of an engine's worlds.

@@ -120,6 +120,7 @@ func TestAFailingGeneratorIsNamedAndSurvived(t *testing.T) {
 					c, below := f.join(), point{Y: -1}
 					c.getCube(below).ends(kernel.ReasonUnavailable, `generator "imitator" failed`, text)
 					c.edit(set(below, 5)).ends(kernel.ReasonUnavailable, text)
+					c.cast(vec3{X: 0.5, Y: 5}, vec3{X: 0.5, Y: -5}).ends(kernel.ReasonUnavailable, text)
 					c.load(pos{}, 1, chunks.Meshes).ends(kernel.ReasonUnavailable, text)
 					view := c.view(chunks.View{Radius: 1, Content: chunks.Meshes})
 					c.waitsFor(text)
@@ -213,6 +214,16 @@ func TestAHungGeneratorIsBoundedAndHoldsUpNoOtherWorld(t *testing.T) {
 		want(f, "calls left behind", f.engine.GeneratorStats("imitator").RunningCalls, min(most, 10+workerCount))
 		close(released)
 		c.wantCube(point{Y: -1}, stone)
+	})
+}
+
+func TestALargeEditIsChargedForTheChunksThatItGenerates(t *testing.T) {
+	withGenerator(t, setup{hills: true, volatile: true, memoryBytes: 700 << 10}, func(f *fixture, g *imitator) {
+		const chunkCount = 32 * 2 * 32
+		f.join().edit(chunks.Fill{Min: point{Y: -16}, Max: point{X: 511, Y: 15, Z: 511}, Cube: 5}).ends(kernel.ReasonLimit)
+		if g.chunks == 0 || g.chunks > chunkCount/2 {
+			t.Errorf("%d of its %d chunks were generated", g.chunks, chunkCount)
+		}
 	})
 }
 

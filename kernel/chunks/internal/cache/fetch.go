@@ -77,7 +77,7 @@ func (b *batch) claim(cells []*Cell) (rest []*Cell) {
 		switch {
 		case b.full():
 			return cells[i:]
-		case c.loaded.Load() || !c.claim.CompareAndSwap(b.unclaimed, b.ours):
+		case c.claim.Load() != b.unclaimed || c.loaded.Load() || !c.claim.CompareAndSwap(b.unclaimed, b.ours):
 		case c.err != nil: // The store may have an edit of it.
 			c.finishFetch(nil, c.err)
 		case !c.pos.InRange():
@@ -106,19 +106,18 @@ func (b *batch) claimFrom(upcoming iter.Seq[work.Inputs]) {
 // generator. It returns the memory that they take, and the failure of the whole batch.
 func (b *batch) fetch(source *Source, failure *generate.Error) (sizeBytes int, _ *generate.Error) {
 	defer close(b.ours.done)
-	var results []generate.Result
 	if failure == nil && len(b.cells) > 0 {
 		positions := make([]voxel.Pos, len(b.cells))
 		for i, c := range b.cells {
 			positions[i] = c.pos
 		}
-		results, failure = source.Caller.Generate(source.Context, positions)
+		failure = source.Caller.Generate(source.Context, positions, func(i int, cubes *voxel.Chunk, err error) {
+			b.cells[i].finishFetch(cubes, err)
+		})
 	}
-	for i, c := range b.cells {
+	for _, c := range b.cells {
 		if failure != nil {
 			c.finishFetch(nil, failure)
-		} else {
-			c.finishFetch(results[i].Cubes, results[i].Err)
 		}
 		sizeBytes += c.sizeBytes()
 	}

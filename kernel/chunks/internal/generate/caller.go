@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -28,11 +27,17 @@ var retryPauses = [...]time.Duration{50 * time.Millisecond, 200 * time.Milliseco
 // Func is a generator with its seed.
 type Func func(ctx context.Context, positions []voxel.Pos) ([]Result, error)
 
-// Result is a chunk's cubes, or why there are none.
+// Result is a chunk's cubes, or why there are none. Its fields are hidden, since generators hold it.
 type Result struct {
-	Cubes *voxel.Chunk
-	Err   error
+	cubes *voxel.Chunk
+	err   *error // a pointer, so that a batch is smaller
 }
+
+// Valid returns the result of a chunk that has been checked.
+func Valid(cubes *voxel.Chunk) Result { return Result{cubes: cubes} }
+
+// Invalid returns the result of a chunk that has not passed its check.
+func Invalid(err error) Result { return Result{err: &err} }
 
 // Error is why a generator gave no cubes.
 type Error struct {
@@ -75,37 +80,36 @@ func (c *Caller) Name() string { return c.shared.name }
 // LastTimeout returns the error of the latest batch that missed its deadline, or nil. Each has its own.
 func (c *Caller) LastTimeout() *Error { return c.timeout.Load() }
 
-// Generate returns a result for each position, of which some may have an *Error, or else the error of
-// the whole batch.
-func (c *Caller) Generate(ctx context.Context, positions []voxel.Pos) ([]Result, *Error) {
+// Generate calls deliver with the index of each position, and its cubes or else an *Error. If the whole
+// batch fails it delivers nothing, and returns why.
+func (c *Caller) Generate(ctx context.Context, positions []voxel.Pos, deliver func(int, *voxel.Chunk, error)) *Error {
 	began := time.Now()
 	results, err := c.callWithRetries(ctx, positions)
 	if err == nil && len(results) != len(positions) {
 		err = fmt.Errorf("it returned %d chunks for %d positions", len(results), len(positions))
 	}
-	if err == nil {
-		c.shared.record(time.Since(began), c.explain(results, positions))
-		return results, nil
-	}
-	failure := &Error{c.Name(), err}
-	if errors.Is(err, errTimeout) {
-		c.timeout.Store(failure)
-	}
-	if ctx.Err() == nil { // A world that closes is not the generator's fault.
-		c.shared.record(time.Since(began), failure)
-	}
-	return nil, failure
-}
-
-// explain gives each result that has no cubes an *Error, and returns the first.
-func (c *Caller) explain(results []Result, positions []voxel.Pos) (first *Error) {
-	for i := range results {
-		if r := &results[i]; r.Cubes == nil {
-			failure := &Error{c.Name(), fmt.Errorf("its chunk %v is invalid: %w", positions[i], cmp.Or(r.Err, errMissing))}
-			r.Err, first = failure, cmp.Or(first, failure)
+	if err != nil {
+		failure := &Error{c.Name(), err}
+		if errors.Is(err, errTimeout) {
+			c.timeout.Store(failure)
 		}
+		if ctx.Err() == nil { // A world that closes is not the generator's fault.
+			c.shared.record(time.Since(began), failure)
+		}
+		return failure
 	}
-	return first
+	var firstInvalid *Error
+	for i, r := range results {
+		if r.cubes != nil {
+			deliver(i, r.cubes, nil)
+			continue
+		}
+		invalid := &Error{c.Name(), fmt.Errorf("its chunk %v is invalid: %w", positions[i], *cmp.Or(r.err, &errMissing))}
+		firstInvalid = cmp.Or(firstInvalid, invalid)
+		deliver(i, nil, invalid)
+	}
+	c.shared.record(time.Since(began), firstInvalid)
+	return nil
 }
 
 func (c *Caller) callWithRetries(ctx context.Context, positions []voxel.Pos) ([]Result, error) {
@@ -129,8 +133,7 @@ func (c *Caller) callWithRetries(ctx context.Context, positions []voxel.Pos) ([]
 }
 
 func (c *Caller) call(ctx context.Context, positions []voxel.Pos) ([]Result, error) {
-	// The generator may change or keep its positions.
-	job := &call{ctx: ctx, generate: c.generate, positions: slices.Clone(positions), returned: make(chan struct{})}
+	job := &call{ctx: ctx, generate: c.generate, positions: positions, returned: make(chan struct{})}
 	c.queue.Add(&job.ticket, job)
 	select {
 	case <-job.returned:

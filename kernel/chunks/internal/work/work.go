@@ -95,7 +95,7 @@ type Request struct {
 	kind         string
 	inputs       Inputs
 	computeQueue *workers.Queue
-	// span and unread pass from the reader to the worker that computes.
+	// span and unread pass from stage to stage, up to the worker that computes.
 	span   *Span
 	unread bool
 
