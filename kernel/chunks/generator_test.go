@@ -129,6 +129,7 @@ func TestAFailingGeneratorIsNamedAndSurvived(t *testing.T) {
 
 					g.set(nil)
 					want(f, "meshes of the ground", len(view.sent()), 9)
+					want(f, "the view still blames it", strings.Contains(fmt.Sprint(c.waitingFor()), "generator"), false)
 					c.wantCube(below, stone)
 					want(f, "the revision", f.driver.Revision(), 0)
 				})

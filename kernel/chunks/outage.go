@@ -17,7 +17,7 @@ func reasonOfUnread(err error) kernel.Reason {
 
 // outage is a view's wait for a generator that has failed.
 type outage struct {
-	// cause is nil once the view has sent what had failed.
+	// cause is nil once the view has asked again, and sent something.
 	cause error
 	// retryFrame is the driver's frame in which the view asks again.
 	retryFrame uint64
@@ -35,11 +35,4 @@ func (v *view) failOrWait(err error, ofUpdate bool) {
 	v.withdrawItems()
 	v.updatable = true
 	v.outage = outage{err, v.driver.frame + uint64(v.driver.config.FrameRate), ofUpdate}
-}
-
-// sent notes that the view has sent an update, or else new places.
-func (o *outage) sent(update bool) {
-	if update == o.ofUpdate {
-		o.cause = nil
-	}
 }

@@ -44,7 +44,6 @@ func (v *view) sendUpdate() (cost int) {
 	if cost == 0 || !v.send(cost, v.update.at, shows, func(err error) { v.failOrWait(err, true) }) {
 		return 0
 	}
-	v.outage.sent(true)
 	v.shown, v.outgoingSince = v.update.at(0).asOf, v.staleSince()
 	early := map[plan.Place]item{}
 	for v.update.len() > 0 {

@@ -142,8 +142,12 @@ func (v *view) deliver() (cost int) {
 	if cost == 0 && !waiting {
 		cost = v.requestPlanned()
 	}
-	if cost == 0 {
-		cost = v.sendNext()
+	if cost > 0 {
+		return cost
+	}
+	cost = v.sendNext()
+	if cost > 0 && v.driver.frame >= v.outage.retryFrame {
+		v.outage.cause = nil
 	}
 	return cost
 }
@@ -168,11 +172,7 @@ func (v *view) sendPlanned() (cost int) {
 	if v.ahead.len() == 0 || v.ahead.at(0).asOf > v.shown {
 		return 0
 	}
-	cost = v.deliverRun(v.shows, v.noteSent, func(err error) { v.failOrWait(err, false) })
-	if cost > 0 {
-		v.outage.sent(false)
-	}
-	return cost
+	return v.deliverRun(v.shows, v.noteSent, func(err error) { v.failOrWait(err, false) })
 }
 
 func (v *view) requestPlanned() (cost int) {

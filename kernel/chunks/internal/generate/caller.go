@@ -46,7 +46,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("generator %q failed: %.512s", e.generator, e.cause.Error())
+	return fmt.Sprintf("generator %q failed: %.512v", e.generator, e.cause)
 }
 
 // panicError keeps the cause of a panic for the log, and from clients.
