@@ -97,7 +97,8 @@ const (
 	Reason_REASON_STORAGE Reason = 9
 	// Failed: a check, or an edit's expectation, did not hold.
 	Reason_REASON_CONDITION Reason = 10
-	// Failed: nobody serves the method, or whoever did has stopped.
+	// Failed: nobody serves the method, or whoever did has stopped; or the
+	// world's generator has failed.
 	Reason_REASON_UNAVAILABLE Reason = 11
 	// Cancelled: by a cancel task.
 	Reason_REASON_REQUESTED Reason = 20

@@ -30,6 +30,8 @@ const (
 // the chunks of a world whose generator it is.
 type TerrainServiceClient interface {
 	// Generate must give the same cubes for the same seed and position, always.
+	// Several calls may run at once. Each has up to 64 positions and 10 seconds,
+	// and is retried twice if it fails.
 	Generate(ctx context.Context, in *GenerateRequest, opts ...grpc.CallOption) (*GenerateResponse, error)
 }
 
@@ -59,6 +61,8 @@ func (c *terrainServiceClient) Generate(ctx context.Context, in *GenerateRequest
 // the chunks of a world whose generator it is.
 type TerrainServiceServer interface {
 	// Generate must give the same cubes for the same seed and position, always.
+	// Several calls may run at once. Each has up to 64 positions and 10 seconds,
+	// and is retried twice if it fails.
 	Generate(context.Context, *GenerateRequest) (*GenerateResponse, error)
 	mustEmbedUnimplementedTerrainServiceServer()
 }

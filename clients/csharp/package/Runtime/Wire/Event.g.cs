@@ -37,7 +37,7 @@ namespace Frametide
         Storage = 9,
         /// <summary>Failed: a check, or an edit's expectation, did not hold.</summary>
         Condition = 10,
-        /// <summary>Failed: nobody serves the method, or whoever did has stopped.</summary>
+        /// <summary>Failed: nobody serves the method, or whoever did has stopped; or the world's generator has failed.</summary>
         Unavailable = 11,
         /// <summary>Cancelled: by a cancel task.</summary>
         Requested = 20,

@@ -530,7 +530,8 @@ export enum Reason {
   CONDITION = 10,
 
   /**
-   * Failed: nobody serves the method, or whoever did has stopped.
+   * Failed: nobody serves the method, or whoever did has stopped; or the
+   * world's generator has failed.
    *
    * @generated from enum value: REASON_UNAVAILABLE = 11;
    */

@@ -71,6 +71,8 @@ export const GenerateResponseSchema: GenMessage<GenerateResponse> = /*@__PURE__*
 export const TerrainService: GenService<{
   /**
    * Generate must give the same cubes for the same seed and position, always.
+   * Several calls may run at once. Each has up to 64 positions and 10 seconds,
+   * and is retried twice if it fails.
    *
    * @generated from rpc frametide.v1.TerrainService.Generate
    */
