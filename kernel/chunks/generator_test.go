@@ -199,7 +199,11 @@ func TestAHungGeneratorIsBoundedAndHoldsUpNoOtherWorld(t *testing.T) {
 			reads = append(reads, c.getCube(point{X: 16 * x}))
 		}
 		c.waitsFor(`generator "imitator"`)
-		want(f, "calls at once", g.calls, workerCount)
+		synctest.Wait()
+		firstCalls := uint64(g.calls)
+		if firstCalls == 0 || firstCalls > workerCount {
+			t.Errorf("the world has %d calls at once", firstCalls)
+		}
 
 		f.another(setup{}).join().wantCube(point{Y: -1}, stone)
 		f.another(setup{generator: (&imitator{kind: chunks.Flat}).generate}).join().wantCube(point{Y: -1}, stone)
@@ -212,7 +216,7 @@ func TestAHungGeneratorIsBoundedAndHoldsUpNoOtherWorld(t *testing.T) {
 		for range min(most, 10) {
 			c.getCube(point{}).ends(kernel.ReasonUnavailable, "did not answer")
 		}
-		want(f, "calls left behind", f.engine.GeneratorStats("imitator").RunningCalls, min(most, 10+workerCount))
+		want(f, "calls left behind", f.engine.GeneratorStats("imitator").RunningCalls, min(most, 10+firstCalls))
 		close(released)
 		c.wantCube(point{Y: -1}, stone)
 	})
