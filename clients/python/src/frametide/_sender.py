@@ -28,6 +28,8 @@ class Sender:
         if not (tasks or ping or ack or self.receipts.is_due or self._must_send):
             return None
         self._has_sent, self._must_send = True, False
+        if not (ping or ack or self.receipts.is_owed):  # the usual case without a grace, which needs no encoding
+            return tasks
         return tasks + SessionRequest(ack=ack, ping=ping, received=self.receipts.take()).SerializeToString()
 
     def ping(self) -> None:
