@@ -34,6 +34,7 @@ class LeakError(AssertionError):
 
 class BaseWorld:
     _on_loop: ClassVar[bool]
+    address: str
 
     def __init__(
         self,

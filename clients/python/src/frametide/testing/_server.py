@@ -32,6 +32,10 @@ class Server(Closing):
     of its own, and admits only `admin_token` and the tokens that `sign` gives.
     """
 
+    address: str
+    """HOST:PORT, for `connect`."""
+    process: subprocess.Popen[bytes]
+
     def __init__(
         self,
         *flags: str | os.PathLike[str],
@@ -97,7 +101,6 @@ class Server(Closing):
             )
         try:
             self.address = self._await_address(earlier)
-            """HOST:PORT, for `connect`."""
         except BaseException:
             self.close()
             raise
