@@ -7,7 +7,7 @@ import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import * as ft from "frametide";
 import { SessionRequestSchema, SessionResponseSchema } from "../src/gen/frametide/v1/kernel_pb.js";
 import { answerWebSockets, redirector } from "./mock.js";
-import { openBehindProxy, portOf } from "./proxy.js";
+import { openBehindProxy, portOf, startProxy } from "./proxy.js";
 import { addressOf, open, scratchFolder, serve, transports, webSocket } from "./support.js";
 
 const tokens = ["first-0123456789abcdef", "second-0123456789abcdef"];
@@ -117,6 +117,17 @@ for (const transport of transports) {
       await proxy.tell("cut");
       assert.equal((await session.run(ft.add("n", 1))).value, 1);
       assert.deepEqual(mock.worlds, [session.info.world]);
+    });
+
+    test("if the world's last server is gone, a resume asks the address that was given", async (t) => {
+      const [mock, last] = await Promise.all([redirector(t), startProxy(t, portOf(server, transport))]);
+      mock.metadata = { address: last.address, http_address: last.address };
+      const session = await open(t, addressOf(mock, transport), { create: {}, grace: 60_000 });
+      mock.metadata = { address: server.address, http_address: server.httpAddress };
+      await last.tell("refuse");
+      await last.tell("cut");
+      assert.equal((await session.run(ft.add("n", 1))).value, 1);
+      assert.deepEqual(mock.worlds, ["", session.info.world]);
     });
 
     test("a grace that runs out is an error", async (t) => {

@@ -79,6 +79,11 @@ export class Connection {
     this.#resumeToken = welcome.resumeToken;
   }
 
+  /** Of the server that runs the world. */
+  get endpoint(): Endpoint {
+    return this.#endpoint;
+  }
+
   /** The memory of the requests that wait for the network or, with a grace, for the server's confirmation. */
   get pendingBytes(): number {
     return this.graceMs > 0 ? this.#unconfirmed.bytes : (this.#current?.link.unsentBytes ?? 0);

@@ -1,4 +1,4 @@
-import { inBackground, type Timer } from "./timers.js";
+import { inBackground } from "./timers.js";
 
 const DUE_MS = 50;
 const DUE_BYTES = 256 << 10;
@@ -11,7 +11,7 @@ export class Receipts {
   #reported = 0n;
   #bytes = 0;
   #dueAt = 0;
-  #timer: Timer | undefined;
+  #hasTimer = false;
 
   constructor(sendReceipt: () => void) {
     this.#sendReceipt = sendReceipt;
@@ -23,8 +23,12 @@ export class Receipts {
     this.received = sequence;
     this.#bytes += bytes;
     // A background tab's timers may be a minute late, so only the last responses of a burst are left to one.
-    if (this.#bytes >= DUE_BYTES || now >= this.#dueAt) this.#sendReceipt();
-    else this.#timer ??= inBackground(setTimeout(this.#onTimer.bind(this), DUE_MS));
+    if (this.#bytes >= DUE_BYTES || now >= this.#dueAt) {
+      this.#sendReceipt();
+    } else if (!this.#hasTimer) {
+      this.#hasTimer = true;
+      inBackground(setTimeout(this.#onTimer.bind(this), DUE_MS));
+    }
   }
 
   /** Returns the sequence to report, or 0n if the server has been told. */
@@ -36,7 +40,7 @@ export class Receipts {
   }
 
   #onTimer(): void {
-    this.#timer = undefined;
+    this.#hasTimer = false;
     if (this.received !== this.#reported) this.#sendReceipt();
   }
 }

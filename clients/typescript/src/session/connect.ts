@@ -52,5 +52,5 @@ function join({ dial, monitor }: Platform, given: Endpoint, options: SessionOpti
 export async function openSession(platform: Platform, endpoint: Endpoint, options: SessionOptions): Promise<Session> {
   const owner = await join(platform, endpoint, options);
   const again = { ...options, world: owner.info.world, create: undefined, from: undefined, onStateChange: undefined };
-  return new Session(owner, (signal) => join(platform, endpoint, { ...again, signal }));
+  return new Session(owner, (signal) => join(platform, owner.connection.endpoint, { ...again, signal }));
 }

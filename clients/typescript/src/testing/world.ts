@@ -1,30 +1,22 @@
 import { refuse, text, type Count } from "../arguments.js";
 import { connect } from "../node.js";
-import { isTaskError, type ResultOf } from "../result.js";
+import type { ResultOf } from "../result.js";
 import type { Handle } from "../session/handle.js";
 import type { SessionOptions } from "../session/options.js";
 import type { Handler } from "../session/responder.js";
 import type { Session } from "../session/session.js";
-import { step, stepFor, stepUntil, stepUntilDone, type StepOptions } from "../tasks/actions.js";
+import { step, stepFor, stepUntilDone } from "../tasks/actions.js";
 import type { Task } from "../tasks/task.js";
 import { delay, delayFrames } from "../tasks/waits.js";
 import type { Duration } from "../time.js";
 import type { Report } from "../world.js";
 import { Bot, type Program } from "./bot.js";
-import { Bots } from "./bots.js";
 import { annotate, describeWorld } from "./failure.js";
-import { describeRunning, hasLeaks, LeakError } from "./leaks.js";
+import { hasLeaks, LeakError } from "./leaks.js";
 import type { OwnServer } from "./own-server.js";
 import { addressOf, ownServerOf, type Place } from "./place.js";
 import { runCode, runProcess } from "./programs.js";
-import { Sessions } from "./sessions.js";
-import { StallWatch } from "./stall.js";
-
-/** Where `until` gives up, as the kernel's own step does. */
-const MOST_FRAMES = 216_000;
-/** While a session serves, a step's first frames run one at a time, and the rest in strides, to keep an hour quick. */
-const SINGLE_FRAMES = 600;
-const STRIDE_FRAMES = 600;
+import { Stage } from "./stage.js";
 
 const PLAYER_GRACE_MS = 60_000;
 
@@ -40,10 +32,8 @@ interface Setup {
 /** A manual world that belongs to one test. */
 export class TestWorld {
   readonly #setup: Setup;
-  // A restart replaces these three.
-  #sessions: Sessions;
-  #bots: Bots;
-  #stall: StallWatch;
+  /** A restart replaces it. */
+  #stage: Stage;
   /** Runs the serves of {@link serve}, unless the world is lockstep. */
   #standIn: Promise<Session> | undefined;
   #standInBots = 0;
@@ -52,12 +42,12 @@ export class TestWorld {
   /** @internal */
   constructor(session: Session, setup: Setup) {
     this.#setup = setup;
-    [this.#sessions, this.#bots, this.#stall] = this.#partsFor(session);
+    this.#stage = new Stage(session, this.address, setup);
   }
 
   /** The world's first session, to hand to the code under test. In a lockstep world it takes no turns. */
   get session(): Session {
-    return this.#sessions.first;
+    return this.#stage.sessions.first;
   }
 
   /** The HOST:PORT of its server's gRPC. */
@@ -77,12 +67,12 @@ export class TestWorld {
 
   /** Connects another player, which takes no turns. Close its session to test a disconnect. */
   join(clientName: string): Promise<Session> {
-    return this.#sessions.join({ clientName });
+    return this.#stage.sessions.join({ clientName });
   }
 
   /** Like {@link join}, as a signed player of a world with `players` rules. By default it has a minute's grace. */
   async joinPlayer(id: string, { grace = PLAYER_GRACE_MS }: { grace?: Duration } = {}): Promise<Session> {
-    return await this.#sessions.join({ clientName: id, token: this.tokenOf(id), grace });
+    return await this.#stage.sessions.join({ clientName: id, token: this.tokenOf(id), grace });
   }
 
   /** Signs a player's token, for code that connects by itself. */
@@ -99,7 +89,7 @@ export class TestWorld {
    * the session has resumed. Steps in `whileAway` do not wait for that session.
    */
   cut(session: Session, whileAway?: () => unknown): Promise<void> {
-    return this.#sessions.cut(session, whileAway);
+    return this.#stage.sessions.cut(session, whileAway);
   }
 
   /**
@@ -114,11 +104,11 @@ export class TestWorld {
         "frametide: a restart needs the kit's own server; open the world with config.persistent, config.saved and no address",
       );
     }
-    await this.#bots.kill();
-    await this.#sessions.settle();
-    this.#stall.stop();
+    await this.#stage.bots.kill();
+    await this.#stage.sessions.settle();
+    this.#stage.stall.stop();
     await server.restart(crash);
-    await this.#sessions.abandon();
+    await this.#stage.sessions.abandon();
     const first = await connect(server.address, {
       clientName: "test",
       ...this.#setup.session,
@@ -126,7 +116,7 @@ export class TestWorld {
       takesTurns: false,
     });
     this.#standIn = undefined;
-    [this.#sessions, this.#bots, this.#stall] = this.#partsFor(first);
+    this.#stage = new Stage(first, this.address, this.#setup);
   }
 
   /**
@@ -146,7 +136,7 @@ export class TestWorld {
       return handle;
     });
     await this.step(0);
-    return handle ?? this.#bots.result(standIn);
+    return handle ?? this.#stage.bots.result(standIn);
   }
 
   /** Runs code as a participant of a lockstep world, steps until it has ended, and returns its result. */
@@ -157,7 +147,7 @@ export class TestWorld {
   /** Like {@link play}, without stepping. The bot's session is closed when its code ends. */
   startBot<T>(name: string, code: (session: Session) => T | PromiseLike<T>): Bot<T> {
     if (typeof code !== "function") refuse("the bot's code", code, "a function");
-    return this.#addBot(name, () => runCode(this.#sessions.joinInTurns(name), code));
+    return this.#addBot(name, () => runCode(this.#stage.sessions.joinInTurns(name), code));
   }
 
   /**
@@ -169,7 +159,7 @@ export class TestWorld {
       FRAMETIDE_ADDR: this.address,
       FRAMETIDE_HTTP: this.httpAddress,
       FRAMETIDE_TOKEN: ownServerOf(this.place)?.adminToken ?? process.env.FRAMETIDE_TOKEN,
-      FRAMETIDE_WORLD: this.#sessions.world,
+      FRAMETIDE_WORLD: this.#stage.sessions.world,
       FRAMETIDE_CLIENT_NAME: name,
     };
     return this.#addBot(name, () => runProcess(name, [program, ...args], variables));
@@ -177,8 +167,8 @@ export class TestWorld {
 
   /** Stops a bot between two frames, as a crash would. Its tasks are cancelled when this resolves. */
   async kill(bot: Bot): Promise<void> {
-    await this.#sessions.settle();
-    await this.#bots.kill([bot]);
+    await this.#stage.sessions.settle();
+    await this.#stage.bots.kill([bot]);
   }
 
   /**
@@ -187,12 +177,12 @@ export class TestWorld {
    * world's sessions run until they have answered, or wait for a frame or for something outside the kernel.
    */
   async step(frames: Count = 1): Promise<void> {
-    await this.#step((options) => step(frames, options), frames > 0 ? delayFrames(frames) : undefined);
+    await this.#stage.step((options) => step(frames, options), frames > 0 ? delayFrames(frames) : undefined);
   }
 
   /** Like {@link step}, for as many frames as this much unscaled time takes. */
   async stepFor(duration: Duration): Promise<void> {
-    await this.#step((options) => stepFor(duration, options), delay(duration).on("unscaled"));
+    await this.#stage.step((options) => stepFor(duration, options), delay(duration).on("unscaled"));
   }
 
   /** Steps until a bot has ended, and returns its result or throws its error. It gives up after 216,000 frames. */
@@ -202,14 +192,10 @@ export class TestWorld {
   async until(awaited: Bot | Handle): Promise<unknown> {
     if (awaited instanceof Bot) {
       if (awaited.killed) throw new Error(`frametide: the bot ${JSON.stringify(awaited.name)} has been killed`);
-      await this.#step((options) => stepUntilDone(awaited.name, 0, options));
-      return this.#bots.result(awaited);
+      await this.#stage.step((options) => stepUntilDone(awaited.name, 0, options));
+      return this.#stage.bots.result(awaited);
     }
-    await this.#sessions.settle();
-    if (awaited.ended) return awaited.result;
-    await this.#runSteps((options) =>
-      this.#sessions.isServing ? this.#stepInStrides(awaited, MOST_FRAMES, options) : stepOwner(awaited, 0, options),
-    );
+    await this.#stage.stepUntil(awaited);
     return awaited.result;
   }
 
@@ -225,13 +211,13 @@ export class TestWorld {
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
-    this.#stall.stop();
+    this.#stage.stall.stop();
     try {
-      await this.#bots.kill();
+      await this.#stage.bots.kill();
       await (await this.#standIn)?.close();
-      this.#checkEnd(await this.#inspect());
+      this.#checkEnd(await this.#stage.inspect());
     } finally {
-      await this.#sessions.close();
+      await this.#stage.sessions.close();
       await this.#setup.own?.stop();
     }
   }
@@ -242,23 +228,19 @@ export class TestWorld {
 
   /** @internal Returns the world's name, once the kernel has all that its sessions have sent. */
   async settledName(): Promise<string> {
-    await this.#sessions.settle();
-    return this.#sessions.world;
+    await this.#stage.sessions.settle();
+    return this.#stage.sessions.world;
   }
 
   /** @internal Adds the state of the world to the error of a failed test. */
   async explain(error: unknown): Promise<void> {
     // A step that the test has left running would hold up the sessions' round trips.
-    const inspecting = this.#stall.steps > 0 ? this.#sessions.inspect() : this.#inspect();
+    const inspecting = this.#stage.stall.steps > 0 ? this.#stage.sessions.inspect() : this.#stage.inspect();
     const report = await inspecting.catch(() => undefined);
-    const bots = this.#bots.failed.map((bot) => `${JSON.stringify(bot.name)} failed: ${String(bot.failure?.error)}`);
+    const bots = this.#stage.bots.failed.map(
+      (bot) => `${JSON.stringify(bot.name)} failed: ${String(bot.failure?.error)}`,
+    );
     if (report) annotate(error, [...bots, describeWorld(report, error)].join("\n"));
-  }
-
-  #partsFor(first: Session): [Sessions, Bots, StallWatch] {
-    const { session, maxWait } = this.#setup;
-    const sessions = new Sessions(first, this.address, session);
-    return [sessions, new Bots(sessions, maxWait), new StallWatch(sessions, maxWait)];
   }
 
   #addBot<T>(name: string, start: () => Program<T>): Bot<T> {
@@ -267,11 +249,11 @@ export class TestWorld {
     }
     if (this.#closed) throw new Error("frametide: the test's world has been closed");
     if (text("the bot's name", name) === "") refuse("the bot's name", name, "a string that is not empty");
-    return this.#bots.add(name, start);
+    return this.#stage.bots.add(name, start);
   }
 
   #checkEnd(report: Report | undefined): void {
-    const [{ name, failure } = {}] = this.#bots.failed;
+    const [{ name, failure } = {}] = this.#stage.bots.failed;
     if (failure) {
       annotate(failure.error, `in the bot ${JSON.stringify(name)}, whose result the test did not ask for`);
       throw failure.error;
@@ -283,49 +265,4 @@ export class TestWorld {
     }
     if (report && hasLeaks(report)) throw new LeakError(report);
   }
-
-  /** Runs a step whole or, if handlers must run between its frames, steps through a wait that is as long. */
-  async #step(whole: (options: StepOptions) => Task, wait?: Task): Promise<void> {
-    await this.#sessions.settle();
-    const { stepper, isServing } = this.#sessions;
-    await this.#runSteps((options) =>
-      wait && isServing ? this.#stepInStrides(stepper.start(wait), Infinity, options) : stepper.run(whole(options)),
-    );
-  }
-
-  /** Steps until a task has ended, and lets handlers run after each stride. */
-  async #stepInStrides(handle: Handle, mostFrames: number, options: StepOptions): Promise<void> {
-    for (let frames = 0; !handle.ended;) {
-      const length = frames < SINGLE_FRAMES ? 1 : STRIDE_FRAMES;
-      frames += length;
-      await stepOwner(handle, length, options).catch((error: unknown) => {
-        if (!isTaskError(error, "LIMIT") || frames >= mostFrames) throw error;
-      });
-      await this.#sessions.settle();
-    }
-  }
-
-  /** Steps once every bot has joined, and says what is being waited for if the frames run out. */
-  async #runSteps(run: (options: StepOptions) => Promise<unknown>): Promise<void> {
-    this.#stall.steps++;
-    try {
-      await run(this.session.info.config.lockstep ? await this.#bots.prepareStep() : {});
-    } catch (cause) {
-      const report = isTaskError(cause, "LIMIT") && (await this.#inspect());
-      throw report ? new Error(`${(cause as Error).message}\n${describeRunning(report)}`, { cause }) : cause;
-    } finally {
-      this.#stall.steps--;
-    }
-    await this.#sessions.settle();
-  }
-
-  async #inspect(): Promise<Report | undefined> {
-    await this.#sessions.settle();
-    return this.#sessions.inspect();
-  }
-}
-
-/** Steps until a task has ended, from the session that started it, since only that one can name it. */
-function stepOwner(handle: Handle, maxFrames: number, options: StepOptions): Promise<unknown> {
-  return handle.run.owner.start(stepUntil(handle, maxFrames, options), undefined, false).result;
 }
