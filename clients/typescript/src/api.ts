@@ -10,6 +10,8 @@ export type { Geometry } from "./chunks/mesh.js";
 export type { ViewChanges } from "./chunks/replica.js";
 export { CHUNK_SIDE, chunkOf, type Vec3 } from "./chunks/space.js";
 export type { View } from "./chunks/view.js";
+export type { Box, BoxEnd } from "./collide/box.js";
+export type { RayEnd } from "./collide/ray.js";
 export type { SessionState } from "./connection/connection.js";
 export { isSessionError, OverflowError, SessionError, type EndReason } from "./errors.js";
 export { isTaskError, TaskError } from "./result.js";

@@ -77,9 +77,14 @@ export class Chunk implements Place {
   /** Returns a cube by its coordinates from 0 to 15, or undefined if the chunk came without cubes. */
   at(x: number, y: number, z: number): Cube | undefined {
     const last = CHUNK_SIDE - 1;
-    const place = integer("x", x, 0, last) + 16 * integer("z", z, 0, last) + 256 * integer("y", y, 0, last);
+    return this.uncheckedAt(integer("x", x, 0, last), integer("y", y, 0, last), integer("z", z, 0, last));
+  }
+
+  /** @internal */
+  uncheckedAt(x: number, y: number, z: number): Cube | undefined {
     if (!this.#palette) return undefined;
-    const bit = place * this.#bits;
+    if (this.#indices.length === 0) return this.#palette[0];
+    const bit = (x + 16 * z + 256 * y) * this.#bits;
     const pair = (this.#indices[bit >> 3] ?? 0) | ((this.#indices[(bit >> 3) + 1] ?? 0) << 8);
     const cube = this.#palette[(pair >> (bit & 7)) & ((1 << this.#bits) - 1)];
     if (cube === undefined) throw this.#malformed();

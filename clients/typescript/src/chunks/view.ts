@@ -1,4 +1,7 @@
 import { uint32 } from "../arguments.js";
+import { moveBox, type Box, type BoxEnd } from "../collide/box.js";
+import { castRay, type RayEnd } from "../collide/ray.js";
+import type { Source } from "../collide/space.js";
 import { kernelWait, type Flows } from "../lockstep/kernel-wait.js";
 import { isTaskError, TaskError } from "../result.js";
 import type { Progress } from "../session/deliveries.js";
@@ -6,7 +9,8 @@ import { Wakeup } from "../session/wakeup.js";
 import { whenAny } from "../tasks/groups.js";
 import { LEAF, taskOf, type Task } from "../tasks/task.js";
 import { keyOf, type Chunk } from "./chunk.js";
-import type { Cube } from "./cube.js";
+import { AIR, type Cube } from "./cube.js";
+import type { Materials } from "./materials.js";
 import { Replica, type ViewChanges } from "./replica.js";
 import { checkVec3, chunkOf, type Vec3 } from "./space.js";
 
@@ -18,6 +22,7 @@ export interface ViewRoot {
   readonly id: bigint;
   /** The session, which runs the view's moves. */
   readonly owner: {
+    readonly info: { readonly config: { readonly materials?: Materials } };
     readonly turns: Flows | undefined;
     start(task: Task, options: { signal?: AbortSignal }, kept: false): { readonly result: Promise<unknown> };
     forget(task: Task): void;
@@ -35,6 +40,7 @@ export class View {
   /** @internal */
   readonly replica = new Replica();
   readonly #root: ViewRoot;
+  readonly #source: Source;
   readonly #changed = new Wakeup();
   #progress: Progress | undefined;
   #end: { error: unknown } | undefined;
@@ -43,6 +49,11 @@ export class View {
   constructor(root: ViewRoot, id: bigint) {
     this.#root = root;
     this.id = id;
+    const { materials } = root.owner.info.config;
+    this.#source = {
+      chunk: (position) => this.chunks.get(keyOf(position, false)),
+      passable: (material) => materials?.passable(material) ?? material === AIR,
+    };
   }
 
   /** All that it holds, by key. A view of meshes alone holds no chunk without faces. */
@@ -69,6 +80,22 @@ export class View {
   cube(point: Vec3): Cube | undefined {
     const chunk = this.chunks.get(keyOf(chunkOf(point), false));
     return chunk?.at(Math.floor(point.x) & 15, Math.floor(point.y) & 15, Math.floor(point.z) & 15);
+  }
+
+  /**
+   * Finds the first prism between two points that cannot be passed through, as the task `raycast` does, but at once and
+   * among the cubes that the view holds. A ray that reaches any other is `missing`.
+   */
+  raycast(from: Vec3, to: Vec3): RayEnd {
+    return castRay(this.#source, from, to);
+  }
+
+  /**
+   * Moves a box, which slides along what it meets and walks up slopes. Cubes that the view lacks stop it. The box may be
+   * 16 cubes a side, and the motion 256 along each axis.
+   */
+  moveBox(box: Box, motion: Vec3): BoxEnd {
+    return moveBox(this.#source, box, motion);
   }
 
   /**

@@ -11,6 +11,8 @@ declare const session: ft.Session, signal: AbortSignal, camera: { position: Poin
 declare const ore: Point, low: Point, high: Point, gold: number;
 declare const account: { freshToken(): Promise<string> }, banner: HTMLElement;
 declare const bar: HTMLProgressElement, sun: { angle: number };
+declare const reach: Point, velocity: Point;
+declare function highlight(cube: Point, normal: Point): void;
 declare function destroy(key: string): void;
 declare function replace(key: string, origin: Point, geometry: ft.Geometry): void;
 
@@ -101,4 +103,14 @@ export function coolingDown() {
     if (!cooldown.ended) requestAnimationFrame(draw);
   }
   return draw;
+}
+
+export function walking(view: ft.View, body: ft.Box, dt: number) {
+  const aim = view.raycast(camera.position, reach);
+  if (aim.outcome === "hit") highlight(aim.position, aim.normal);
+
+  const { box, ground } = view.moveBox(body, { x: velocity.x * dt, y: velocity.y * dt, z: velocity.z * dt });
+  body = box;
+  if (ground) velocity.y = 0;
+  return body;
 }
