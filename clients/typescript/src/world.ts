@@ -143,12 +143,14 @@ function encodeLockstep({ seed = 0, patience }: LockstepConfig): wire.Lockstep {
 
 export function encodeConfig(config: WorldConfig): wire.WorldConfig {
   const { manual, frameRate = 0, fixedRate = 0, maxDelta, terrain, seed = 0, persistent, linger } = config;
+  // A config that was read back names the default terrain beside its generator, and the server refuses both.
+  const hasTerrain = terrain !== undefined && !(config.generator && terrain === "hills");
   return create(wire.WorldConfigSchema, {
     manual,
     frameRate: uint32("frameRate", frameRate),
     fixedRate: uint32("fixedRate", fixedRate),
     maxDelta: maxDelta === undefined ? undefined : encodeDuration("maxDelta", maxDelta),
-    terrain: terrain === undefined ? undefined : choice("terrain", terrain, TERRAINS),
+    terrain: hasTerrain ? choice("terrain", terrain, TERRAINS) : undefined,
     seed: uint64("seed", seed),
     persistent,
     linger: linger === undefined ? undefined : encodeDuration("linger", linger),

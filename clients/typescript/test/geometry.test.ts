@@ -117,12 +117,13 @@ test("a view's ray agrees with the kernel's, through water, and its box walks up
   assert.deepEqual([box.min, ground], [vec([3.25, 1, 0.25]), vec([0, 1, 0])]);
 });
 
-test("a view without cubes lacks them all, and arguments out of range are refused", async (t) => {
+test("a view without cubes, and arguments out of range, are refused", async (t) => {
   const session = await open(t, server.address, { create: { terrain: "flat" } });
-  const { view } = session.start(ft.openView({ radius: 1, content: "meshes" }));
-  await view.wait();
+  const [view, meshes] = (["both", "meshes"] as const).map((content) => {
+    return session.start(ft.openView({ radius: 0, content })).view;
+  });
   const [from, size] = [vec([0.5, -0.5, 0.5]), vec([1, 1, 1])];
-  assert.equal(view.raycast(from, size).outcome, "missing");
+  assert.throws(() => meshes.raycast(from, size), /has no cubes/);
   assert.throws(() => view.raycast(from, vec([0, NaN, 0])), /y of to is NaN/);
   assert.throws(() => view.raycast(from, vec([1e6, 0, 0])), /at most 65536/);
   assert.throws(() => view.moveBox({ min: from, size: vec([1, 17, 1]) }, size), /y of the box's size is 17/);

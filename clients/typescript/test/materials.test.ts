@@ -3,7 +3,8 @@ import { test } from "node:test";
 import * as ft from "frametide";
 import { open, serve } from "./support.js";
 
-const server = await serve();
+// No test loads a chunk of the generator, so the address that stands for it is only that of another test server.
+const server = await serve(["--generator", `islands=${(await serve()).address}`]);
 const glass = { id: 100, name: "glass", color: { r: 200, g: 220, b: 255, a: 60 }, transparent: true };
 const gold = { id: 101, name: "gold", color: { r: 255, g: 215, b: 0, a: 255 } };
 const create = { terrain: "empty", materials: [glass, gold] } as const;
@@ -16,6 +17,12 @@ test("materials have names, and a config that was read joins its world again", a
   const { world, config } = session.info;
   assert.deepEqual((await open(t, server.address, { world, create: config })).info.config, config);
   await assert.rejects(open(t, server.address, { create: { materials: [{ ...gold, id: 0 }] } }), /id is 0/);
+});
+
+test("a world names its generator, also in a config that was read back", async (t) => {
+  const { world, config } = (await open(t, server.address, { create: { generator: "islands" } })).info;
+  assert.equal((await open(t, server.address, { world, create: config })).info.config.generator, "islands");
+  await assert.rejects(open(t, server.address, { create: { generator: "nowhere" } }), /nowhere/);
 });
 
 test("gold inside glass has its faces, apart from those of the glass", async (t) => {

@@ -40,15 +40,17 @@ export class View {
   /** @internal */
   readonly replica = new Replica();
   readonly #root: ViewRoot;
-  readonly #source: Source;
+  /** Unset if it has no cubes. */
+  readonly #source: Source | undefined;
   readonly #changed = new Wakeup();
   #progress: Progress | undefined;
   #end: { error: unknown } | undefined;
 
   /** @internal */
-  constructor(root: ViewRoot, id: bigint) {
+  constructor(root: ViewRoot, { id, lacksCubes }: { id: bigint; lacksCubes: boolean }) {
     this.#root = root;
     this.id = id;
+    if (lacksCubes) return;
     const { materials } = root.owner.info.config;
     this.#source = {
       chunk: (position) => this.chunks.get(keyOf(position, false)),
@@ -87,7 +89,7 @@ export class View {
    * among the cubes that the view holds. A ray that reaches any other is `missing`.
    */
   raycast(from: Vec3, to: Vec3): RayEnd {
-    return castRay(this.#source, from, to);
+    return castRay(this.#cubes, from, to);
   }
 
   /**
@@ -95,7 +97,7 @@ export class View {
    * 16 cubes a side, and the motion 256 along each axis.
    */
   moveBox(box: Box, motion: Vec3): BoxEnd {
-    return moveBox(this.#source, box, motion);
+    return moveBox(this.#cubes, box, motion);
   }
 
   /**
@@ -167,6 +169,11 @@ export class View {
   end(error: unknown): void {
     this.#end ??= { error: error ?? new TaskError("NOT_FOUND", "the view's tree ended before the view started") };
     this.#changed.wake();
+  }
+
+  get #cubes(): Source {
+    if (!this.#source) throw new TypeError('frametide: the view has no cubes; open it with content "cubes" or "both"');
+    return this.#source;
   }
 
   #move(fields: { position?: Vec3; radius?: number; farRadius?: number }): Task {

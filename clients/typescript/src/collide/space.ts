@@ -17,7 +17,7 @@ export const WORLD_EDGE = 2 ** 30;
 
 /** The part of a world that is at hand. */
 export interface Source {
-  /** Returns nothing for a chunk that the source lacks. One without cubes counts as that too. */
+  /** Returns nothing for a chunk that the source lacks. */
   chunk(position: Vec3): Chunk | undefined;
   /** True of air too. */
   passable(material: number): boolean;

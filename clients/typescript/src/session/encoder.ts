@@ -1,4 +1,5 @@
 import { clone, isMessage, toBinary } from "@bufbuild/protobuf";
+import { Content } from "../gen/frametide/v1/chunk_pb.js";
 import { TaskSpecSchema, type TaskSpec } from "../gen/frametide/v1/task_pb.js";
 import { TaskError } from "../result.js";
 import type { Task } from "../tasks/task.js";
@@ -12,12 +13,16 @@ export interface Part {
   readonly kind: TaskSpec["kind"]["case"];
   /** If it loads an asset. */
   readonly path: string;
+  /** It is a view of meshes alone. */
+  readonly lacksCubes: boolean;
   /** Its place in its `whenEach`, if it is in one. */
   readonly index: number | undefined;
 }
 
 export function partOf(id: bigint, { name, kind }: TaskSpec, index?: number): Part {
-  return { id, name, kind: kind.case, path: kind.case === "loadAsset" ? kind.value.path : "", index };
+  const path = kind.case === "loadAsset" ? kind.value.path : "";
+  const lacksCubes = kind.case === "view" && kind.value.content === Content.MESHES;
+  return { id, name, kind: kind.case, path, lacksCubes, index };
 }
 
 function countMessages(value: unknown): number {

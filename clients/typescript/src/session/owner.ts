@@ -118,7 +118,7 @@ export class Owner implements RunOwner, Receiver {
     const id = this.#encoder.nextId();
     const run = new Run(this, partOf(BigInt(id), task.spec), options, kept);
     const failure = signal?.aborted ? signal : (this.error ?? refusal ?? this.#submit(id, task, run.parts));
-    if (kept && task.traits.hasView) run.view = new View(run, (run.parts.find(isView) ?? run).id);
+    if (kept && task.traits.hasView) run.view = new View(run, run.parts.find(isView) ?? run.root);
     if (failure) {
       run.fail(failure === signal ? signal.reason : failure);
       run.end();
