@@ -46,7 +46,7 @@ func (f *fixture) wantSocketAnswer(token, want string) {
 		HTTPClient: &http.Client{Transport: &http.Transport{DialContext: f.dialHTTP}}, HTTPHeader: bearer(token), Subprotocols: []string{jsonSocket},
 	})
 	f.must(err)
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	_ = conn.Write(f.Context(), websocket.MessageText, []byte(`{"hello": {"world": "match"}}`)) // A refusal may come first.
 	if _, answer, err := conn.Read(f.Context()); !strings.Contains(string(answer), want) {
 		f.Errorf("got %s and %v, want %s", answer, err, want)

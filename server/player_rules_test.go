@@ -179,13 +179,14 @@ func TestAPlayerLearnsNoSecretAndNoOtherOwner(t *testing.T) {
 		}
 
 		report := player.mustDo(`inspect {variable_prefix: ""}`).GetReport()
-		seen := prototext.Format(player.welcome) + prototext.Format(report)
+		texts := []string{prototext.Format(player.welcome), prototext.Format(report)}
 		for _, task := range []string{
 			`add {variable: "drop/x"}`, `check {variable: "drop/x" at_least: 1}`, `timeout {nanos: 1} wait_until {variable: "drop/x" at_least: 1}`,
 			`timeout {nanos: 1} call {method: "attack"}`,
 		} {
-			seen += prototext.Format(player.do(task))
+			texts = append(texts, prototext.Format(player.do(task)))
 		}
+		seen := strings.Join(texts, "")
 		if strings.Contains(seen, "classified") || strings.Contains(seen, "owner 1") {
 			f.Errorf("the player saw %s", seen)
 		}

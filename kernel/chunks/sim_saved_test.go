@@ -76,7 +76,8 @@ func (s *sim) jobFailed(key string, c *kernel.Completion) {
 	number, _ := strconv.Atoi(key)
 	s.orders[number].failed = true
 	// A chunk may be unreadable, or have no room.
-	if !(c.Reason == kernel.ReasonStorage && s.faults || c.Reason == kernel.ReasonLimit && s.limits.UnsavedBytes > 0) {
+	expected := c.Reason == kernel.ReasonStorage && s.faults || c.Reason == kernel.ReasonLimit && s.limits.UnsavedBytes > 0
+	if !expected {
 		s.breachf(s.bystander, "job %d failed: %s", number, c.Message)
 	}
 }

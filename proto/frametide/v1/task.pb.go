@@ -2761,7 +2761,7 @@ func (x *Listen) GetOnce() bool {
 
 type Inject struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The name of a field of TaskSpec: a load, an edit or a call.
+	// The name of a field of TaskSpec: a load, a raycast, an edit or a call.
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Only those whose path or method begins with this.
 	Prefix string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`

@@ -1198,7 +1198,7 @@ export const ListenSchema: GenMessage<Listen> = /*@__PURE__*/
  */
 export type Inject = Message<"frametide.v1.Inject"> & {
   /**
-   * The name of a field of TaskSpec: a load, an edit or a call.
+   * The name of a field of TaskSpec: a load, a raycast, an edit or a call.
    *
    * @generated from field: string kind = 1;
    */
