@@ -68,7 +68,11 @@ func TestEveryCall(t *testing.T) {
 	contract := pb.File_frametide_v1_kernel_proto.Package()
 	protoregistry.GlobalFiles.RangeFilesByPackage(contract, func(file protoreflect.FileDescriptor) bool {
 		for i := range file.Services().Len() {
-			methods := file.Services().Get(i).Methods()
+			service := file.Services().Get(i)
+			if string(service.FullName()) == pb.TerrainService_ServiceDesc.ServiceName {
+				continue // The server is its client.
+			}
+			methods := service.Methods()
 			for j := range methods.Len() {
 				t.Run(string(methods.Get(j).Name()), func(t *testing.T) { tryMethod(t, methods.Get(j)) })
 			}

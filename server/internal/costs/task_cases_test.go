@@ -77,6 +77,9 @@ var taskCases = map[string][]taskCase{
 		usesDriver: true, changesChunks: 16384,
 	}},
 
+	// A spawned task outlives its owner, so these replace one another and then only wait.
+	"spawn": {{task: `spawn {key: "k${id}" replace: true saved: true task {when_all {` + strings.Repeat(`tasks {`+longestDelay+`}`, 4) + `}}}`}},
+
 	"call":   {{task: `call {method: "m"}`, setUp: `tasks {id: 1 serve {method: "m"}}`}},
 	"serve":  {{task: `id: ${id} serve {method: "m${id}"}`}},
 	"reply":  {{task: `reply {call: 1}`, setUp: `tasks {id: 2 serve {method: "m"}} tasks {id: 1 call {method: "m"}}` + manyRefs}},
