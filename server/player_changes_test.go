@@ -66,6 +66,16 @@ func TestANewPresencePrefixShowsOnlyThoseWhoAreThere(t *testing.T) {
 	})
 }
 
+func TestANewPresencePrefixRemovesNothingSaved(t *testing.T) {
+	withMatch(t, server.Config{DataDir: t.TempDir()}, "", func(f *fixture) {
+		admin := f.join(&pb.Hello{World: "bank", Create: &pb.WorldConfig{Persistent: true, Saved: &pb.Saved{Variables: []string{"gold/"}}}})
+		admin.mustDo(`set {variable: "gold/ann" value {number: 7}}`)
+		f.wantEnding(f.setRules("bank", `presence_prefix: "gold/"`), codes.FailedPrecondition, "WRONG_STATE", `the saved variable "gold/ann"`)
+		admin.mustDo(`check {variable: "gold/ann" at_least: 7}`)
+		f.must(f.setRules("bank", `presence_prefix: "online/"`))
+	})
+}
+
 func TestAJoinThatIsRefusedReplacesNoSession(t *testing.T) {
 	withMatch(t, server.Config{}, "", func(f *fixture) {
 		hello := lockstepWorld(0)

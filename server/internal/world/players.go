@@ -9,6 +9,7 @@ import (
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/names"
 	"github.com/frametide/frametide/server/internal/rules"
+	"github.com/frametide/frametide/server/internal/wire"
 )
 
 // players keeps a world's members within its rules, and holds the presence of its signed players. Only the
@@ -132,9 +133,13 @@ func (ps *players) forgetAll() { clear(ps.byID) }
 
 // setRules applies new rules to the members that are here. If it fails, the old ones stay. A lower max_players
 // ends no session.
-func (ps *players) setRules(r *rules.Rules, members *roster) error {
+func (ps *players) setRules(config wire.WorldConfig, members *roster) error {
+	r := config.Players
 	if r == ps.rules {
 		return nil
+	}
+	if err := ps.checkPrefix(config); err != nil {
+		return err
 	}
 	if err := ps.movePresence(r); err != nil {
 		return err
@@ -162,16 +167,35 @@ func (ps *players) clearFalsePresence() {
 	if prefix == "" {
 		return
 	}
-	var stale []string
-	for v := range ps.kernel.Variables(prefix) {
-		id := strings.TrimPrefix(v.Name, prefix)
-		if p := ps.byID[id]; (p == nil || p.session == nil) && names.CheckID(id) == nil {
-			stale = append(stale, v.Name)
+	for _, id := range ps.idsUnder(prefix) {
+		if p := ps.byID[id]; p == nil || p.session == nil {
+			ps.release(prefix + id)
 		}
 	}
-	for _, name := range stale {
-		ps.release(name)
+}
+
+// idsUnder lists the ids for which the prefix and the id name a variable.
+func (ps *players) idsUnder(prefix string) (ids []string) {
+	for v := range ps.kernel.Variables(prefix) {
+		if id := strings.TrimPrefix(v.Name, prefix); names.CheckID(id) == nil {
+			ids = append(ids, id)
+		}
 	}
+	return ids
+}
+
+// checkPrefix refuses a new presence prefix that would remove a saved variable, so that a typo loses no data.
+func (ps *players) checkPrefix(config wire.WorldConfig) error {
+	prefix := config.Players.PresencePrefix()
+	if config.Saved == nil || prefix == "" || prefix == ps.rules.PresencePrefix() {
+		return nil
+	}
+	for _, id := range ps.idsUnder(prefix) {
+		if config.Saved.Variables.Has(prefix + id) {
+			return ending.WrongState.Errorf("players.presence_prefix %q would remove the saved variable %q; choose another prefix, or remove that first", prefix, prefix+id)
+		}
+	}
+	return nil
 }
 
 // movePresence gives every presence variable the name that it has under new rules, all or none.

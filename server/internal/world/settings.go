@@ -71,7 +71,7 @@ func (w *World) applyUpdate(ctx context.Context, request *pb.UpdateWorldRequest,
 	}
 	var refusal error
 	err = w.mailbox.call(ctx, func() {
-		refusal = w.players.setRules(config.Players, w.members)
+		refusal = w.players.setRules(config, w.members)
 		if refusal != nil {
 			return
 		}
