@@ -11,9 +11,10 @@ const int InFlight = 10_000;
 var period = TimeSpan.FromSeconds(args.Contains("--quick") ? 0.02 : 2);
 using var server = new TestServer();
 
-foreach (var (name, address) in new[] { ("gRPC", server.GrpcAddress), ("WebSocket", server.WebSocketAddress) })
+var routes = new[] { ("gRPC", server.GrpcAddress, 0), ("gRPC with a grace", server.GrpcAddress, 60), ("WebSocket", server.WebSocketAddress, 0), ("WebSocket with a grace", server.WebSocketAddress, 60) };
+foreach (var (name, address, grace) in routes)
 {
-    using var session = Session.ConnectAsync(address).Result;
+    using var session = Session.ConnectAsync(address, new SessionOptions { Grace = TimeSpan.FromSeconds(grace) }).Result;
     var done = Done();
     var batch = new Task[InFlight];
     var (seconds, bytes) = Measure(() =>
@@ -38,11 +39,24 @@ var expand = Measure(() =>
 Console.WriteLine($"Expand: {expand.Seconds / chunks.Length * 1e6:N1} µs for a chunk of hills with {faces / chunks.Length} faces, " +
     $"{expand.Seconds / faces * 1e9:N0} ns a face; {expand.Bytes:N0} bytes");
 
+var cubes = scope.Start(OpenView(new Vec3(0, 100, 0), radius: 3)).View;
+world.Await(cubes.WaitAsync());
+var (from, to) = (new Vec3(-40.3, 90.1, -24.2), new Vec3(39.7, 126.1, 23.8));
+if (cubes.Raycast(from, to).Outcome != RayOutcome.Clear) throw new InvalidOperationException("the ray must run its whole length");
+var ray = Measure(() => cubes.Raycast(from, to));
+var sampling = Measure(() =>
+{
+    for (int i = 0; i <= 1000; i++) cubes.GetCube(new Int3(Sample(from.X, to.X, i), Sample(from.Y, to.Y, i), Sample(from.Z, to.Z, i)));
+});
+Console.WriteLine($"A ray of 100 cubes: {ray.Seconds * 1e6:N2} µs, {sampling.Seconds / ray.Seconds:N1} times quicker than a look-up every tenth of a cube; {ray.Bytes:N0} bytes");
+
 var idle = Measure(() =>
 {
     for (int i = 0; i < 1000; i++) world.Session.Pump(8, 32);
 });
 Console.WriteLine($"An idle Pump: {idle.Seconds * 1e6:N0} ns; {idle.Bytes / 1000:N0} bytes");
+
+static int Sample(double start, double end, int thousandths) => (int)Math.Floor(start + (end - start) * thousandths / 1000);
 
 // The first period warms the compiler and the buffers.
 (double Seconds, double Bytes) Measure(Action action)

@@ -1,5 +1,4 @@
 using System;
-using System.Threading;
 using System.Threading.Tasks;
 using Frametide.Testing;
 using Frametide.Wire;
@@ -13,8 +12,8 @@ namespace Frametide.Tests
         {
             using var proxy = new Proxy(route);
             byte[]? firstToken = null;
-            using var spent = proxy.Connect(new SessionOptions { Transport = new Meddler(route, resume => resume.Token = firstToken ??= resume.Token) });
-            using var wrong = proxy.Connect(new SessionOptions { Transport = new Meddler(route, resume => resume.Token[^1] ^= 1) });
+            using var spent = proxy.Connect(new SessionOptions { Transport = Changing(route, resume => resume.Token = firstToken ??= resume.Token) });
+            using var wrong = proxy.Connect(new SessionOptions { Transport = Changing(route, resume => resume.Token[^1] ^= 1) });
             proxy.Do("cut");
             Ends(wrong, EndReason.ResumeFailed, "token");
             spent.Run(Done());
@@ -88,35 +87,9 @@ namespace Frametide.Tests
             Assert.Equal((reason, SessionStatus.Closed), (error.Reason, session.State));
         }
 
-        /// <summary>A transport that changes what each resume asks for.</summary>
-        private sealed class Meddler : ITransport
+        private static Meddler Changing(Route route, Action<Resume> change) => new(route, request =>
         {
-            private readonly Route _route;
-            private readonly Action<Resume> _change;
-
-            public Meddler(Route route, Action<Resume> change) => (_route, _change) = (route, change);
-
-            public async Task<IConnection> ConnectAsync(Uri address, string? token, CancellationToken cancellationToken) =>
-                new Connection(await _route.Transport.ConnectAsync(address, token, cancellationToken), _change);
-
-            private sealed class Connection : IConnection
-            {
-                private readonly IConnection _inner;
-                private readonly Action<Resume> _change;
-
-                public Connection(IConnection inner, Action<Resume> change) => (_inner, _change) = (inner, change);
-
-                public Task SendAsync(ReadOnlyMemory<byte> message)
-                {
-                    var request = ProtoReader.Decode(message, new SessionRequest());
-                    if (request.Hello?.Resume is { } resume) _change(resume);
-                    return _inner.SendAsync(ProtoWriter.Encode(request));
-                }
-
-                public Task<ReadOnlyMemory<byte>?> ReceiveAsync() => _inner.ReceiveAsync();
-
-                public void Dispose() => _inner.Dispose();
-            }
-        }
+            if (request.Hello?.Resume is { } resume) change(resume);
+        });
     }
 }

@@ -28,12 +28,17 @@ namespace Frametide.Tests
             var bots = new[] { "bob", "ann" }.Select(name => world.StartBot(name, async session =>
             {
                 var seen = new List<string>();
+                bool started = false;
                 async Task Flow(string flow, int thinkMs, params FrameTask[] tasks)
                 {
                     foreach (var task in tasks)
                     {
-                        await Task.Delay(thinkMs);
-                        var result = await session.RunAsync(task);
+                        // B thinks until A has started, since two timers may fire in either order on a busy machine.
+                        do await Task.Delay(thinkMs);
+                        while (flow == "B" && !Volatile.Read(ref started));
+                        var running = session.RunAsync(task);
+                        Volatile.Write(ref started, true);
+                        var result = await running;
                         seen.Add($"{flow}{result.Frame}:{result.Value}");
                     }
                 }

@@ -21,6 +21,48 @@ namespace Frametide.Tests
             Assert.Equal(1, result.Index);
         }
 
+        public static void ATunnelAndACooldown(Route route)
+        {
+            var server = Servers.Secured;
+            var rules = new PlayerRules { Read = { "bag/{player}/" }, Call = { "craft" }, PresencePrefix = "online/" };
+            using var admin = route.Connect(new SessionOptions { Token = server.AdminToken, Create = new WorldConfig { Players = rules } }, server);
+            var (address, match, showBanner) = (route.To(server), admin.World, false);
+            Task<string> SignInAsync(CancellationToken _) => Task.FromResult(server.SignToken("ann"));
+            async Task<Session> ConnectAsync()
+            {
+                var session = await Session.ConnectAsync(address, new SessionOptions { World = match, GetToken = SignInAsync, Grace = TimeSpan.FromMinutes(1) });
+                session.StateChanged += state => showBanner = state == SessionStatus.Reconnecting;
+                return session;
+            }
+            using var session = ConnectAsync().Result;
+            var network = new TaskCompletionSource<bool>();
+            session.Cut(network.Task);
+            session.PumpWhile(() => !showBanner);
+            network.SetResult(true);
+
+            TaskHandle cooldown = session.Start(WaitForSeconds(0.5));
+            float fill = 0;
+            while (!cooldown.IsCompleted)
+            {
+                session.Pump();
+                Assert.True(cooldown.EstimatedProgress >= fill, "the bar never shrinks");
+                fill = cooldown.EstimatedProgress; // In each frame, for the bar.
+                Thread.Sleep(16);
+            }
+            Assert.Equal((1, false), (fill, showBanner));
+        }
+
+        public static void APlayerInATest()
+        {
+            Servers.NameProgram();
+            var rules = new PlayerRules { Write = { "pos/{player}" } };
+            using var world = new TestWorld(options: new SessionOptions { Create = new WorldConfig { Players = rules } });
+            Session ann = world.JoinPlayer("ann");
+            TaskHandle walk = ann.Start(Sequence(WaitForSeconds(1), Set("pos/ann", 5)));
+            world.Cut(ann, whileAway: () => world.Step(60));
+            Assert.Equal(true, walk.Result!.Succeeded);
+        }
+
         public static void Scopes(Route route)
         {
             using var world = route.World();

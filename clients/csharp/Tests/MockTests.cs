@@ -48,13 +48,21 @@ namespace Frametide.Tests
             Assert.Equal(1, mock.Tokens.Count);
         }
 
-        public static void ASessionAsksAnOldServerForNothingThatItIgnores()
+        public static void AServerThatIgnoresPingsAndLeavesStillGetsAllThatWasStarted(Route route)
         {
-            var server = new Scripted(new SessionResponse { Sequence = 1, Welcome = new Welcome() });
-            var session = Session.ConnectAsync("mock.invalid:1", new SessionOptions { Transport = server, Grace = TimeSpan.FromMinutes(1) }).Result;
-            Assert.Equal(TimeSpan.Zero, session.Grace);
+            using var home = route.Connect();
+            bool answered = false;
+            var old = new Meddler(route, request => (request.Leave, request.Ping) = (false, 0), response =>
+            {
+                response.Welcome?.Limits.Remove("max-grace-seconds");
+                answered |= response.Events.Count != 0;
+            });
+            using var session = route.Connect(new SessionOptions { World = home.World, Transport = old });
             Assert.Ends(EndReason.WrongState, session.PingAsync());
-            session.HangUp();
+            session.Forget(Add("sum", 1));
+            session.Dispose();
+            Assert.True(answered, "the close asks for an answer that such a server gives");
+            Assert.Equal(1, home.Run(Get("sum")).Value.Number);
         }
 
         [Waits]

@@ -52,10 +52,10 @@ namespace Frametide.Tests
             var server = Servers.Secured;
             using var admin = route.Connect(new SessionOptions { Token = server.AdminToken, Create = new WorldConfig { Players = new PlayerRules() } }, server);
             using var ann = route.Connect(new SessionOptions { Token = server.SignToken("ann"), World = admin.World }, server);
-            using var stream = ann.PumpUntil(ann.OpenAssetAsync("lighthouse.vox"));
+            using var stream = ann.PumpUntil(ann.OpenAssetAsync("big.bin"));
             using var copy = new MemoryStream();
             stream.CopyTo(copy);
-            Assert.SameBytes(File.ReadAllBytes(Path.Combine(Servers.Repository, "examples/assets/lighthouse.vox")), copy.ToArray());
+            Assert.SameBytes(Servers.BigAsset, copy.ToArray());
             ann.Run(Done());
         }
 

@@ -5,7 +5,6 @@ using System.IO;
 using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
-using Frametide.Testing;
 using static Frametide.FrameTask;
 
 namespace Frametide.Tests
@@ -66,6 +65,17 @@ namespace Frametide.Tests
             Assert.Items("Reconnecting Connected Closed", states);
         }
 
+        public static void ASessionThatOnlyListensConfirmsMoreThanItsOutboxHolds(Route route)
+        {
+            using var server = Servers.Start("--max-outbox-bytes=262144");
+            using var session = route.Connect(new SessionOptions { Grace = TimeSpan.FromMinutes(1) }, server);
+            var heard = new List<ReceivedSignal>();
+            _ = session.Start(Listen("news")).Signals().ToListAsync(heard);
+            session.Run(Repeat(20, Sequence(Emit("news", new byte[60_000]), NextFrame())));
+            session.PumpWhile(() => heard.Count < 20 && session.Error == null);
+            Assert.Equal(20, heard.Count);
+        }
+
         public static void MoreThanIsKeptFlowsAsPongsConfirmIt(Route route)
         {
             using var session = route.Connect(new SessionOptions { Grace = TimeSpan.FromMinutes(1) });
@@ -115,12 +125,13 @@ namespace Frametide.Tests
 
         public static void ALockstepBotPlaysTheSameFramesThroughCutsAndPings(Route route)
         {
-            using var world = TestWorld.Lockstep(route.Address);
+            var config = new WorldConfig { Manual = true, Lockstep = new LockstepConfig { Patience = TimeSpan.FromSeconds(30) } };
+            using var stepper = route.Connect(new SessionOptions { Create = config, TakesTurns = false });
             using var proxy = new Proxy(route, flags: "-seed 1 -min-bytes 300 -max-bytes 900 -only-up");
-            var patient = new SessionOptions { World = world.Session.World, ClientName = "ann", AutoPump = true, Grace = TimeSpan.FromMinutes(1) };
+            var options = new SessionOptions { World = stepper.World, ClientName = "ann", AutoPump = true, Grace = TimeSpan.FromMinutes(1) };
             var playing = Task.Run(async () =>
             {
-                using var bot = await Session.ConnectAsync(proxy.Address, patient).ConfigureAwait(false);
+                using var bot = await Session.ConnectAsync(proxy.Address, options).ConfigureAwait(false);
                 var frames = new List<long>();
                 for (int i = 0; i < 60; i++)
                 {
@@ -129,7 +140,7 @@ namespace Frametide.Tests
                 }
                 return frames;
             });
-            world.Session.Run(StepUntilDone("ann").Participants("ann"));
+            stepper.Run(StepUntilDone("ann").Participants("ann"));
             Assert.Items(string.Join(" ", Enumerable.Range(1, 60).Select(i => 2 * i)), playing.Result);
             Assert.True(proxy.Do("calm")["Cuts"].Number >= 1, "the proxy has cut");
         }

@@ -49,12 +49,13 @@ namespace Frametide.Tests
         private static readonly ConcurrentBag<TestServer> Started = new();
         private static readonly Lazy<string> Server = new(() => Environment.GetEnvironmentVariable("FRAMETIDE_BIN") ?? Build("cmd/frametide"));
         private static readonly Lazy<string> FixturesProgram = new(() => Build("clients/csharp/internal/fixtures"));
+        private static readonly Lazy<string> Assets = new(WriteAssets);
         private static readonly Lazy<TestServer> SharedServer = new(StartShared), SecuredServer = new(StartSecured);
 
         /// <summary>Has the assets big.bin, empty and lighthouse.vox.</summary>
         public static TestServer Shared => SharedServer.Value;
 
-        /// <summary>Takes signed players, and has the asset lighthouse.vox.</summary>
+        /// <summary>Takes signed players, and has the same assets.</summary>
         public static TestServer Secured => SecuredServer.Value;
 
         /// <summary>Tells the test kit where the server's program is.</summary>
@@ -102,16 +103,18 @@ namespace Frametide.Tests
             return server;
         }
 
-        private static TestServer StartSecured() => Track(() => TestServer.Secured("--assets", Path.Combine(Repository, "examples/assets")));
+        private static TestServer StartSecured() => Track(() => TestServer.Secured("--assets", Assets.Value));
 
-        private static TestServer StartShared()
+        private static TestServer StartShared() => Start("--assets", Assets.Value, "--data", Path.Combine(Scratch, "data"));
+
+        private static string WriteAssets()
         {
             string assets = Directory.CreateDirectory(Path.Combine(Scratch, "assets")).FullName;
             new Random(1).NextBytes(BigAsset);
             File.WriteAllBytes(Path.Combine(assets, "big.bin"), BigAsset);
             File.WriteAllText(Path.Combine(assets, "empty"), "");
             File.Copy(Path.Combine(Repository, "examples/assets/lighthouse.vox"), Path.Combine(assets, "lighthouse.vox"));
-            return Start("--assets", assets, "--data", Path.Combine(Scratch, "data"));
+            return assets;
         }
 
         private static string FindRepository()

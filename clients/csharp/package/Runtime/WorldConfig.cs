@@ -24,6 +24,12 @@ namespace Frametide
         /// <summary>What a chunk holds until it is edited. By default hills.</summary>
         public TerrainKind Terrain { get; set; }
 
+        /// <summary>The name of one of the server's generators, in place of <see cref="Terrain"/>, which must then be left unset.</summary>
+        public string? Generator { get; set; }
+
+        /// <summary>Added to the terrain's materials, or in place of those with the same ids. They are fixed when the world is made.</summary>
+        public MaterialCollection Materials { get; set; } = MaterialCollection.Empty;
+
         /// <summary>Of the terrain.</summary>
         public ulong Seed { get; set; }
 
@@ -49,6 +55,8 @@ namespace Frametide
             FixedRate = (int)config.FixedRate,
             MaxDelta = config.MaxDelta?.ToTimeSpan(),
             Terrain = config.Terrain,
+            Generator = config.Generator.Length == 0 ? null : config.Generator,
+            Materials = MaterialCollection.Decode(config.Materials),
             Seed = config.Seed,
             Persistent = config.Persistent,
             Linger = config.Linger?.ToTimeSpan(),
@@ -65,6 +73,8 @@ namespace Frametide
             FixedRate = Require.NotNegative(FixedRate, nameof(FixedRate)),
             MaxDelta = MaxDelta == _maxDeltaReceived?.ToTimeSpan() ? _maxDeltaReceived : Encode(MaxDelta),
             Terrain = Terrain,
+            Generator = Generator ?? "",
+            Materials = Require.NotNull(Materials, nameof(Materials)).Encode(),
             Seed = Seed,
             Persistent = Persistent,
             Linger = Encode(Linger),

@@ -19,7 +19,7 @@ namespace Frametide
         /// <exception cref="InvalidDataException">Its cubes are malformed.</exception>
         internal Chunk(Wire.Chunk chunk, string name)
         {
-            Place = new Place(chunk.Position is { } at ? new Int3(at.X, at.Y, at.Z) : default, chunk.Merged);
+            Place = new Place(Int3.Decode(chunk.Position), chunk.Merged);
             (Name, Revision, Dropped) = (name, (long)chunk.Revision, chunk.Dropped);
             (_palette, _indices, _mesh) = (chunk.Cubes?.Palette.ToArray(), chunk.Cubes?.Indices ?? Array.Empty<byte>(), chunk.Mesh);
             if (_palette != null && Problem(_palette) is { } problem) throw new InvalidDataException($"the server sent a malformed {Place}: {problem}");
@@ -57,7 +57,19 @@ namespace Frametide
 
         /// <summary>Replaces a geometry's contents with the chunk's mesh. Once its buffers have grown, that allocates nothing.</summary>
         /// <exception cref="InvalidDataException">The server sent a malformed face.</exception>
-        public void Expand(Geometry geometry) => Require.NotNull(geometry, nameof(geometry)).Expand(_mesh, Place);
+        public void Expand(Geometry geometry) => Require.NotNull(geometry, nameof(geometry)).Expand(_mesh, Place, MaterialCollection.Empty, transparent: false);
+
+        /// <summary>Like <see cref="Expand"/>, with the faces of transparent materials apart, to be drawn after the others.</summary>
+        /// <param name="materials">The world's <see cref="WorldConfig.Materials"/>.</param>
+        /// <param name="opaque">Gets the other faces.</param>
+        /// <param name="transparent">Gets those of transparent materials.</param>
+        public void ExpandApart(MaterialCollection materials, Geometry opaque, Geometry transparent)
+        {
+            Require.NotNull(materials, nameof(materials));
+            if (Require.NotNull(opaque, nameof(opaque)) == Require.NotNull(transparent, nameof(transparent))) throw new ArgumentException("it needs two geometries", nameof(transparent));
+            opaque.Expand(_mesh, Place, materials, transparent: false);
+            transparent.Expand(_mesh, Place, materials, transparent: true);
+        }
 
         private int PaletteIndex(int cube)
         {

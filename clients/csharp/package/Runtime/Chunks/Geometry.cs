@@ -55,13 +55,18 @@ namespace Frametide
             for (int i = 0; i < _indexCount; i += 3) (_indices[i + 1], _indices[i + 2]) = (_indices[i + 2], _indices[i + 1]);
         }
 
-        internal void Expand(ReadOnlySpan<byte> mesh, Place place)
+        /// <summary>Takes either the transparent faces of a mesh, or the others.</summary>
+        internal void Expand(ReadOnlySpan<byte> mesh, Place place, MaterialCollection materials, bool transparent)
         {
             VertexCount = _indexCount = 0;
             bool wellFormed = mesh.Length % FaceBytes == 0;
             Reserve(mesh.Length / FaceBytes);
             int at = 0;
-            for (; wellFormed && at < mesh.Length; at += FaceBytes) wellFormed = TryAdd(BinaryPrimitives.ReadUInt64LittleEndian(mesh.Slice(at)));
+            for (; wellFormed && at < mesh.Length; at += FaceBytes)
+            {
+                ulong face = BinaryPrimitives.ReadUInt64LittleEndian(mesh.Slice(at));
+                if (materials.IsTransparent(MaterialOf(face)) == transparent) wellFormed = TryAdd(face);
+            }
             if (wellFormed) return;
             VertexCount = _indexCount = 0;
             throw new InvalidDataException($"the server sent a malformed mesh of {mesh.Length} bytes for {place}");
@@ -77,7 +82,7 @@ namespace Frametide
         private bool TryAdd(ulong face)
         {
             int x = (byte)face, y = (byte)(face >> 8), z = (byte)(face >> 16), facing = (byte)(face >> 24);
-            int width = (byte)(face >> 32), height = (byte)(face >> 40), material = (int)(face >> 48) & Cube.MaxMaterial, shape = (int)(face >> 60);
+            int width = (byte)(face >> 32), height = (byte)(face >> 40), material = MaterialOf(face), shape = (int)(face >> 60);
             if (facing >= Facings || shape >= Shapes || material == 0 || width * height == 0) return false;
             if (shape != 0 && (width * height != 1 || facing >= Sides)) return false;
 
@@ -105,6 +110,8 @@ namespace Frametide
             if (shape == 0) AddTriangle(first, first + 2);
             return true;
         }
+
+        private static int MaterialOf(ulong face) => (int)(face >> 48) & Cube.MaxMaterial;
 
         private static bool Within(int start, int extent) => start <= Reach && (uint)(start + extent) <= Reach;
 

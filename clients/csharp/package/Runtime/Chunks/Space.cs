@@ -27,6 +27,8 @@ namespace Frametide
 
         public override string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z})");
 
+        internal static Int3 Decode(Wire.Int3? v) => v == null ? default : new(v.X, v.Y, v.Z);
+
         internal Wire.Int3 Encode() => new() { X = X, Y = Y, Z = Z };
     }
 
@@ -41,6 +43,8 @@ namespace Frametide
 
         public double Z { get; }
 
+        internal double this[int axis] => axis == 0 ? X : axis == 1 ? Y : Z;
+
         public static bool operator ==(Vec3 left, Vec3 right) => left.Equals(right);
 
         public static bool operator !=(Vec3 left, Vec3 right) => !left.Equals(right);
@@ -52,6 +56,10 @@ namespace Frametide
         public override int GetHashCode() => HashCode.Combine(X, Y, Z);
 
         public override string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z})");
+
+        internal static Vec3 Decode(Wire.Vec3? v) => v == null ? default : new(v.X, v.Y, v.Z);
+
+        internal Vec3 With(int axis, double value) => new(axis == 0 ? value : X, axis == 1 ? value : Y, axis == 2 ? value : Z);
 
         internal Wire.Vec3 Encode() => new() { X = X, Y = Y, Z = Z };
     }

@@ -4,6 +4,7 @@ using System.Linq;
 using System.Runtime.ExceptionServices;
 using System.Threading;
 using System.Threading.Tasks;
+using Frametide.Collisions;
 using Frametide.Wire;
 
 namespace Frametide
@@ -21,11 +22,13 @@ namespace Frametide
         private readonly Action<object> _announce;
         private readonly Wire.Vec3 _followed = new();
         private readonly FrameTask _follow;
+        private readonly MaterialCollection _materials;
+        private readonly bool _hasCubes;
         private TaskProgress _progress;
 
-        internal View(TaskHandle root, ulong id)
+        internal View(TaskHandle root, TaskSpec spec)
         {
-            (Handle, Id) = (root, id);
+            (Handle, Id, _materials, _hasCubes) = (root, spec.Id, root.Session.Config.Materials, spec.View?.Content != Content.Meshes);
             _announce = chunk => Announce((Chunk)chunk);
             // Losing the race ends the move's wait, and leaves the view moved.
             _follow = FrameTask.WhenAny(Move(new MoveView { Position = _followed }), FrameTask.Done()).Named(FollowName);
@@ -72,6 +75,30 @@ namespace Frametide
             const int Mask = Chunk.Side - 1;
             var chunk = GetChunk(new Place(Chunk.Containing(position)));
             return chunk is { HasCubes: true } ? chunk[position.X & Mask, position.Y & Mask, position.Z & Mask] : null;
+        }
+
+        /// <summary>
+        /// Finds the first prism between two points that cannot be passed through, as <see cref="FrameTask.Raycast"/> does, in the cubes
+        /// that the view holds. It takes no round trip, and allocates nothing.
+        /// </summary>
+        /// <exception cref="ArgumentOutOfRangeException">A point is outside the world, or the ray is over 65,536 cubes long.</exception>
+        /// <exception cref="InvalidOperationException">The view has only meshes.</exception>
+        public RayResult Raycast(Vec3 from, Vec3 to)
+        {
+            lock (Session.Gate) return RayWalk.Cast(ReadCubes(), from, to);
+        }
+
+        /// <summary>
+        /// Moves a box through the cubes that the view holds. It slides along walls, climbs slopes, and stops at a chunk that the view
+        /// lacks. It takes no round trip, and allocates nothing.
+        /// </summary>
+        /// <param name="min">The box's lowest corner.</param>
+        /// <param name="size">Up to 16 cubes along each axis.</param>
+        /// <param name="motion">Up to 256 cubes along each axis.</param>
+        /// <exception cref="InvalidOperationException">The view has only meshes.</exception>
+        public BoxResult MoveBox(Vec3 min, Vec3 size, Vec3 motion)
+        {
+            lock (Session.Gate) return BoxMover.Move(ReadCubes(), min, size, motion);
         }
 
         /// <summary>
@@ -153,6 +180,9 @@ namespace Frametide
             if (Error is FrameTaskCanceledException { Reason: Reason.ParentEnded } && result.Error is SessionException) Error = result.Error;
             Error ??= result.Error ?? Result.Refused(result.Name, Reason.NotFound, "the view's tree ended before the view started").Error;
         }
+
+        private CubeReader ReadCubes() => _hasCubes ? new CubeReader(_chunks, _materials)
+            : throw new InvalidOperationException("the view has no cubes: open it with Content.Cubes or Content.CubesAndMeshes");
 
         // A mesh that has become empty goes too, as a fresh view would not have it.
         private static bool IsGone(Chunk chunk) => chunk.Dropped || (!chunk.HasCubes && chunk.Faces == 0);

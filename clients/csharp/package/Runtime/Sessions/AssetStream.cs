@@ -11,9 +11,9 @@ namespace Frametide
     {
         private readonly Scope _scope;
         private readonly TaskHandle _load;
-        private readonly IAsyncEnumerator<AssetPiece> _pieces;
         private readonly Action _onClose;
         private readonly TaskCompletionSource<long> _size = new();
+        private IAsyncEnumerator<AssetPiece>? _pieces;
         private ReadOnlyMemory<byte> _rest;
         private Task<bool>? _next;
         private long _position;
@@ -21,11 +21,11 @@ namespace Frametide
         public AssetStream(Session owner, FrameTask load, long offset, Action onClose)
         {
             (_scope, _position, _onClose) = (owner.CreateScope("asset stream"), offset, onClose);
-            // Under the gate, so that the server waits for the reader from the first byte.
+            // Under the gate, so that the server waits for the reader from the first byte. A stream that awaits the whole file must not be waited for.
             lock (owner.Gate)
             {
                 _load = _scope.Start(load, this);
-                _pieces = _load.Assets().GetAsyncEnumerator();
+                if (!owner.RunsAssetStreams) _pieces = _load.Assets().GetAsyncEnumerator();
             }
         }
 
@@ -114,6 +114,7 @@ namespace Frametide
         {
             if (_scope.IsDisposed) throw new ObjectDisposedException(nameof(AssetStream));
             if (!_rest.IsEmpty || wanted == 0) return false;
+            _pieces ??= _load.Assets().GetAsyncEnumerator();
             _next ??= _pieces.MoveNextAsync().AsTask();
             return true;
         }
@@ -121,7 +122,7 @@ namespace Frametide
         private bool TakePiece()
         {
             if (!_next!.GetAwaiter().GetResult()) return false;
-            (_rest, _next) = (_pieces.Current.Bytes, null);
+            (_rest, _next) = (_pieces!.Current.Bytes, null);
             return true;
         }
 

@@ -35,7 +35,7 @@ namespace Frametide
             Spec = task.Spec.Copy();
             Spec.Id = session.NextId();
             if (task.Traits.Marked && session.Limits.ShapeProblem(task) == null) Parts = Part.Number(this);
-            if (keep && task.Traits.HasView) _view = new View(this, Parts.FirstOrDefault(part => part.Spec.View != null)?.Spec.Id ?? Id);
+            if (keep && task.Traits.HasView) _view = new View(this, Parts.FirstOrDefault(part => part.Spec.View != null)?.Spec ?? Spec);
         }
 
         /// <summary>The session that owns the task.</summary>

@@ -49,7 +49,13 @@ namespace Frametide
         /// <summary>Reads a cube, after the session's earlier edits, for <see cref="Value.Cube"/>.</summary>
         public static FrameTask GetCube(Int3 position) => new(new TaskSpec { GetCube = position.Encode() });
 
-        /// <summary>Puts the colours of the world's materials in <see cref="Result.Colors"/>.</summary>
+        /// <summary>
+        /// Finds the first prism between two points that cannot be passed through, after the session's earlier edits, for
+        /// <see cref="Result.Hit"/>. It needs no view; with one, <see cref="View.Raycast"/> takes no round trip.
+        /// </summary>
+        public static FrameTask Raycast(Vec3 from, Vec3 to) => new(new TaskSpec { Raycast = new Raycast { From = from.Encode(), To = to.Encode() } });
+
+        /// <summary>Puts the world's materials, built in and declared, in <see cref="Result.Materials"/>, and their colours in <see cref="Result.Colors"/>.</summary>
         public static FrameTask GetMaterials() => new(new TaskSpec { GetMaterials = new Empty() });
 
         /// <summary>

@@ -12,6 +12,7 @@ namespace Frametide
         private readonly Completion _completion;
         private Result[]? _results;
         private Report? _report;
+        private MaterialCollection? _materials;
 
         internal Result(Completion completion, TaskEvent? stamp = null, int? index = null, CancellationToken cause = default)
         {
@@ -63,6 +64,12 @@ namespace Frametide
 
         /// <summary>Those of a <see cref="FrameTask.GetMaterials"/>, as 0xRRGGBBAA by material. A material past their end has none.</summary>
         public IReadOnlyList<uint> Colors => _completion.MaterialColors;
+
+        /// <summary>Those of a <see cref="FrameTask.GetMaterials"/> that have names.</summary>
+        public MaterialCollection Materials => _materials ??= MaterialCollection.Decode(_completion.Materials);
+
+        /// <summary>That of a <see cref="FrameTask.Raycast"/>, or null if it hit nothing.</summary>
+        public RayHit? Hit => _completion.Hit == null ? null : RayHit.Decode(_completion.Hit);
 
         /// <summary>The frame in which the task ended. It is 0 in the elements of <see cref="Results"/>.</summary>
         public long Frame { get; }

@@ -96,6 +96,7 @@ namespace Frametide.Testing
                 RedirectStandardError = true,
                 CreateNoWindow = true,
             };
+            Process?.Dispose();
             try
             {
                 Process = Process.Start(start)!;
