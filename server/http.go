@@ -8,7 +8,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/inspector"
 	"github.com/frametide/frametide/server/internal/session"
 )
@@ -16,7 +15,7 @@ import (
 func (s *Server) newHTTPServer(host session.Host) *http.Server {
 	guard := &s.security
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", guard.forRole(access.Player, promhttp.HandlerFor(s.env.Metrics.Registry, promhttp.HandlerOpts{})))
+	routes.Handle("GET /metrics", guard.forStaticTokens(promhttp.HandlerFor(s.env.Metrics.Registry, promhttp.HandlerOpts{})))
 	routes.Handle("/debug/pprof/", guard.forAdmins(profiles()))
 	routes.HandleFunc("GET /healthz", s.serveHealth)
 	routes.Handle("GET /v1/session", s.sockets)

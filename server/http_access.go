@@ -14,11 +14,23 @@ import (
 
 	"github.com/frametide/frametide/internal/credential"
 	"github.com/frametide/frametide/server/internal/access"
+	"github.com/frametide/frametide/server/internal/ending"
 )
 
 // forAdmins guards a handler with an admin's token, sent as "Authorization: Bearer TOKEN". The
 // request's context ends if the token is revoked.
 func (s *security) forAdmins(next http.Handler) http.Handler { return s.forRole(access.Admin, next) }
+
+// forStaticTokens admits only tokens that the operator has handed out. Anyone who signs up for a game has a signed one.
+func (s *security) forStaticTokens(next http.Handler) http.Handler {
+	return s.forRole(access.Player, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if access.PlayerOf(r.Context()) != "" {
+			refuse(w, ending.Denied.Errorf("this needs a token from a token file, and the one sent is a signed player's"))
+			return
+		}
+		next.ServeHTTP(w, r)
+	}))
+}
 
 func (s *security) forRole(least access.Role, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -62,7 +62,7 @@ func TestWithOnlyJWTKeysNobodyIsAnAdmin(t *testing.T) {
 		f.wantEnding(f.call(f.dialAs(signedtest.Secret[:8]), list), codes.Unauthenticated, "UNAUTHENTICATED", "not a signed JWT")
 		f.wantEnding(f.call(f.dialAs(token), list), codes.PermissionDenied, "DENIED", "admin")
 		f.must(f.call(f.conn, healthpb.Health_Check_FullMethodName))
-		for path, want := range map[string][3]int{"/metrics": {401, 401, 200}, "/debug/pprof/": {401, 401, 403}} {
+		for path, want := range map[string][3]int{"/metrics": {401, 401, 403}, "/debug/pprof/": {401, 401, 403}} {
 			for i, header := range []http.Header{nil, bearer(token + "AAAA"), bearer(token)} {
 				if code, _, err := f.getWith(path, header); code != want[i] {
 					f.Errorf("%s with token %d gave %d, %v", path, i, code, err)
@@ -95,4 +95,18 @@ func TestJWTSettingsThatMakeNoSense(t *testing.T) {
 			t.Errorf("got %v, want %q", err, text)
 		}
 	}
+}
+
+func TestASignedTokenIsNoKeyToTheMetrics(t *testing.T) {
+	config := server.Config{
+		JWTKeyFile: signedtest.KeyFile(t), AdminTokenFile: credentialtest.File(t, adminToken), PlayerTokenFile: credentialtest.File(t, playerToken),
+	}
+	withServer(t, config, func(f *fixture) {
+		for token, want := range map[string]int{adminToken: 200, playerToken: 200, signedtest.Token(f, "ann"): 403} {
+			code, body, err := f.getWith("/metrics", bearer(token))
+			if code != want || strings.Contains(body, "frametide_worlds") != (want == 200) {
+				f.Errorf("%.10s gave %d, %.80q, %v; want %d", token, code, body, err, want)
+			}
+		}
+	})
 }
