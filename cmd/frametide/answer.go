@@ -32,6 +32,7 @@ each line of its standard output is a reply. With no command, they are this prog
 output and input.
 
   a call    {"call":1,"method":"double","value":21,"sender":{"ownerId":3,"admin":true}}
+            (a signed player's id is in sender.player)
   a reply   {"call":1,"value":42}
   an error  {"call":1,"error":"that is not a number"}
 

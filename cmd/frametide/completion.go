@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,21 +40,39 @@ func completeWorldArgument(command *cobra.Command, args []string, typed string) 
 // shellWord matches the names that every shell takes as they are. Any player can name a world.
 var shellWord = regexp.MustCompile(`^[\pL\pN][\pL\pN_./@+-]*$`)
 
-// completeWorld asks the server that the flags typed so far, and the environment, lead to.
-func completeWorld(command *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+func completeWorld(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return completeFromServer(command, args, typed, func(ctx context.Context, server *connection) (names []string) {
+		list, _ := callWorlds(ctx, server, pb.WorldServiceClient.ListWorlds, &pb.ListWorldsRequest{}) // With no answer, nothing is offered.
+		for _, report := range list.GetWorlds() {
+			names = append(names, report.GetWorld())
+		}
+		return names
+	})
+}
+
+func completePlayer(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return completeFromServer(command, args, typed, func(ctx context.Context, server *connection) (ids []string) {
+		_ = flagsFromEnvironment(command, args) // A bad variable is reported when the command runs.
+		request := &pb.InspectWorldRequest{World: command.Flag("world").Value.String()}
+		response, _ := callWorlds(ctx, server, pb.WorldServiceClient.InspectWorld, request) // With no answer, nothing is offered.
+		for _, owner := range response.GetReport().GetOwners() {
+			ids = append(ids, owner.GetPlayer())
+		}
+		return ids
+	})
+}
+
+// completeFromServer offers the names that ask gets from the server that the flags typed so far, and the environment, lead to.
+func completeFromServer(command *cobra.Command, args []string, typed string, ask func(context.Context, *connection) []string) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(command.Context(), 2*time.Second)
 	defer cancel()
 	server, err := connectionOf(command, args)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	list, _ := callWorlds(ctx, server, pb.WorldServiceClient.ListWorlds, &pb.ListWorldsRequest{}) // With no answer, nothing is offered.
-	for _, report := range list.GetWorlds() {
-		if name := report.GetWorld(); strings.HasPrefix(name, typed) && shellWord.MatchString(name) {
-			names = append(names, name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	names := slices.DeleteFunc(ask(ctx, server), func(name string) bool { return !strings.HasPrefix(name, typed) || !shellWord.MatchString(name) })
+	slices.Sort(names)
+	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
 }
 
 // connectionOf copies the connection that a command keeps to itself, by way of its flags.

@@ -46,8 +46,25 @@ func (c *connection) advise(ctx context.Context, request any, err error) error {
 		return fmt.Errorf("%s; choose another name, or remove it with 'frametide worlds delete'", text)
 	case reason == frametide.ErrWorldState && deletion != nil && !deletion.GetErase():
 		return fmt.Errorf("world %q is persistent; give --erase to delete it and its saved chunks", world)
+	case reason == frametide.ErrUnknownOwner:
+		return fmt.Errorf("%s; 'frametide inspect' lists those that it has", text)
+	case reason == frametide.ErrBadRequest:
+		return badRequestError(text)
 	}
 	return errors.New(text)
+}
+
+// badRequestError is a server's refusal of what a request holds. Its message begins with the field.
+type badRequestError string
+
+func (e badRequestError) Error() string { return string(e) }
+
+// adviceOnEndings says what to do about the endings that need the same whatever the request was.
+var adviceOnEndings = map[frametide.EndReason]string{
+	frametide.ErrSessionReplaced:   "a player has one session in a world, so give each command a player of its own",
+	frametide.ErrWorldFull:         "try again when a player has left, or raise max_players with 'frametide worlds update --rules'",
+	frametide.ErrResumeFailed:      "its tasks have ended, and what they had done stays done; for work that outlives a session, use spawn",
+	frametide.ErrIssuerUnavailable: "the token may be good, so try again shortly",
 }
 
 // explain returns an error's message, without the prefixes that gRPC and the client add, and what to do about it.
@@ -63,9 +80,10 @@ func (c *connection) explain(err error) string {
 	}
 	var s *status.Status
 	var unreached bool
+	reason := frametide.EndReason(errorinfo.Of(err).GetReason())
 	var remote interface{ GRPCStatus() *status.Status }
 	if ended, ok := errors.AsType[*frametide.SessionError](err); ok {
-		s, unreached = status.New(ended.Code, ended.Message), ended.Reason == frametide.ErrDisconnected
+		s, unreached, reason = status.New(ended.Code, ended.Message), ended.Reason == frametide.ErrDisconnected, ended.Reason
 	} else if errors.As(err, &remote) {
 		s = remote.GRPCStatus()
 		unreached = len(s.Details()) == 0 // A server's refusals have details.
@@ -73,6 +91,8 @@ func (c *connection) explain(err error) string {
 		return strings.TrimPrefix(err.Error(), "frametide: ")
 	}
 	switch {
+	case adviceOnEndings[reason] != "":
+		return s.Message() + "; " + adviceOnEndings[reason]
 	case s.Code() == codes.Unauthenticated, s.Code() == codes.PermissionDenied:
 		return s.Message() + "; give --token-file, or set FRAMETIDE_TOKEN"
 	case s.Code() == codes.Unavailable && unreached:

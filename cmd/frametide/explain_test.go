@@ -30,6 +30,10 @@ func TestAdviceFollowsTheReasonWhateverTheMessageSays(t *testing.T) {
 		{&pb.DeleteWorldRequest{World: "w"}, refusal("WRONG_STATE"), `world "w" is persistent; give --erase`},
 		{&pb.DeleteWorldRequest{World: "w", Erase: true}, refusal("WRONG_STATE"), message},
 		{&pb.CreateWorldRequest{World: "w"}, refusal("WRONG_STATE"), message},
+		{&pb.Hello{}, refusal("REPLACED"), message + "; a player has one session"},
+		{&pb.Hello{}, refusal("WORLD_FULL"), message + "; try again when a player has left"},
+		{&pb.Hello{}, refusal("RESUME_FAILED"), message + "; its tasks have ended"},
+		{&pb.Hello{}, refusal("ISSUER_UNAVAILABLE"), message + "; the token may be good"},
 		{&pb.ListWorldsRequest{}, status.Error(codes.Unavailable, message), "no server answers at a:1 (" + message},
 	} {
 		server := connection{address: "a:1"}

@@ -16,7 +16,8 @@ func newInspectCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "inspect [flags] [WORLD]",
 		Short: "Show a world's tasks as a tree, and what each waits for",
-		Long: `Show a world's clocks and variables, and each owner's memory, worker time and tasks, with what they wait for.
+		Long: `Show a world's clocks, settings and variables, and each owner's player, memory, worker time and tasks, with what
+they wait for. Owner 0 is the world itself, with the tasks that were spawned.
 
 Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 		Args:              cobra.MaximumNArgs(1),

@@ -52,7 +52,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(newServeCommand(), newHealthCommand(), newRunCommand(), newAnswerCommand(), newWorldsCommand(), newInspectCommand(),
-		newStepCommand(), newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
+		newDisconnectCommand(), newStepCommand(), newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
 		newTokenCommand(), newDemoCommand(), newBenchCommand(), newVersionCommand())
 	completeWorldFlags(root)
 	return root
@@ -71,6 +71,12 @@ func newVersionCommand() *cobra.Command {
 
 // typedOnly annotates a flag that has no variable, since a forgotten one would do harm.
 const typedOnly = "typed-only"
+
+func markTypedOnly(command *cobra.Command, names ...string) {
+	for _, name := range names {
+		command.Flags().Lookup(name).Annotations = map[string][]string{typedOnly: {}}
+	}
+}
 
 // flagsFromEnvironment fills each flag that was not given from its variable, such as
 // FRAMETIDE_LISTEN for --listen. An empty variable counts as unset.

@@ -41,6 +41,7 @@ The exit status is 0 if every task succeeded, 2 if one did not, and 1 for any ot
 Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 		Example: `  frametide run 'delay: 500ms'
   frametide run 'when_any: [delay: 1m, wait_until: door/open]'
+  frametide run 'spawn: {key: dawn, saved: true, sequence: [delay: 10m, emit: dawn]}'
   frametide run --world arena --json round.yaml`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) > 1 {

@@ -31,24 +31,29 @@ func (s taskSource) prefix() string {
 var pathSyntax = regexp.MustCompile(`^([A-Za-z]:[\\/])?[^:{\[\n]*[./\\][^:{\[\n]*$`)
 
 func readTasks(ctx context.Context, args []string, stdin io.Reader) (taskSource, error) {
-	type result struct {
-		source taskSource
-		err    error
-	}
-	// A read of a terminal or a pipe cannot be cancelled, so Ctrl-C abandons it.
-	done := make(chan result, 1)
-	go func() {
-		var r result
-		if r.source.File, r.source.path, r.err = readArgument(args, stdin); r.err != nil {
-			r.err = fmt.Errorf("%s%w", r.source.prefix(), r.err)
+	return interruptible(ctx, func() (source taskSource, err error) {
+		source.File, source.path, err = readArgument(args, stdin)
+		if err != nil {
+			err = fmt.Errorf("%s%w", source.prefix(), err)
 		}
-		done <- r
+		return source, err
+	})
+}
+
+// interruptible lets Ctrl-C abandon a read of a terminal or a pipe, which cannot be cancelled.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
 	}()
 	select {
-	case r := <-done:
-		return r.source, r.err
+	case err := <-done:
+		return value, err
 	case <-ctx.Done():
-		return taskSource{}, errors.New("interrupted")
+		return none, errors.New("interrupted")
 	}
 }
 

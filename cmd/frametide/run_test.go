@@ -172,7 +172,7 @@ func TestAWorldIsCreatedSteppedInspectedAndDeleted(t *testing.T) {
 			t.Errorf("got\n%swant%s", tree, want)
 		}
 	}
-	if _, list, _ := term.run("worlds", "list", "--addr", server.grpc); !strings.Contains(strings.Join(strings.Fields(list), " "), "TASKS HELD CACHE WORKER-TIME arena manual 30 flat true 2731 ") {
+	if _, list, _ := term.run("worlds", "list", "--addr", server.grpc); !strings.Contains(strings.Join(strings.Fields(list), " "), "TASKS HELD CACHE WORKER-TIME STORED RULES arena manual 30 flat true 2731 ") {
 		t.Errorf("the list is\n%s", list)
 	}
 

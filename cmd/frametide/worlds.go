@@ -12,17 +12,17 @@ import (
 
 func newWorldsCommand() *cobra.Command {
 	command := newListCommand()
-	command.Use, command.Short = "worlds", "List, create and delete worlds"
+	command.Use, command.Short = "worlds", "List, create, update and delete worlds"
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil
 		}
-		if nearest := spelling.Nearest(args[0], []string{"list", "create", "delete"}); nearest != "" {
+		if nearest := spelling.Nearest(args[0], []string{"list", "create", "update", "delete"}); nearest != "" {
 			return fmt.Errorf("worlds has no command %q; did you mean %s?", args[0], nearest)
 		}
-		return fmt.Errorf("worlds has no command %q; choose from list, create and delete", args[0])
+		return fmt.Errorf("worlds has no command %q; choose from list, create, update and delete", args[0])
 	}
-	command.AddCommand(newListCommand(), newCreateCommand(), newDeleteCommand())
+	command.AddCommand(newListCommand(), newCreateCommand(), newUpdateCommand(), newDeleteCommand())
 	return command
 }
 
@@ -76,7 +76,7 @@ func newDeleteCommand() *cobra.Command {
 	}
 	command.Flags().SortFlags = false
 	command.Flags().BoolVar(&erase, "erase", false, "delete a persistent world too, with all that it has saved")
-	command.Flags().Lookup("erase").Annotations = map[string][]string{typedOnly: {}}
+	markTypedOnly(command, "erase")
 	server.addFlags(command, defaultAddress)
 	return command
 }

@@ -35,6 +35,7 @@ type callLine struct {
 
 type sender struct {
 	OwnerID uint64 `json:"ownerId"`
+	Player  string `json:"player,omitempty"`
 	Admin   bool   `json:"admin"`
 }
 
@@ -42,7 +43,7 @@ type sender struct {
 func formatCall(method string, call *pb.IncomingCall) (string, error) {
 	line := callLine{Call: call.GetCall(), Method: method, Cancelled: call.GetCancelled()}
 	if from := call.GetSender(); from != nil {
-		line.Sender = &sender{from.GetOwnerId(), from.GetAdmin()}
+		line.Sender = &sender{from.GetOwnerId(), from.GetPlayer(), from.GetAdmin()}
 	}
 	switch kind := call.GetValue().GetKind().(type) {
 	case *pb.Value_Flag:

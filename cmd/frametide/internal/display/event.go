@@ -88,8 +88,8 @@ func writeDetails(out *strings.Builder, c *pb.Completion, indent string) {
 		fmt.Fprintf(out, "%s[%d] %s\n", indent, i, Completion(result))
 		writeDetails(out, result, indent+"  ")
 	}
-	for material, color := range c.GetMaterialColors() {
-		fmt.Fprintf(out, "%smaterial %d #%08x\n", indent, material, color)
+	for _, m := range materialsOf(c) {
+		fmt.Fprintf(out, "%smaterial %s\n", indent, material(m))
 	}
 	if c.GetReport() != nil {
 		for line := range strings.Lines(Report(c.GetReport())) {
@@ -108,6 +108,9 @@ func incomingCall(c *pb.IncomingCall) string {
 // sent ends the line of a call or a signal.
 func sent(sender *pb.Sender, v *pb.Value) string {
 	text := fmt.Sprint(" from owner ", sender.GetOwnerId())
+	if sender.GetPlayer() != "" {
+		text += " (player " + word(sender.GetPlayer()) + ")"
+	}
 	if sender.GetAdmin() {
 		text += " (admin)"
 	}

@@ -17,7 +17,7 @@ import (
 // World says what kind of world it is, in part of a line.
 func World(r *pb.Report) string {
 	c := r.GetConfig()
-	text := fmt.Sprintf("world %q: %s at %d Hz, %s terrain", r.GetWorld(), clock(c), c.GetFrameRate(), enumName(c.GetTerrain()))
+	text := fmt.Sprintf("world %q: %s at %d Hz, %s terrain", r.GetWorld(), clock(c), c.GetFrameRate(), terrain(c))
 	if c.GetSeed() != 0 {
 		text += fmt.Sprint(", seed ", c.GetSeed())
 	}
@@ -79,16 +79,20 @@ func Worlds(list *pb.ListWorldsResponse) string {
 		}
 		fmt.Fprintf(table, "%s\t%s\n", world, usage)
 	}
-	writeRow("WORLD\tCLOCK\tHZ\tTERRAIN\tPERSISTENT\tFRAME\tOWNERS\tTASKS", "SERVER", "HELD\tCACHE\tWORKER-TIME")
+	writeRow("WORLD\tCLOCK\tHZ\tTERRAIN\tPERSISTENT\tFRAME\tOWNERS\tTASKS", "SERVER", "HELD\tCACHE\tWORKER-TIME\tSTORED\tRULES")
 	for _, r := range list.GetWorlds() {
-		settings, state := "-\t-\t-\t-", "-\t-\t-"
+		settings, state, stored, rules := "-\t-\t-\t-", "-\t-\t-", "-", "-"
 		if c := r.GetConfig(); c != nil {
-			settings = fmt.Sprintf("%s\t%d\t%s\t%t", clock(c), c.GetFrameRate(), enumName(c.GetTerrain()), c.GetPersistent())
+			settings = fmt.Sprintf("%s\t%d\t%s\t%t", clock(c), c.GetFrameRate(), terrain(c), c.GetPersistent())
+			rules = strconv.FormatBool(c.GetPlayers() != nil)
+		}
+		if r.GetConfig().GetPersistent() && r.GetNow() != nil {
+			stored = size(r.GetStoredBytes())
 		}
 		if r.GetNow() != nil {
 			state = fmt.Sprintf("%d\t%d\t%d", r.GetNow().GetFrame(), r.GetOwnerCount(), r.GetLiveTasks())
 		}
-		writeRow(word(r.GetWorld())+"\t"+settings+"\t"+state, address(r.GetAddress()), usageColumns(r))
+		writeRow(word(r.GetWorld())+"\t"+settings+"\t"+state, address(r.GetAddress()), usageColumns(r)+"\t"+stored+"\t"+rules)
 	}
 	if len(list.GetServers()) > 0 {
 		fmt.Fprintln(table, "\nSERVER\tHTTP\tWORLDS\tSESSIONS")
@@ -123,6 +127,10 @@ func Report(r *pb.Report) string {
 	if isMetered(r) {
 		fmt.Fprintf(&out, "%s, %s of cache\n", usage(r), size(r.GetCacheBytes()))
 	}
+	if r.GetStoredBytes() > 0 {
+		out.WriteString(size(r.GetStoredBytes()) + " stored\n")
+	}
+	out.WriteString(Settings(r.GetConfig()))
 	if len(r.GetOutOfTurn()) > 0 {
 		out.WriteString(outOfTurn(r) + "\n")
 	}
@@ -130,13 +138,11 @@ func Report(r *pb.Report) string {
 		out.WriteString(ownerHeading(owner, r.GetConfig().GetLockstep() != nil) + "\n")
 		writeTasks(&out, owner.GetTasks(), "")
 	}
-	if variables := r.GetVariables(); len(variables) > 0 {
-		out.WriteString("variables\n")
-		for i, v := range variables {
-			branch, _ := branches(i, len(variables))
-			out.WriteString(branch + variable(v) + "\n")
-		}
+	var variables []string
+	for _, v := range r.GetVariables() {
+		variables = append(variables, variable(v))
 	}
+	writeList(&out, "variables", variables)
 	if r.GetTruncated() {
 		out.WriteString("some tasks or variables are left out, to fit the server's --max-report-bytes\n")
 	}
@@ -145,8 +151,16 @@ func Report(r *pb.Report) string {
 
 func ownerHeading(owner *pb.OwnerReport, lockstep bool) string {
 	text := fmt.Sprint("owner ", owner.GetOwnerId())
-	if name := owner.GetClientName(); name != "" {
+	if owner.GetOwnerId() == 0 {
+		text += ", the world itself"
+	} else if name := owner.GetClientName(); name != "" {
 		text += " " + strconv.Quote(name)
+	}
+	if owner.GetPlayer() != "" {
+		text += ", player " + word(owner.GetPlayer())
+	}
+	if owner.GetAway() {
+		text += ", away"
 	}
 	text += ": " + count(owner.GetLiveTasks(), "task")
 	if isMetered(owner) {
@@ -186,6 +200,12 @@ func writeTasks(out *strings.Builder, tasks []*pb.TaskReport, indent string) {
 		// The tasks below a root share its scope.
 		if task.GetScope() != "" && indent == "" {
 			fmt.Fprintf(out, " in scope %q", task.GetScope())
+		}
+		if task.GetKey() != "" {
+			fmt.Fprintf(out, ", key %q", task.GetKey())
+		}
+		if task.GetSaved() {
+			out.WriteString(", saved")
 		}
 		fmt.Fprintf(out, ", since frame %d, waits for %s\n", task.GetStartedFrame(), Escape(task.GetWaitingFor()))
 		writeTasks(out, task.GetChildren(), indent+below)

@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,9 +15,12 @@ var tooDeep = fmt.Sprintf("it is nested more than %d deep, or an alias contains 
 
 // decoder fills messages from nodes.
 type decoder struct {
-	lines     map[place]int
+	lines     lineIndex
 	ids       map[uint64]int  // the line of each task's id
 	mentioned map[uint64]bool // those ids, and the ones that tasks refer to
+
+	// isJSON says that a bare number is decimal, as in the contract's JSON.
+	isJSON bool
 
 	depth, values, textBytes int
 }
@@ -60,6 +64,9 @@ func (d *decoder) message(m protoreflect.Message, n *yaml.Node, label string) er
 			return err
 		}
 	}
+	if m.Descriptor() == spawnType {
+		n = nestTask(n)
+	}
 	if err := d.fields(m, n, label, map[protoreflect.FieldDescriptor]int{}); err != nil {
 		return err
 	}
@@ -74,7 +81,7 @@ func (d *decoder) checkTask(task *pb.TaskSpec, line int) error {
 		return mistake(line, "this task has no kind; give it one, such as delay or when_all")
 	}
 	if id := task.GetId(); id != 0 {
-		line = d.lines[place{task, task.ProtoReflect().Descriptor().Fields().ByName("id").Number()}]
+		line = d.lines[place{message: task, field: task.ProtoReflect().Descriptor().Fields().ByName("id").Number()}]
 		if earlier, taken := d.ids[id]; taken {
 			return mistake(line, "id %d is already used on line %d", id, earlier)
 		}
@@ -145,10 +152,10 @@ func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescript
 	if oneof := field.ContainingOneof(); oneof != nil {
 		if other := m.WhichOneof(oneof); other != nil {
 			return mistake(line, "%s cannot go with %s, on line %d; give only one %s",
-				field.Name(), other.Name(), d.lines[place{m.Interface(), other.Number()}], oneof.Name())
+				field.Name(), other.Name(), d.lines[place{message: m.Interface(), field: other.Number()}], oneof.Name())
 		}
 	}
-	d.lines[place{m.Interface(), field.Number()}] = line
+	d.lines[place{message: m.Interface(), field: field.Number()}] = line
 	if !field.IsList() {
 		value, err := d.value(field, m.NewField(field), n, string(field.Name()))
 		if err == nil {
@@ -156,7 +163,14 @@ func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescript
 		}
 		return err
 	}
-	if n.Kind != yaml.SequenceNode {
+	return d.list(m, field, n)
+}
+
+func (d *decoder) list(m protoreflect.Message, field protoreflect.FieldDescriptor, n *yaml.Node) error {
+	items, ofNames := n.Content, field.Kind() == protoreflect.StringKind
+	if ofNames && isLoneEntry(n) {
+		items = []*yaml.Node{n}
+	} else if n.Kind != yaml.SequenceNode {
 		return mistake(n.Line, `%s takes a list; start each item with "- ", or put them in []`, field.Name())
 	}
 	list := m.Mutable(field).List()
@@ -164,14 +178,31 @@ func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescript
 	if isTask(field.Message()) {
 		label = "a task"
 	}
-	for _, item := range n.Content {
+	for _, item := range items {
+		var err error
+		if ofNames {
+			item, err = d.entry(item)
+		}
+		if err != nil {
+			return err
+		}
 		value, err := d.value(field, list.NewElement(), item, label)
 		if err != nil {
 			return err
 		}
 		list.Append(value)
+		d.lines[place{m.Interface(), field.Number(), list.Len()}] = cmp.Or(item.Alias, item).Line
 	}
 	return nil
+}
+
+// entry visits and checks an item of a list of names.
+func (d *decoder) entry(item *yaml.Node) (*yaml.Node, error) {
+	item, err := d.visit(item)
+	if err != nil {
+		return nil, err
+	}
+	return item, checkEntry(item)
 }
 
 // value reads one value of a field. If that is a message, it fills empty.
@@ -188,6 +219,9 @@ func (d *decoder) value(field protoreflect.FieldDescriptor, empty protoreflect.V
 	}
 	if n.Kind != yaml.ScalarNode {
 		return empty, mistake(n.Line, "%s takes %s, not %s", label, wanted(field), describe(n))
+	}
+	if field == colorField {
+		return d.color(n)
 	}
 	value, err := scalar(field, n.Value)
 	if err != nil {

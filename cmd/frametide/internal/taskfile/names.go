@@ -70,10 +70,12 @@ func adviseOnField(message protoreflect.MessageDescriptor, typed string) string 
 		return fmt.Sprintf("did you mean %s?", otherNames[typed])
 	case isTask(message) && (typed == "world" || typed == "hello"):
 		return "give only the tasks, and name the world with --world"
+	case message.Name() == "PlayerRules" && slices.Contains([]string{"world", "config", "players", "rules", "saved", "materials"}, typed):
+		return "give only the rules, which are " + strings.Join(names, ", ")
 	}
 	nearest := spelling.Nearest(typed, names)
 	switch {
-	case !isTask(message) && fieldNamed(taskType, typed) != nil:
+	case !isTask(message) && message.ParentFile() == taskType.ParentFile() && fieldNamed(taskType, typed) != nil:
 		return "that is a field of a task, so check the indentation"
 	case nearest != "":
 		return fmt.Sprintf("did you mean %s?", nearest)

@@ -41,6 +41,8 @@ func wanted(field protoreflect.FieldDescriptor) string {
 		return "a name"
 	case protoreflect.DoubleKind:
 		return "a finite number"
+	case protoreflect.Fixed32Kind:
+		return `a colour, such as "#4689c4" or, with an alpha, "#4689c4a0"`
 	}
 	return "a whole number"
 }

@@ -6,6 +6,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/frametide/frametide/cmd/frametide/internal/spelling"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
 // mainFields names the field that a lone value or list stands for. A message is
@@ -14,7 +17,7 @@ var mainFields = map[protoreflect.Name]protoreflect.Name{
 	"WhenAll": "tasks", "WhenAny": "tasks", "Sequence": "tasks", "Transaction": "tasks", "Edit": "fills",
 	"Call": "method", "Serve": "method", "Emit": "topic", "Listen": "topic",
 	"Condition": "variable", "WaitChanged": "variable", "Watch": "prefix", "Inspect": "variable_prefix",
-	"LoadAsset": "path", "LoadScene": "path", "SetTimeScale": "scale", "Step": "frames", "Cancel": "id",
+	"LoadAsset": "path", "LoadScene": "path", "SetTimeScale": "scale", "Step": "frames", "Cancel": "id", "Spawn": "task",
 }
 
 // isBare reports whether a field is whole with nothing but its name.
@@ -62,6 +65,8 @@ func expand(message protoreflect.MessageDescriptor, n *yaml.Node, label string) 
 		add("to", n.Content[1])
 	case name == "Step" && n.Kind == yaml.ScalarNode && parseNumber(n.Value) == nil:
 		add("duration", n)
+	case name == "Cancel" && n.Kind == yaml.ScalarNode && parseNumber(n.Value) == nil:
+		return nil, mistake(n.Line, "cancel takes an id or all; for %s write {spawned: ...}, {key: ...} or {scope: ...}", quote(n.Value))
 	case mainFields[name] != "":
 		add(mainFields[name], n)
 	case message.Fields().Len() == 0:
@@ -70,6 +75,27 @@ func expand(message protoreflect.MessageDescriptor, n *yaml.Node, label string) 
 		return nil, mistake(n.Line, "%s takes fields (%s), not %s", label, strings.Join(fieldNames(message), ", "), describe(n))
 	}
 	return long, nil
+}
+
+var spawnType = (&pb.Spawn{}).ProtoReflect().Descriptor()
+
+// nestTask moves a task's fields that stand beside a spawn's own, as in {key: a, delay: 1s}, into its task.
+func nestTask(spawn *yaml.Node) *yaml.Node {
+	long, task := &yaml.Node{Kind: yaml.MappingNode, Line: spawn.Line}, &yaml.Node{Kind: yaml.MappingNode, Line: spawn.Line}
+	for pair := range slices.Chunk(spawn.Content, 2) {
+		switch name, own := pair[0].Value, fieldNamed(spawnType, pair[0].Value); {
+		case own != nil && own.Name() == "task":
+			return spawn
+		case own != nil, pair[0].Tag == "!!merge", fieldNamed(taskType, name) == nil && spelling.Nearest(name, fieldNames(spawnType)) != "":
+			long.Content = append(long.Content, pair...)
+		default:
+			task.Content = append(task.Content, pair...)
+		}
+	}
+	if len(task.Content) > 0 {
+		long.Content = append(long.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "task", Line: task.Content[0].Line}, task)
+	}
+	return long
 }
 
 func valueField(n *yaml.Node) protoreflect.Name {

@@ -1,4 +1,4 @@
-// Package taskfile reads tasks from JSON or YAML, as people type them. It goes by the
+// Package taskfile reads tasks and a world's settings from JSON or YAML, as people type them. It goes by the
 // contract's descriptors, so a new field needs no change here. docs/command-line.md has the forms.
 package taskfile
 
@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
@@ -47,13 +44,7 @@ func quote(text string) string {
 type File struct {
 	// Tasks has at least one. Each has an id, and no two tasks at any depth have the same.
 	Tasks []*pb.TaskSpec
-	lines map[place]int
-}
-
-// place is a field of a message or, with field 0, the message itself.
-type place struct {
-	message proto.Message
-	field   protoreflect.FieldNumber
+	lines lineIndex
 }
 
 // Read reads a task or a list of tasks, or several of those one after another.
@@ -67,7 +58,7 @@ func Read(r io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{lines: map[place]int{}, ids: map[uint64]int{}, mentioned: map[uint64]bool{}}
+	d := &decoder{lines: lineIndex{}, ids: map[uint64]int{}, mentioned: map[uint64]bool{}}
 	file := &File{lines: d.lines}
 	for _, document := range documents {
 		for _, root := range roots(document) {
@@ -108,31 +99,4 @@ func roots(document *yaml.Node) []*yaml.Node {
 
 // Line returns the line of a path below one of the roots, such as "when_all.tasks[1].delay",
 // or of as much of the path as was written.
-func (f *File) Line(root *pb.TaskSpec, path string) int {
-	message, line := root.ProtoReflect(), f.lines[place{message: root}]
-	for step := range strings.SplitSeq(path, ".") {
-		name, index, _ := strings.Cut(strings.TrimSuffix(step, "]"), "[")
-		field := message.Descriptor().Fields().ByName(protoreflect.Name(name))
-		if field == nil {
-			break
-		}
-		if written, ok := f.lines[place{message.Interface(), field.Number()}]; ok {
-			line = written
-		}
-		if field.Message() == nil {
-			break
-		}
-		if !field.IsList() {
-			message = message.Get(field).Message()
-			continue
-		}
-		i, err := strconv.Atoi(index)
-		if list := message.Get(field).List(); err == nil && i >= 0 && i < list.Len() {
-			message = list.Get(i).Message()
-			line = f.lines[place{message: message.Interface()}]
-			continue
-		}
-		break
-	}
-	return line
-}
+func (f *File) Line(root *pb.TaskSpec, path string) int { return f.lines.find(root, path) }

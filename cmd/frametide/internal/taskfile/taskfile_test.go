@@ -29,6 +29,11 @@ func inUTF16(text string, bigEndian bool) string {
 // spellings maps tasks, as a SessionRequest in protobuf's text format, to ways of writing them.
 var spellings = map[string][]string{
 	`tasks {id: 1 raycast {from {x: 0.5 y: 9} to {y: -9}}}`: {"raycast: [[0.5, 9, 0], [0, -9, 0]]", "raycast: {from: [0.5, 9, 0], to: {y: -9}}"},
+	`tasks {id: 1 spawn {key: "007" saved: true task {name: "a" delay {seconds: 1}}}} tasks {id: 2 cancel {spawned: "007"}}`: {
+		"[spawn: {key: 007, saved: true, task: {name: a, delay: 1s}}, cancel: {spawned: 007}]",
+		"- spawn:\n    name: a\n    key: 007\n    delay: 1s\n    saved: yes\n- cancel:\n    spawned: 007",
+	},
+	`tasks {id: 1 spawn {task {next_frame {}}}}`: {"spawn: next_frame", "spawn: {next_frame}"},
 	`tasks {id: 1 name: "é😀" delay {seconds: 90}}`: {
 		"delay: 1m30s\nname: é😀", "{Delay: 1 min 30 seconds, NAME: 'é😀'}", "---\n- {delay: 1.5M, name: é😀}\n...\n",
 		"\ufeffdelay: 90s\r\nname: é😀\r\n\x1a", "delay: 90000ms\rname: é😀\r", "# first\n  delay: 90s  \n  name: é😀 # last\n---\n",

@@ -22,7 +22,7 @@ func readText(r io.Reader) (string, error) {
 		return "", err
 	}
 	if len(data) > mostBytes {
-		return "", fmt.Errorf("it is over %d MiB, which is too large for a task", mostBytes>>20)
+		return "", fmt.Errorf("it is over %d MiB, which is too large", mostBytes>>20)
 	}
 	// Windows PowerShell's > writes UTF-16. UTF-8 goes around this, which would hide its bad bytes.
 	if data = bytes.TrimPrefix(data, []byte("\ufeff")); bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {

@@ -34,7 +34,7 @@ func ParseValue(text json.RawMessage) (*pb.Value, error) {
 	if isNull(n) {
 		return nil, nil
 	}
-	d, value := &decoder{lines: map[place]int{}}, &pb.Value{}
+	d, value := &decoder{lines: lineIndex{}}, &pb.Value{}
 	if n.Kind == yaml.ScalarNode {
 		return value, d.message(value.ProtoReflect(), n, "value")
 	}

@@ -1,0 +1,2 @@
+- {id: 7, name: water, color: "#4689c4a0", transparent: true, passable: true}
+- {id: 100, name: brick, color: "#b5533c"}
