@@ -57,6 +57,11 @@ func (w *World) Variables(prefix string) iter.Seq[Variable] {
 	}
 }
 
+// IsSaved reports whether the world's [Journal] keeps a variable's value. It keeps none that is held.
+func (w *World) IsSaved(variable string) bool {
+	return w.journal.covers(variable) && !w.variables.Held(variable)
+}
+
 // HoldVariable writes a variable for the host, and the zero Value removes it. As with [Hold], the value is in no
 // snapshot and is never saved. It fails at the limits on variables.
 func (w *World) HoldVariable(name string, value Value) *Problem {

@@ -101,6 +101,9 @@ func (o *Owner) ID() uint64 { return o.member.id }
 // Name is the owner's label.
 func (o *Owner) Name() string { return o.config.Name }
 
+// Player is the id of the person behind the owner, or empty.
+func (o *Owner) Player() string { return o.config.Player }
+
 // LiveTasks is how many of the owner's tasks are running, at every level of their
 // trees.
 func (o *Owner) LiveTasks() int { return o.usage.live }

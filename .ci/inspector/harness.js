@@ -6,17 +6,19 @@ import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 import WebSocket from "ws";
 
+export const frametide = (args, options) => execFileSync(process.env.FRAMETIDE_BINARY, args, { encoding: "utf8", ...options }).trim();
+
 export async function startServer(...flags) {
   const args = ["serve", "--data", "", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", ...flags];
   const child = spawn(process.env.FRAMETIDE_BINARY, args, { stdio: ["ignore", "ignore", "pipe"] });
   process.on("exit", () => child.kill("SIGKILL"));
   const exited = once(child, "exit");
   const log = [];
-  const address = await new Promise((resolve, reject) => {
+  const [, grpcAddress, address] = await new Promise((resolve, reject) => {
     createInterface(child.stderr).on("line", (line) => {
       log.push(line);
-      const serving = line.match(/msg=serving .*http=(\S+)/);
-      if (serving) resolve(serving[1]);
+      const serving = line.match(/msg=serving .*grpc=(\S+) .*http=(\S+)/);
+      if (serving) resolve(serving);
     });
     exited.then(() => reject(new Error(`the server ended:\n${log.join("\n")}`)));
   });
@@ -24,6 +26,8 @@ export async function startServer(...flags) {
     address,
     url: `http://${address}/`,
     join: (hello, token) => join(address, hello, token),
+    /** Runs a command of the command line against this server. */
+    command: (args, options) => frametide([...args, "--addr", grpcAddress], options),
     async stop() {
       child.kill();
       await exited;
@@ -45,6 +49,7 @@ async function join(address, hello, token) {
   const client = {
     ended,
     close: () => socket.close(),
+    cut: () => socket.terminate(),
     send: (request) => socket.send(JSON.stringify(request)),
     completion: (id) => new Promise((resolve) => awaited.set(String(id), resolve)),
     run(task) {

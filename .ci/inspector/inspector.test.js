@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { after, before, test } from "node:test";
-import { launchBrowser, startServer } from "./harness.js";
+import { frametide, launchBrowser, startServer } from "./harness.js";
 
 let server, browser;
 before(async () => ([server, browser] = await Promise.all([startServer(), launchBrowser()])));
@@ -95,6 +95,7 @@ test("shows who serves what, whom a call waits for, and JSON values", async (t) 
     '0|call|#1|referee|a reply to "dig" from owner 1|0.0s',
   ]);
   assert.ok(await page.locator("#turns").isHidden());
+  assert.ok(await page.locator("#settings-panel").isHidden());
   await page.locator("tr.task").getByRole("button", { name: "referee" }).click();
   await page.locator("tr.owner", { hasText: "player" }).waitFor({ state: "detached" });
   await shows(page, "tr.owner", "referee");
@@ -295,6 +296,57 @@ test("asks for the admin's token, and says when the server has gone", async (t) 
   await shows(page, "tr.owner", "secret agent");
   await guarded.stop();
   await shows(page, ".notice", "the server does not answer");
+});
+
+test("shows players, the world's own tasks, what is saved, and the settings", async (t) => {
+  const folder = mkdtempSync("realm-");
+  const [admin, markup] = ["admin-0123456789abcdef", "<img src=x onerror=alert(1)>"];
+  const files = {
+    admin,
+    key: "a secret of thirty-two bytes or more",
+    rules: JSON.stringify({ allowed: ["007", markup], maxPlayers: 4, read: ["bag/{player}/", markup], presencePrefix: "online/" }),
+    materials: JSON.stringify([{ id: 100, name: markup, color: "#4689c480", transparent: true }]),
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(`${folder}/${name}`, text);
+  // No chunk is loaded, so the generator is never called.
+  const generator = `isles=${server.address}`;
+  const realm = await startServer("--data", `${folder}/data`, "--admin-token-file", `${folder}/admin`, "--jwt-key-file", `${folder}/key`, "--generator", generator);
+  t.after(() => realm.stop());
+  const worlds = (...args) => realm.command(["worlds", ...args, "realm", "--token-file", `${folder}/admin`]);
+  worlds("create", "--manual", "--saved=bag/,online/", "--generator=isles", `--rules=${folder}/rules`, `--materials=${folder}/materials`);
+  const play = (id, clientName) => realm.join({ world: "realm", clientName, grace: "200s" }, frametide(["token", id, "--jwt-key-file", `${folder}/key`]));
+  const [bond, referee] = [await play("007", "phone"), await realm.join({ world: "realm", clientName: "referee" }, admin)];
+  await play(markup, "tablet");
+  await referee.start([
+    { set: { variable: "bag/007/ore", value: { number: 3 } } },
+    { set: { variable: "weather", value: { text: "rain" } } },
+    { spawn: { key: "craft/007", saved: true, task: { delay: "600s" } } },
+    { spawn: { key: markup, task: { delay: "1s" } } },
+    { spawn: { key: "doomed", task: { fail: "out of ore" } } },
+  ]);
+  const page = await open(t, `${realm.url}#world=realm`, (page) => page.addInitScript((token) => sessionStorage.setItem("frametide-token", token), admin));
+  await shows(page, "#failures li", /doomed of the world.*out of ore/);
+  assert.deepEqual(await taskRows(page), ["0|delay|craft/007|saved|600s of scaled time|0.0s", `0|delay|${markup}|1s of scaled time|0.0s`]);
+  assert.equal(await page.locator("tr.owner", { hasText: "the world" }).getByRole("button", { name: "Disconnect" }).count(), 0);
+  assert.deepEqual(await page.locator("#variables dt:has(.badge) bdi").allTextContents(), ["bag/007/ore"], "presence is held, and so not saved");
+  await shows(page, 'tr.owner:has-text("tablet") .player', markup);
+  assert.equal(await page.locator(".away").count(), 0);
+  bond.cut();
+  await shows(page, "tr.owner", /phone.*player 007away/);
+
+  for (const row of ["Generatorisles", /Stored[1-9][\d.]* K?i?B/, "Saved variablesbag/online/", `Who may join007${markup}`, "Most players4"]) await shows(page, "#settings div", row);
+  for (const row of [`Players readbag/{player}/${markup}`, "Players writenone", `100 ${markup} #4689c480 · transparent`]) await shows(page, "#settings div", row);
+  assert.equal(await page.$eval(".material i", (swatch) => getComputedStyle(swatch).backgroundColor), "rgba(70, 137, 196, 0.5)");
+  assert.equal(await page.locator("img").count(), 1, "the only image is the logo");
+
+  worlds("update", "--saved=weather");
+  await shows(page, "#settings div", "Saved variablesweather");
+  await shows(page, "#variables dt", "weathersaved");
+  await page.fill("#owner-filter", "007");
+  await page.locator("tr.owner", { hasText: "referee" }).waitFor({ state: "detached" });
+  await click(page, "Disconnect phone");
+  await click(page, "Disconnect");
+  await shows(page, "#owners", "No owner has such a name or id");
 });
 
 // Only the list is staged here, since a cluster needs etcd and PostgreSQL.

@@ -122,6 +122,12 @@ func (s *Store) Read(name string) Value {
 	return Value{}
 }
 
+// Held reports whether a variable's value is held.
+func (s *Store) Held(name string) bool {
+	v := s.byName[name]
+	return v != nil && v.held
+}
+
 // All yields the variables whose names have a prefix, in order of name.
 func (s *Store) All(prefix string) iter.Seq2[string, *Variable] {
 	return s.inOrder.From(prefix, prefix)

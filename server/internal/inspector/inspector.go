@@ -52,7 +52,7 @@ func Mount(routes *http.ServeMux, host session.Host, forAdmins func(http.Handler
 	sameOrigin := http.NewCrossOriginProtection()
 	s := service{host, rpc.NewWorlds(host)}
 	for name, handler := range map[string]http.Handler{
-		"worlds": call(s.worlds), "world": call(s.world), "map": call(s.chunkMap),
+		"worlds": call(s.worlds), "world": call(s.world), "map": call(s.chunkMap), "settings": call(s.settings),
 		"time-scale": call(s.setTimeScale), "step": call(s.step), "disconnect": call(s.disconnect),
 	} {
 		routes.Handle("POST /inspector/api/"+name, guarded(sameOrigin.Handler(forAdmins(handler))))

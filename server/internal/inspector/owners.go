@@ -21,7 +21,7 @@ const (
 
 // ownerQuery says which owners and tasks to list.
 type ownerQuery struct {
-	// OwnerFilter is a part of a name, in any case, or an id.
+	// OwnerFilter is a part of a name or of a player's id, in any case, or an owner's id.
 	OwnerFilter string  `json:"ownerFilter"`
 	RankBy      ranking `json:"rankBy"`
 	NewestFirst bool    `json:"newestFirst"`
@@ -38,6 +38,8 @@ type ownerList struct {
 type owner struct {
 	ID         uint64 `json:"id"`
 	Name       string `json:"name"`
+	Player     string `json:"player"`
+	Away       bool   `json:"away"`
 	LiveTasks  int    `json:"liveTasks"`
 	WaitingFor string `json:"waitingFor"`
 	OutOfTurn  uint64 `json:"outOfTurn"`
@@ -58,6 +60,8 @@ type task struct {
 	StartedFrame uint64 `json:"startedFrame"`
 	WaitingFor   string `json:"waitingFor"`
 	MoreSiblings bool   `json:"moreSiblings"`
+	Key          string `json:"key"`
+	Saved        bool   `json:"saved"`
 	// Callee is the owner that a call has gone to, or 0.
 	Callee     uint64 `json:"callee"`
 	CalleeName string `json:"calleeName"`
@@ -78,7 +82,7 @@ func (q *ownerQuery) list(sight world.Sight) ownerList {
 		used := sight.UsageOf(o.ID())
 		list.Owners[i] = owner{
 			ID: o.ID(), Name: clip(o.Name()), LiveTasks: o.LiveTasks(), WaitingFor: used.WaitingFor, OutOfTurn: used.OutOfTurn,
-			usage: usage{uint64(used.HeldBytes), used.WorkerTime.Seconds()},
+			Player: o.Player(), Away: used.Away, usage: usage{uint64(used.HeldBytes), used.WorkerTime.Seconds()},
 			Tasks: tasks, Rows: rows, AtLimit: rows == most,
 		}
 	}
@@ -97,8 +101,9 @@ func (q *ownerQuery) choose(sight world.Sight) (chosen []rankedOwner, matching i
 	id, notAnID := strconv.ParseUint(strings.TrimPrefix(filter, "#"), 10, 64)
 	oldestFirst := func(a, b rankedOwner) int { return cmp.Compare(a.ID(), b.ID()) }
 	busiestFirst := func(a, b rankedOwner) int { return cmp.Or(cmp.Compare(b.measure, a.measure), oldestFirst(a, b)) }
+	matches := func(text string) bool { return strings.Contains(strings.ToLower(clip(text)), filter) }
 	for _, o := range sight.Kernel.Owners() {
-		if filter != "" && (notAnID != nil || o.ID() != id) && !strings.Contains(strings.ToLower(clip(o.Name())), filter) {
+		if filter != "" && (notAnID != nil || o.ID() != id) && !matches(o.Name()) && !matches(o.Player()) {
 			continue
 		}
 		matching++
@@ -129,6 +134,7 @@ func (q *ownerQuery) tasks(o *kernel.Owner, rows int) []task {
 		tasks = append(tasks, task{
 			Serial: t.Serial, Depth: t.Depth, ID: t.ID, Name: clip(t.Name), Scope: clip(t.Scope), Kind: t.Kind,
 			StartedFrame: t.StartedFrame, WaitingFor: t.WaitingFor, MoreSiblings: t.MoreSiblings, Callee: t.Callee,
+			Key: clip(t.Key), Saved: t.Saved,
 		})
 		if len(tasks) == rows {
 			break

@@ -88,6 +88,7 @@ type variable struct {
 	Name  string `json:"name"`
 	Kind  string `json:"kind"`
 	Value string `json:"value"`
+	Saved bool   `json:"saved"`
 }
 
 func (s service) world(ctx context.Context, r worldRequest) (state worldState, err error) {
@@ -113,7 +114,7 @@ func stateOf(sight world.Sight, r *worldRequest) worldState {
 		Failures: []failure{}, Variables: []variable{},
 	}
 	if config := sight.Config.Lockstep; config.On {
-		state.Lockstep = &lockstepState{Seed: config.Seed, StepWaitsFor: sight.StepWaitsFor, OutOfTurn: append([]string{}, report.GetOutOfTurn()...)}
+		state.Lockstep = &lockstepState{Seed: config.Seed, StepWaitsFor: sight.StepWaitsFor, OutOfTurn: notNull(report.GetOutOfTurn())}
 	}
 	for _, t := range sight.Frames.List() {
 		state.FrameTimes.Intervals = append(state.FrameTimes.Intervals, interval{t.Count, t.Total.Seconds(), t.Longest.Seconds()})
@@ -128,7 +129,7 @@ func stateOf(sight world.Sight, r *worldRequest) worldState {
 		if state.MoreVariables = len(state.Variables) == mostVariables; state.MoreVariables {
 			break
 		}
-		state.Variables = append(state.Variables, variableOf(v))
+		state.Variables = append(state.Variables, variableOf(v, sight.Kernel.IsSaved(v.Name)))
 	}
 	return state
 }
@@ -139,8 +140,8 @@ var valueKinds = map[kernel.ValueKind]string{
 	kernel.FlagValue: "flag", kernel.NumberValue: "number", kernel.TextValue: "text", kernel.DataValue: "data", kernel.JSONValue: "json",
 }
 
-func variableOf(v kernel.Variable) variable {
-	shown := variable{Name: clip(v.Name), Kind: valueKinds[v.Value.Kind()]}
+func variableOf(v kernel.Variable, saved bool) variable {
+	shown := variable{Name: clip(v.Name), Kind: valueKinds[v.Value.Kind()], Saved: saved}
 	if kind := v.Value.Kind(); kind == kernel.TextValue || kind == kernel.JSONValue {
 		shown.Value = clip(v.Value.Text())
 	} else {

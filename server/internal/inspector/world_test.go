@@ -121,3 +121,11 @@ func BenchmarkLook(b *testing.B) {
 		b.ReportMetric(microseconds(many, askingForAll(mostOwners)), "µs/largest-look")
 	}
 }
+
+func TestSettingsAreBounded(t *testing.T) {
+	config := &pb.WorldConfig{Players: &pb.PlayerRules{Allowed: make([]string, 1000)}, Materials: make([]*pb.Material, 4095)}
+	got := settingsOf(&pb.Report{Config: config})
+	if len(got.Rules.Allowed) != 100 || got.Rules.MoreAllowed != 900 || len(got.Materials) != 256 || got.MoreMaterials != 3839 {
+		t.Errorf("got %d ids and %d more, and %d materials and %d more", len(got.Rules.Allowed), got.Rules.MoreAllowed, len(got.Materials), got.MoreMaterials)
+	}
+}

@@ -39,7 +39,7 @@ func (s service) worlds(ctx context.Context, _ nothing) (worldList, error) {
 	if err != nil {
 		return worldList{}, err
 	}
-	list := worldList{Worlds: []listedWorld{}, Servers: []listedServer{}, Warnings: append([]string{}, listed.GetWarnings()...)}
+	list := worldList{Worlds: []listedWorld{}, Servers: []listedServer{}, Warnings: notNull(listed.GetWarnings())}
 	for _, w := range listed.GetWorlds() {
 		here := s.host.Worlds.Running(w.GetWorld()) != nil
 		list.Worlds = append(list.Worlds, listedWorld{

@@ -10,12 +10,13 @@
  *
  * @typedef {{frames: number, totalSeconds: number, longestSeconds: number}} Interval
  * @typedef {{serial: number, depth: number, id: string, name: string, scope: string, kind: string,
- *   startedFrame: number, waitingFor: string, moreSiblings: boolean, callee: number, calleeName: string}} Task
+ *   startedFrame: number, waitingFor: string, moreSiblings: boolean, callee: number, calleeName: string,
+ *   key: string, saved: boolean}} Task
  * @typedef {{id: number, name: string, liveTasks: number, waitingFor: string, outOfTurn: number, tasks: Task[],
- *   rows: number, atLimit: boolean} & Usage} Owner
+ *   player: string, away: boolean, rows: number, atLimit: boolean} & Usage} Owner
  * @typedef {{owner: number, ownerName: string, id: string, name: string, reason: string, message: string,
  *   frame: number, agoSeconds: number, count: number}} Failure
- * @typedef {{name: string, kind: string, value: string}} Variable
+ * @typedef {{name: string, kind: string, value: string, saved: boolean}} Variable
  * @typedef {{name: string, owner: number, ownerName: string}} Method
  * @typedef {{seed: string, stepWaitsFor: string, outOfTurn: string[]}} Lockstep
  * @typedef {{ownerFilter: string, rankBy: string, newestFirst: boolean, rows: Record<number, number>}} OwnerQuery
@@ -25,6 +26,12 @@
  *   frameTimes: {intervalSeconds: number, capacity: number, intervals: Interval[]},
  *   owners: Owner[], matchingOwners: number, failures: Failure[], methods: Method[], moreMethods: boolean,
  *   variables: Variable[], moreVariables: boolean} & Usage} World
+ *
+ * @typedef {{allowed: string[], moreAllowed: number, maxPlayers: number, read: string[], write: string[],
+ *   listen: string[], emit: string[], call: string[], edit: boolean, presencePrefix: string}} Rules
+ * @typedef {{id: number, name: string, color: string, transparent: boolean, passable: boolean}} Material
+ * @typedef {{generator: string, persistent: boolean, storedBytes: number, saved: string[] | null, rules: Rules | null,
+ *   materials: Material[], moreMaterials: number}} Settings
  *
  * @typedef {{x: number, z: number, side: number}} Square
  * @typedef {{owner: number, ownerName: string, id: string, center: [number, number, number],
@@ -36,6 +43,7 @@
  *   worlds: [object, WorldList],
  *   world: [{world: string, variablePrefix: string} & OwnerQuery, World],
  *   map: [{world: string, window: Square | null}, ChunkMap],
+ *   settings: [{world: string}, Settings],
  *   "time-scale": [{world: string, scale: number}, object],
  *   step: [{world: string, frames: number}, object],
  *   disconnect: [{world: string, owner: number}, object],

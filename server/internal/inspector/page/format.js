@@ -54,15 +54,18 @@ export function size(bytes) {
 /** @param {{lockstep: unknown}} world a manual one */
 export const steppedClock = (world) => (world.lockstep ? "lockstep" : "manual");
 
+/** The id of the owner of spawned tasks, which has no session. */
+export const worldOwner = 0;
+
 /**
  * @param {number} id
  * @param {string} name
  */
-export const ownerLabel = (id, name) => name || `owner ${id}`;
+export const ownerLabel = (id, name) => (id === worldOwner ? "the world" : name || `owner ${id}`);
 
 /**
  * An owner has one hue, in its tasks and on the map. None is near the teal of resident chunks.
  *
  * @param {number} id
  */
-export const ownerHue = (id) => [300, 145, 350, 255, 110, 25][(id - 1) % 6] ?? 0;
+export const ownerHue = (id) => [300, 145, 350, 255, 110, 25][(id - 1) % 6] ?? 70;

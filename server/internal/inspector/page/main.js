@@ -7,6 +7,7 @@ import { showFrames } from "./frames.js";
 import { ChunkMapView } from "./map.js";
 import { Owners } from "./owners.js";
 import { Poll } from "./poll.js";
+import { showSettings } from "./settings.js";
 import { showFailures, showSummary, showVariables } from "./summary.js";
 import { showAbsent, showWorlds } from "./worlds.js";
 
@@ -19,7 +20,7 @@ let frozen = false;
 /** @type {WorldList} */
 let list = { worlds: [], servers: [], warnings: [] };
 /** What is wrong, by who met it. Each clears its own. */
-const problems = { list: "", world: "", map: "", control: "" };
+const problems = { list: "", world: "", map: "", settings: "", control: "" };
 
 const signIn = new SignIn(refreshAll);
 const chunkMap = new ChunkMapView(() => mapPoll.refresh());
@@ -65,7 +66,7 @@ const worldPoll = new Poll({
     owners.show(world);
     showFailures(world);
     showVariables(world, prefix.value);
-    if (wasHidden) void mapPoll.refresh();
+    if (wasHidden) refreshPanels();
   },
   fail(error) {
     if (isAbsence(error)) {
@@ -86,6 +87,24 @@ const mapPoll = new Poll({
   },
   fail: (error) => fail("map", error),
 });
+
+const settingsPoll = new Poll({
+  pauseMillis: 2000,
+  isWanted: () => isWanted() && !byID("world").hidden,
+  fetch: () => call("settings", { world: selected }),
+  show(settings) {
+    note("settings", "");
+    showSettings(settings);
+  },
+  fail: (error) => fail("settings", error),
+});
+
+/** These are asked for only while a world is shown. */
+const panelPolls = [mapPoll, settingsPoll];
+
+function refreshPanels() {
+  for (const poll of panelPolls) void poll.refresh();
+}
 
 /** @param {unknown} error */
 const isAbsence = (error) => error instanceof CallError && error.status === 404;
@@ -116,7 +135,7 @@ function fail(who, error) {
  */
 function note(who, problem) {
   problems[who] = problem;
-  const lasting = problems.world || problems.list || problems.map;
+  const lasting = problems.world || problems.list || problems.map || problems.settings;
   document.body.classList.toggle("stale", problems.world !== "");
   render(
     byID("notices"),
@@ -141,7 +160,7 @@ function refreshAll() {
   if (signIn.isOpen) return;
   void listPoll.refresh();
   void worldPoll.refresh();
-  if (!byID("world").hidden) void mapPoll.refresh();
+  if (!byID("world").hidden) refreshPanels();
 }
 
 /** Without a name in the address, that is "default" unless only other worlds run here. */
@@ -154,11 +173,12 @@ function chosenWorld() {
 function select() {
   selected = chosenWorld();
   document.title = `${selected} · Frametide inspector`;
-  mapPoll.stop();
+  for (const poll of panelPolls) poll.stop();
   showPart("");
   owners.reset();
   chunkMap.reset();
-  problems.map = "";
+  showSettings(null);
+  problems.map = problems.settings = "";
   note("control", "");
   showWorlds(list, selected);
   refreshAll();
@@ -168,7 +188,7 @@ byID("live").onclick = () => {
   frozen = !frozen;
   byID("live").textContent = frozen ? "Frozen" : "Live";
   document.body.classList.toggle("frozen", frozen);
-  if (frozen) for (const poll of [listPoll, worldPoll, mapPoll]) poll.stop();
+  if (frozen) for (const poll of [listPoll, worldPoll, ...panelPolls]) poll.stop();
   else refreshAll();
 };
 byID("world-filter").oninput = () => showWorlds(list, selected);

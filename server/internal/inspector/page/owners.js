@@ -1,7 +1,7 @@
 // Each owner's task trees, and the methods that owners serve. The server sends a few rows of each, and more of those that are asked for.
 
 import { byID, find, h, render } from "./dom.js";
-import { count, longTime, ownerHue, ownerLabel, plural, size, totalTime } from "./format.js";
+import { count, longTime, ownerHue, ownerLabel, plural, size, totalTime, worldOwner } from "./format.js";
 
 /** @import {Owner, OwnerQuery, Task, World} from "./api.js" */
 /** @import {Child} from "./dom.js" */
@@ -38,7 +38,7 @@ export class Owners {
     const { owners, matchingOwners } = world;
     render(
       byID("owners"),
-      owners.length === 0 && h("p.empty", {}, world.ownerCount ? "No owner has such a name or id." : "No client is in this world."),
+      owners.length === 0 && h("p.empty", {}, this.#filter.value.trim() ? "No owner has such a name or id." : "No client is in this world."),
       owners.length > 0 &&
         h(
           "table",
@@ -103,11 +103,15 @@ export class Owners {
         h("bdi.name", {}, label),
       ),
       h("span.dim", {}, `#${owner.id} · ${plural(owner.liveTasks, "task")}`),
+      owner.player !== "" && h("span.badge.player", { title: `Player ${owner.player}, by its signed token` }, "player ", h("bdi", {}, owner.player)),
+      owner.away && h("span.badge.warn.away", { title: "It has lost its connection, and may resume" }, "away"),
       owner.waitingFor !== "" && h("span.badge.warn", { title: delay }, world.lockstep ? delay : owner.waitingFor),
       owner.outOfTurn > 0 && h("span.badge.bad", { title: "Requests that came when nothing had woken it" }, `${count(owner.outOfTurn)} out of turn`),
       h("span.usage.held", { title: "The memory charged to it" }, h("b", {}, size(owner.heldBytes)), " held"),
       h("span.usage.work", { title: "The time that workers have spent for it" }, h("b", {}, totalTime(owner.workerSeconds)), " work"),
-      h("button.quiet", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
+      owner.id === worldOwner
+        ? h("span.quiet", { title: "Spawned tasks have no session; cancel one by its key" })
+        : h("button.quiet", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
     );
     const rest = h(
       "td",
@@ -149,6 +153,8 @@ function taskRow(task, world, callee) {
       h("code", {}, task.kind),
       task.id !== "0" && h("span.dim", {}, `#${task.id}`),
       task.depth === 0 && task.scope !== "" && h("bdi.badge", { title: "Its scope" }, task.scope),
+      task.key !== "" && h("bdi.key", { title: "Its key" }, task.key),
+      task.saved && h("span.badge", { title: "In a persistent world, it goes on after a restart" }, "saved"),
       callee,
       task.moreSiblings && h("span.dim", {}, "and more beside it"),
     ),

@@ -80,8 +80,13 @@ function failureItem(failure) {
  * @param {string} prefix
  */
 export function showVariables({ variables, moreVariables }, prefix) {
-  const rows = variables.map(({ name, kind, value }) =>
-    h("div", { key: name }, h("dt", {}, h("bdi", {}, name)), h(`dd.${kind}`, {}, h("bdi", {}, value))),
+  const rows = variables.map(({ name, kind, value, saved }) =>
+    h(
+      "div",
+      { key: name },
+      h("dt", {}, h("bdi", {}, name), saved && h("span.badge", { title: "It is kept through a restart" }, "saved")),
+      h(`dd.${kind}`, {}, h("bdi", {}, value)),
+    ),
   );
   render(
     byID("variables"),
