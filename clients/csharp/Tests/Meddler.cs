@@ -15,6 +15,9 @@ namespace Frametide.Tests
         public Meddler(Route route, Action<SessionRequest> onRequest, Action<SessionResponse>? onResponse = null) =>
             (_route, _onRequest, _onResponse) = (route, onRequest, onResponse);
 
+        /// <summary>Picks the requests whose send never ends.</summary>
+        public Func<SessionRequest, bool>? Hangs { get; set; }
+
         public async Task<IConnection> ConnectAsync(Uri address, string? token, CancellationToken cancellationToken) =>
             new Connection(await _route.Transport.ConnectAsync(address, token, cancellationToken), this);
 
@@ -29,6 +32,7 @@ namespace Frametide.Tests
             {
                 var request = ProtoReader.Decode(message, new SessionRequest());
                 _meddler._onRequest(request);
+                if (_meddler.Hangs?.Invoke(request) == true) return new TaskCompletionSource<bool>().Task;
                 return _inner.SendAsync(ProtoWriter.Encode(request));
             }
 

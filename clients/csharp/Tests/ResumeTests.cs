@@ -76,6 +76,17 @@ namespace Frametide.Tests
             Assert.Equal(20, heard.Count);
         }
 
+        public static void ASendThatNeverEndsDoesNotHoldUpAResume(Route route)
+        {
+            var hung = new TaskCompletionSource<bool>();
+            var transport = new Meddler(route, _ => { }) { Hangs = request => request.Tasks.Count != 0 && hung.TrySetResult(true) };
+            using var session = route.Connect(new SessionOptions { Grace = TimeSpan.FromMinutes(1), Transport = transport });
+            var adding = session.RunAsync(Add("sum", 1));
+            session.PumpUntil(hung.Task);
+            session.Cut(Task.CompletedTask);
+            Assert.Equal(1, session.PumpUntil(adding).Value.Number);
+        }
+
         public static void MoreThanIsKeptFlowsAsPongsConfirmIt(Route route)
         {
             using var session = route.Connect(new SessionOptions { Grace = TimeSpan.FromMinutes(1) });

@@ -25,6 +25,7 @@ namespace Frametide
         private readonly SessionRequest _stamp = new();
         private readonly Queue<(ulong Id, double SentAt)> _timedPings = new();
         private IConnection? _connection;
+        private TaskCompletionSource<Exception?> _detached = new(TaskCreationOptions.RunContinuationsAsynchronously);
         private ulong _ack, _sentAck, _lastPing;
         private int _unpingedBytes, _unpingedRequests;
         private bool _asleep, _disposed, _owesPing, _owesRequest, _hasSent;
@@ -47,11 +48,12 @@ namespace Frametide
             while (true)
             {
                 IConnection? connection;
+                Task<Exception?> detached;
                 ProtoWriter? request;
                 lock (_gate)
                 {
                     if (_disposed) return;
-                    connection = _connection;
+                    (connection, detached) = (_connection, _detached.Task);
                     request = connection == null ? null : TakeRequest();
                     _asleep = request == null;
                 }
@@ -60,7 +62,10 @@ namespace Frametide
                     await _signal.WaitAsync().ConfigureAwait(false);
                     continue;
                 }
-                var error = await Dialer.TrySendAsync(connection!, request.Written).ConfigureAwait(false);
+                var sending = Dialer.TrySendAsync(connection!, request.Written);
+                // A send that never ends on a lost connection must not hold up the next one.
+                if (!sending.IsCompleted && _unconfirmed != null) sending = await Task.WhenAny(sending, detached).ConfigureAwait(false);
+                var error = await sending.ConfigureAwait(false);
                 if (error == null) continue;
                 lock (_gate)
                 {
@@ -108,12 +113,17 @@ namespace Frametide
             return null;
         }
 
-        public void Detach() => _connection = null;
+        public void Detach()
+        {
+            _connection = null;
+            _detached.TrySetResult(null);
+        }
 
         /// <summary>Goes on over a resumed connection, with what the server lacks.</summary>
         public void Attach(IConnection connection, ulong confirmedRequests)
         {
             (_connection, _sentAck) = (connection, 0);
+            _detached = new TaskCompletionSource<Exception?>(TaskCreationOptions.RunContinuationsAsynchronously);
             _timedPings.Clear();
             _unconfirmed!.Confirm(confirmedRequests);
             _unconfirmed.Rewind();
