@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/frametide/frametide/internal/connection"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -31,7 +32,8 @@ type AssetReader struct {
 // A real-time world stays at most one window ahead of the reader: see
 // [WithWindow]. The reader joins it as an owner of its own, on the session's
 // connection, so one that is left unread holds up no task, view or other reader.
-// A manual world does not wait: see [WithBacklog].
+// A signed player's reader, or that of a session with a grace, instead shares the
+// session's window. A manual world does not wait: see [WithBacklog].
 func (s *Session) OpenAsset(ctx context.Context, path string, offset int64) (*AssetReader, error) {
 	owner, err := s.assetOwner(ctx)
 	if err != nil {
@@ -71,14 +73,19 @@ func (s *Session) OpenAsset(ctx context.Context, path string, offset int64) (*As
 // assetOwner returns a session whose window a reader may keep full. Acks are for
 // a whole session, so two readers in one would each wait for the other to be
 // read. A manual world has no window, and there the load keeps its order with
-// the session's steps.
+// the session's steps. A second owner would replace a signed player's session, and
+// would not outlast the connection as a session with a grace does.
 func (s *Session) assetOwner(ctx context.Context) (*Session, error) {
-	if s.welcome.GetConfig().GetManual() {
+	if s.welcome.GetConfig().GetManual() || s.welcome.GetPlayer() != "" || s.welcome.GetGrace().AsDuration() > 0 {
 		return s, nil
 	}
 	o := *s.options
-	o.hello = &pb.Hello{World: s.welcome.GetWorld(), ClientName: o.hello.GetClientName(), WindowBytes: o.hello.GetWindowBytes()}
-	return join(ctx, s.conn, false, &o)
+	o.hello = &pb.Hello{World: s.welcome.GetWorld(), ClientName: o.hello.GetClientName(), WindowBytes: o.hello.GetWindowBytes(), Heartbeats: true}
+	link, err := connection.Share(ctx, s.client, o.hello)
+	if err != nil {
+		return nil, joinError(ctx, err)
+	}
+	return newSession(ctx, link, s.client, "", &o), nil
 }
 
 // Size returns that of the whole file, whatever the offset.

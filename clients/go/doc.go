@@ -24,6 +24,11 @@
 // A task lives no longer than the context it was started with, nor than its
 // session: when either ends, the kernel cancels the task and all below it.
 //
+// # Lost connections
+//
+// A session made [WithGrace] resumes by itself, and its tasks and iterators just go
+// on. [Session.States] says when it is reconnecting.
+//
 // # Errors
 //
 // A task that fails or is cancelled gives a [*TaskError], which matches its

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/frametide/frametide/internal/connection"
 	"github.com/frametide/frametide/internal/errorinfo"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
@@ -159,6 +160,9 @@ func (e *SessionError) Unwrap() error { return e.Reason }
 func sessionError(err error) *SessionError {
 	if errors.Is(err, io.EOF) {
 		return &SessionError{Reason: ErrDisconnected, Message: "the server ended the stream"}
+	}
+	if ranOut, ok := errors.AsType[*connection.GraceError](err); ok {
+		return &SessionError{Reason: ErrResumeFailed, Code: codes.FailedPrecondition, Message: ranOut.Error()}
 	}
 	st := status.Convert(err)
 	reason, ok := endReason(st)

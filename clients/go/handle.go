@@ -2,7 +2,9 @@ package frametide
 
 import (
 	"context"
+	"time"
 
+	"github.com/frametide/frametide/clients/go/internal/clock"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -29,8 +31,10 @@ type Handle struct {
 	prev, next *Handle // in lifetime
 
 	// Guarded by session.mu.
-	done  signal
-	feeds *feeds
+	done         signal
+	feeds        *feeds
+	countdown    clock.Countdown
+	releaseScale func(time.Time) // if it holds a scope's scale
 }
 
 var closed = func() chan struct{} {

@@ -10,7 +10,7 @@ import (
 )
 
 // envelopeBytes covers what a request adds to a lone task: its tag, length and
-// id, and an ack.
+// id, an ack and a receipt.
 const envelopeBytes = 32
 
 // limits are those of the server's limits whose breach by a request would end

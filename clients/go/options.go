@@ -1,6 +1,7 @@
 package frametide
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 
@@ -20,6 +21,7 @@ type options struct {
 	dial         []grpc.DialOption
 
 	token          string
+	tokenFunc      func(context.Context) (string, error)
 	plaintextToken bool
 }
 
@@ -80,7 +82,7 @@ func WithDialOptions(opts ...grpc.DialOption) Option {
 
 func dial(addr string, opts []Option) (*grpc.ClientConn, *options, error) {
 	o := &options{
-		hello:        &pb.Hello{WindowBytes: 1 << 20, TakesTurns: true},
+		hello:        &pb.Hello{WindowBytes: 1 << 20, TakesTurns: true, Heartbeats: true},
 		backlogBytes: 64 << 20,
 		dial:         []grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())},
 	}

@@ -1,28 +1,31 @@
 package frametide
 
 import (
+	"time"
+
+	"github.com/frametide/frametide/internal/connection"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
-// readLoop never waits for the application, so a result arrives whatever else
-// is left unread. Only a participant's does, within its patience.
-func (s *Session) readLoop(welcome *pb.SessionResponse) {
+func (s *Session) readLoop(link *connection.Link) {
 	defer s.loops.Done()
+	defer s.conn.Wait()
+	err := s.conn.Run(link)
 	if s.turns != nil {
-		s.takeTurn(welcome)
+		s.turns.finish()
 	}
-	for {
-		response, err := s.stream.Recv()
-		switch {
-		case err != nil:
-			s.end(sessionError(err))
-			return
-		case s.turns != nil:
-			s.takeTurn(response)
-		default:
-			s.logUnobserved(s.receive(response)...)
-		}
+	s.end(sessionError(err))
+	close(s.drained)
+}
+
+// dispatch never waits for the application, so a result arrives whatever else is
+// left unread. Only a participant's does, once many responses wait for its turn to end.
+func (s *Session) dispatch(response *pb.SessionResponse) {
+	if s.turns != nil {
+		s.turns.responses <- response
+		return
 	}
+	s.logUnobserved(s.receive(response)...)
 }
 
 func (s *Session) logUnobserved(failures ...error) {
@@ -52,6 +55,7 @@ func (s *Session) receive(response *pb.SessionResponse) (unobserved []error) {
 func (s *Session) receiveHeader(response *pb.SessionResponse) {
 	if response.Now != nil {
 		s.now = response.Now
+		s.clock.Observe(response.Now, time.Now())
 	}
 	s.window.received = response.Sequence
 }
@@ -143,7 +147,8 @@ func (s *Session) complete(id uint64, event *pb.TaskEvent) {
 // completeForgotten returns the failure of a forgotten task, if that is worth a log.
 func (s *Session) completeForgotten(c *pb.Completion) error {
 	err := taskError(c, nil)
-	if err == nil || followedTooLate(c) {
+	endedByClose := s.err != nil && c.GetReason() == pb.Reason_REASON_OWNER_LEFT
+	if err == nil || endedByClose || followedTooLate(c) {
 		return nil
 	}
 	mended := s.mendReply(c)
@@ -179,6 +184,9 @@ func (s *Session) finish(h *Handle, completion *pb.TaskEvent, err error) {
 	}
 	if h.view != nil {
 		h.view.end(h.result().Err)
+	}
+	if h.releaseScale != nil {
+		h.releaseScale(time.Now())
 	}
 	if h.steps {
 		s.activity.AddSteps(-1)

@@ -21,7 +21,7 @@ func Connect(ctx context.Context, addr string, opts ...Option) (*Session, error)
 		if to.World != "" {
 			opts = append(slices.Clip(opts), WithWorld(to.World))
 		}
-		s, err = connect(ctx, to.Target, opts...)
+		s, err = connect(ctx, addr, to.Target, opts...)
 		if refusal, ok := errors.AsType[*SessionError](err); ok {
 			return &errdetails.ErrorInfo{Reason: string(refusal.Reason), Metadata: refusal.Metadata}, err
 		}

@@ -1,8 +1,7 @@
 package frametide
 
 import (
-	"errors"
-	"io"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
@@ -85,7 +84,7 @@ func (s *Session) enqueue(root submission) error {
 		return s.enqueueInTurn(root)
 	}
 	if len(s.outbox.batches) == 0 {
-		s.wakeWriter()
+		s.conn.Wake()
 	}
 	return s.outbox.add(root, s.limits.batchBytes())
 }
@@ -102,44 +101,18 @@ func (s *Session) enqueueInTurn(root submission) error {
 	case !s.turns.open:
 		s.conclude(&pb.SessionRequest{OutOfTurn: true})
 	case len(s.outbox.batches) > 1 || s.outbox.bytes >= maxOutboxBytes:
-		s.wakeWriter()
+		s.conn.Wake()
 	}
 	return err
 }
 
-func (s *Session) wakeWriter() {
-	select {
-	case s.pending <- struct{}{}:
-	default:
+// take hands the connection an ack and, if it has room for them, the requests that wait.
+func (s *Session) take(room bool) (requests [][]byte, ack uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if room {
+		requests = s.outbox.take()
+		s.clock.Depart(time.Now)
 	}
-}
-
-func (s *Session) writeLoop() {
-	defer s.loops.Done()
-	for {
-		select {
-		case <-s.pending:
-		case <-s.done:
-			return
-		}
-		s.mu.Lock()
-		batches, ack := s.outbox.take(), s.window.takeAck()
-		s.mu.Unlock()
-		if len(batches) == 0 && ack != 0 {
-			batches = [][]byte{nil}
-		}
-		for _, batch := range batches {
-			request := &pb.SessionRequest{Ack: ack}
-			// Unknown fields are written out as they are.
-			request.ProtoReflect().SetUnknown(batch)
-			if err := s.stream.Send(request); err != nil {
-				// After EOF the reader gets the stream's status, which says more.
-				if !errors.Is(err, io.EOF) {
-					s.end(sessionError(err))
-				}
-				return
-			}
-			ack = 0
-		}
-	}
+	return requests, s.window.takeAck()
 }

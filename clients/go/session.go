@@ -6,23 +6,23 @@ import (
 	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 
 	"github.com/frametide/frametide/clients/go/internal/activity"
+	"github.com/frametide/frametide/clients/go/internal/clock"
 	"github.com/frametide/frametide/clients/go/internal/outlive"
+	"github.com/frametide/frametide/internal/connection"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
 // A Session owns tasks in one world. When it ends, for any reason, the kernel
-// cancels them all. It never reconnects, since its tasks would be gone.
+// cancels them all. It survives a lost connection only [WithGrace].
 type Session struct {
-	conn         *grpc.ClientConn
-	ownsConn     bool // false for that of an AssetReader
+	conn         *connection.Connection
+	client       *grpc.ClientConn // the first, which an AssetReader shares
 	options      *options
-	stream       pb.KernelService_SessionClient
-	abort        context.CancelFunc // of the stream
 	welcome      *pb.Welcome
 	limits       limits
 	backlogBytes int
@@ -32,8 +32,8 @@ type Session struct {
 	turns        *turns            // nil except in a participant
 
 	lastID  atomic.Uint64
-	pending chan struct{} // tells the writer that there may be something to send
 	done    chan struct{}
+	drained chan struct{} // closed when the last stream has ended
 	loops   sync.WaitGroup
 
 	// mu guards what follows, and the mutable state of every Handle. Nothing
@@ -46,41 +46,39 @@ type Session struct {
 	contexts map[<-chan struct{}]*lifetime
 	outbox   outbox
 	window   window
+	clock    *clock.Estimator
+	changes  uint64 // of the state, between connected and reconnecting
+	changed  signal
 }
 
-// connect joins a world on one server.
-func connect(ctx context.Context, addr string, opts ...Option) (*Session, error) {
+// connect joins a world on the server at target, to which given may have redirected.
+func connect(ctx context.Context, given, target string, opts ...Option) (*Session, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	conn, o, err := dial(addr, opts)
+	client, o, err := dial(target, opts)
 	if err != nil {
 		return nil, err
 	}
-	s, err := join(ctx, conn, true, o)
+	link, err := connection.Open(ctx, client, target, o.hello)
 	if err != nil {
-		conn.Close()
+		return nil, joinError(ctx, err)
 	}
-	return s, err
+	return newSession(ctx, link, client, given, o), nil
 }
 
-func join(ctx context.Context, conn *grpc.ClientConn, ownsConn bool, o *options) (*Session, error) {
-	streamCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, abort)
-	stream, first, err := greet(streamCtx, conn, o.hello)
-	if !stop() {
-		err = ctx.Err()
+func joinError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
-	if err != nil {
-		abort()
-		return nil, err
-	}
+	return sessionError(err)
+}
+
+func newSession(ctx context.Context, link *connection.Link, client *grpc.ClientConn, given string, o *options) *Session {
+	first := link.Greeting
 	s := &Session{
-		conn:         conn,
-		ownsConn:     ownsConn,
+		client:       client,
 		options:      o,
-		stream:       stream,
-		abort:        abort,
 		welcome:      first.GetWelcome(),
 		limits:       limitsOf(first.GetWelcome()),
 		backlogBytes: o.backlogBytes,
@@ -88,7 +86,8 @@ func join(ctx context.Context, conn *grpc.ClientConn, ownsConn bool, o *options)
 		outlived:     outlive.Marked(ctx),
 		activity:     activity.From(ctx),
 		turns:        newTurns(o.hello, first.GetWelcome()),
-		pending:      make(chan struct{}, 1),
+		drained:      make(chan struct{}),
+		clock:        clock.New(first.GetWelcome().GetConfig(), first.GetNow(), time.Now()),
 		done:         make(chan struct{}),
 		now:          first.GetNow(),
 		roots:        make(map[uint64]*Handle),
@@ -99,34 +98,33 @@ func join(ctx context.Context, conn *grpc.ClientConn, ownsConn bool, o *options)
 	if s.turns != nil {
 		s.activity = activity.ForParticipant()
 	}
+	s.conn = connection.New(link, connection.Config{
+		Given:   given,
+		Dial:    o.newClient,
+		Breaker: connection.BreakerOf(ctx),
+		Take:    s.take,
+		Receive: s.dispatch,
+		Sample:  s.sample,
+		Changed: s.changeState,
+	})
 	// Not s.loops.Go: package activity knows the library's goroutines by who started them.
-	s.loops.Add(2)
-	go s.readLoop(first)
-	go s.writeLoop()
-	return s, nil
-}
-
-func greet(ctx context.Context, conn *grpc.ClientConn, hello *pb.Hello) (pb.KernelService_SessionClient, *pb.SessionResponse, error) {
-	stream, err := pb.NewKernelServiceClient(conn).Session(ctx)
-	if err != nil {
-		return nil, nil, sessionError(err)
+	if s.turns != nil {
+		s.loops.Add(1)
+		go s.turnLoop(first)
 	}
-	// A failed Send ends the stream, and only Recv says why.
-	_ = stream.Send(&pb.SessionRequest{Hello: hello})
-	first, err := stream.Recv()
-	if err != nil {
-		return nil, nil, sessionError(err)
-	}
-	return stream, first, nil
+	s.loops.Add(1)
+	go s.readLoop(link)
+	return s
 }
 
 // Info is what the server said when a session began.
 type Info struct {
 	World         string
-	Config        WorldConfig // with every default filled in
-	Created       bool        // this session made the world
-	OwnerID       uint64      // identifies the session in reports and to an Admin
-	Player        string      // the subject of its signed token, if it has one
+	Config        WorldConfig   // with every default filled in
+	Created       bool          // this session made the world
+	OwnerID       uint64        // identifies the session in reports and to an Admin
+	Player        string        // the subject of its signed token, if it has one
+	Grace         time.Duration // that of WithGrace, or the server's limit if that is less
 	ServerVersion string
 	Limits        map[string]uint64 // by the names of the server's flags
 }
@@ -139,13 +137,14 @@ func (s *Session) Info() Info {
 		Created:       s.welcome.GetCreated(),
 		OwnerID:       s.welcome.GetOwnerId(),
 		Player:        s.welcome.GetPlayer(),
+		Grace:         s.welcome.GetGrace().AsDuration(),
 		ServerVersion: s.welcome.GetServerVersion(),
 		Limits:        maps.Clone(s.welcome.GetLimits()),
 	}
 }
 
-// Now returns the world's time as of the server's latest response. Call
-// [Session.Sync] first for a fresh reading.
+// Now returns the world's time as of the server's latest response, so it
+// stands still while the session is idle. See [Session.EstimatedNow].
 func (s *Session) Now() Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -160,48 +159,4 @@ func (s *Session) Err() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.err
-}
-
-// Close disconnects, so the kernel cancels the session's tasks, and all that
-// is pending fails with [ErrClosed]. Tasks that were only just started may
-// never reach the kernel: call [Session.Sync] first if they must. Close may be
-// called more than once, and always returns nil.
-//
-// A participant of a [Lockstep] world leaves in its turn, after all that it has
-// started.
-func (s *Session) Close() error {
-	if s.turns != nil {
-		s.leaveInTurn()
-	}
-	s.end(closedError())
-	s.loops.Wait()
-	return nil
-}
-
-func closedError() error { return &SessionError{Reason: ErrClosed, Code: codes.Canceled} }
-
-// end fails all that is pending, unless the session has ended already.
-func (s *Session) end(err error) {
-	s.mu.Lock()
-	first := s.err == nil
-	if first {
-		if s.turns.isLeaving() {
-			err = closedError() // The stream has ended because Close asked for that.
-		} else if s.turns != nil {
-			s.turns.leave()
-		}
-		s.err = err
-		for _, h := range s.roots {
-			s.finish(h, nil, err)
-		}
-		s.outbox.take()
-		close(s.done)
-	}
-	s.mu.Unlock()
-	if first {
-		s.abort()
-		if s.ownsConn {
-			s.conn.Close()
-		}
-	}
 }

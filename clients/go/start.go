@@ -10,7 +10,8 @@ import (
 )
 
 // Start starts a task and returns its handle, without waiting for the server.
-// It blocks only while the server is megabytes behind in reading requests.
+// It blocks only while the server is megabytes behind in reading requests,
+// or that much waits for a resume.
 //
 // When ctx ends, the task is cancelled in the kernel; if it has ended already,
 // nothing starts. Any error, that one included, comes from [Handle.Wait].
@@ -37,7 +38,11 @@ func (s *Session) Forget(ctx context.Context, task Task) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.submit(ctx, root, task.settles)
+	err = s.submit(ctx, root, task.settles)
+	if err == nil {
+		s.noteScale(root)
+	}
+	return err
 }
 
 // Sync returns once the kernel has received all that the session has started
@@ -69,6 +74,10 @@ func (s *Session) start(ctx context.Context, task Task, keep bool) *Handle {
 		return h
 	}
 	s.roots[h.id] = h
+	s.noteScale(root)
+	if keep {
+		h.countdown = s.clock.Start(root.spec)
+	}
 	for _, p := range parts {
 		s.parts[p.id] = p
 	}

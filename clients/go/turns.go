@@ -7,8 +7,8 @@ import (
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
-// maxLeaveWait bounds how long Close waits for the server to take a participant's last request.
-const maxLeaveWait = 5 * time.Second
+// maxQueuedResponses bounds the responses that wait for a turn to end.
+const maxQueuedResponses = 16
 
 // turns is what a session has besides if it is a participant of a lockstep world.
 type turns struct {
@@ -17,6 +17,10 @@ type turns struct {
 	leaving context.Context
 	leave   context.CancelFunc
 	open    bool // guarded by Session.mu
+
+	// Turns have a goroutine of their own, so that pongs are read while one is open.
+	responses chan *pb.SessionResponse
+	finished  chan struct{}
 }
 
 // newTurns returns nil unless the session is a participant. Its first turn is open.
@@ -26,6 +30,7 @@ func newTurns(hello *pb.Hello, welcome *pb.Welcome) *turns {
 		return nil
 	}
 	t := &turns{patience: lockstep.GetPatience().AsDuration(), open: true}
+	t.responses, t.finished = make(chan *pb.SessionResponse, maxQueuedResponses), make(chan struct{})
 	t.leaving, t.leave = context.WithCancel(context.Background())
 	return t
 }
@@ -37,6 +42,21 @@ func (t *turns) isLeaving() bool { return t != nil && t.leaving.Err() != nil }
 // long as that takes. It is for work outside the kernel, such as a query, that
 // may outlast [Lockstep.Patience]. In any other world it only runs work.
 func (s *Session) Busy(work func()) { s.activity.Busy(work) }
+
+func (s *Session) turnLoop(welcome *pb.SessionResponse) {
+	defer s.loops.Done()
+	defer close(s.turns.finished)
+	s.takeTurn(welcome)
+	for response := range s.turns.responses {
+		s.takeTurn(response)
+	}
+}
+
+// finish returns once the responses of a stream that has ended are handed out.
+func (t *turns) finish() {
+	close(t.responses)
+	<-t.finished
+}
 
 // takeTurn hands out a response's events one at a time, and lets the code that
 // each wakes run until it waits again. So goroutines that share the session send
@@ -86,22 +106,6 @@ func (s *Session) settle() (gaveUp bool) {
 func (s *Session) conclude(trailer *pb.SessionRequest) {
 	if !s.turns.isLeaving() {
 		s.outbox.seal(trailer, s.limits.batchBytes())
-		s.wakeWriter()
-	}
-}
-
-// leaveInTurn ends a participant's stream with a request, so that those of its
-// open turn are applied. A stream that is only cut off loses them.
-func (s *Session) leaveInTurn() {
-	s.mu.Lock()
-	s.conclude(&pb.SessionRequest{Leave: true})
-	s.turns.leave()
-	s.mu.Unlock()
-
-	timeout := time.NewTimer(maxLeaveWait)
-	defer timeout.Stop()
-	select {
-	case <-s.done:
-	case <-timeout.C:
+		s.conn.Wake()
 	}
 }

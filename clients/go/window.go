@@ -39,7 +39,7 @@ func (w *window) takeAck() uint64 {
 // offerAck wakes the writer if an ack is due. The caller holds s.mu.
 func (s *Session) offerAck() {
 	if s.window.due() != 0 {
-		s.wakeWriter()
+		s.conn.Wake()
 	}
 }
 
