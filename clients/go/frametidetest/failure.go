@@ -26,9 +26,7 @@ func (w *World) stalled() {
 		state = describeReport(report)
 	}
 	w.t.Errorf("frametidetest: the test has waited %v for a task while nobody steps; use World.Run, Await or Play\n%s", maxStall, state)
-	for _, s := range w.sessions {
-		s.Close()
-	}
+	w.closeSessions()
 }
 
 // checkTurns fails the test if a participant has made its outcome a matter of timing.

@@ -11,6 +11,9 @@ import (
 // maxListed bounds the tasks listed side by side, to keep a report readable.
 const maxListed = 20
 
+// worldOwner is the owner id of spawned tasks.
+const worldOwner = 0
+
 func (w *World) checkLeaks() {
 	w.t.Helper()
 	for _, s := range w.sessions {
@@ -28,8 +31,9 @@ func (w *World) checkLeaks() {
 	}
 }
 
-// helpers returns the owners whose tasks are not leaks: the referee, and bots, which the kit stops.
-func (w *World) helpers() (ownerIDs []uint64) {
+// helpers returns the owners whose tasks are not leaks: the world itself, the referee, and bots, which the kit stops.
+func (w *World) helpers() []uint64 {
+	ownerIDs := []uint64{worldOwner}
 	if w.referee != nil {
 		ownerIDs = append(ownerIDs, w.referee.Info().OwnerID)
 	}
@@ -73,7 +77,11 @@ func describeReport(report *frametide.Report) string {
 	fmt.Fprintf(&b, "still running after frame %d:", report.Time.Frame)
 	for _, owner := range report.Owners {
 		if owner.LiveTasks > 0 {
-			fmt.Fprintf(&b, "\n  session %q", owner.ClientName)
+			if owner.OwnerID == worldOwner {
+				b.WriteString("\n  spawned")
+			} else {
+				fmt.Fprintf(&b, "\n  session %q", owner.ClientName)
+			}
 			if owner.WaitingFor != "" {
 				fmt.Fprintf(&b, " (put off: %s)", owner.WaitingFor)
 			}

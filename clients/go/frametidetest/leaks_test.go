@@ -8,7 +8,7 @@ import (
 
 func TestALeakSaysWhyItsSessionIsPutOff(t *testing.T) {
 	got := describeReport(&frametide.Report{Owners: []frametide.OwnerReport{
-		{ClientName: "ann", LiveTasks: 1, WaitingFor: "paused"}, {ClientName: "bob", LiveTasks: 1},
+		{OwnerID: 1, ClientName: "ann", LiveTasks: 1, WaitingFor: "paused"}, {OwnerID: 2, ClientName: "bob", LiveTasks: 1},
 	}})
 	if want := "still running after frame 0:\n  session \"ann\" (put off: paused)\n  session \"bob\""; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -1,6 +1,8 @@
 package frametidetest
 
 import (
+	"cmp"
+
 	frametide "github.com/frametide/frametide/clients/go"
 	"github.com/frametide/frametide/server"
 )
@@ -15,6 +17,7 @@ type options struct {
 	config frametide.WorldConfig
 	client []frametide.Option
 
+	players        *frametide.PlayerRules
 	seed           *uint64
 	allowOutOfTurn bool
 	from           string
@@ -28,9 +31,16 @@ func WithAddr(addr string) Option {
 }
 
 // WithConfig sets the world's rates and terrain. The world is manual whatever
-// the config says.
+// the config says. A persistent one in process gets a temporary data folder: see
+// [World.Restart].
 func WithConfig(config frametide.WorldConfig) Option {
 	return func(o *options) { o.config = config }
+}
+
+// WithPlayers gives the world rules, for [World.JoinPlayer]. It puts the world in
+// process, on a server with a key that the kit makes. The kit's other sessions are admins.
+func WithPlayers(rules frametide.PlayerRules) Option {
+	return func(o *options) { o.players = &rules }
 }
 
 // WithAssets gives the world's server an asset folder, such as "testdata". It
@@ -72,6 +82,7 @@ func WithFrom(source string) Option {
 func (o options) worldConfig() frametide.WorldConfig {
 	config := o.config
 	config.Manual = true
+	config.Players = cmp.Or(o.players, config.Players)
 	if o.seed != nil {
 		config.Lockstep = &frametide.Lockstep{Seed: *o.seed}
 		if o.config.Lockstep != nil {

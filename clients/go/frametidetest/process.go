@@ -27,7 +27,8 @@ const (
 // SpawnBot starts a program, in any language, as a participant of a lockstep world.
 // It must connect to $FRAMETIDE_ADDR, and join $FRAMETIDE_WORLD as
 // $FRAMETIDE_CLIENT_NAME. Those three are in its environment, and are replaced
-// in args too. The next step waits for it to join.
+// in args too. In a world made [WithPlayers], $FRAMETIDE_TOKEN has an admin's token.
+// The next step waits for it to join.
 //
 // On Linux the process dies with the test's, however that ends. SpawnBot does not
 // work in a [testing/synctest] bubble.
@@ -44,6 +45,9 @@ func (w *World) SpawnBot(name, program string, args ...string) *Bot {
 		for i := range args {
 			args[i] = strings.ReplaceAll(args[i], "$"+v[0], v[1])
 		}
+	}
+	if w.host.adminToken != "" {
+		env = append(env, "FRAMETIDE_TOKEN="+w.host.adminToken)
 	}
 	ctx, kill := context.WithCancel(w.ctx)
 	cmd := exec.CommandContext(ctx, program, args...)

@@ -18,66 +18,116 @@ import (
 
 // A host is the server of a world, and how to reach it.
 type host struct {
-	addr   string
-	client []frametide.Option
-	// publicAddr returns an address that another process can dial.
-	publicAddr func() (string, error)
+	addr       string
+	client     []frametide.Option
+	own        *ownServer // nil if the server was running already
+	adminToken string     // if the kit made one
 }
 
 func newHost(t testing.TB, o options) *host {
 	t.Helper()
-	if o.addr != "" && o.assets == "" && o.server == nil {
-		return &host{addr: o.addr, client: o.client, publicAddr: func() (string, error) { return o.addr, nil }}
+	hasRules := o.worldConfig().Players != nil
+	if o.addr != "" && o.assets == "" && o.server == nil && !hasRules {
+		return &host{addr: o.addr, client: o.client}
 	}
-	config := *cmp.Or(o.server, &server.Config{})
-	config.AssetDir = cmp.Or(o.assets, config.AssetDir)
-	serve := startServer(t, config)
-	listener := bufconn.Listen(256 << 10)
-	serve(listener)
-	dial := func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }
-	return &host{
-		addr:   "passthrough:///in-process",
-		client: append(o.client, frametide.WithDialOptions(grpc.WithContextDialer(dial))),
-		// On first use, since a port does not work in a synctest bubble.
-		publicAddr: sync.OnceValues(func() (string, error) {
-			port, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-			if err != nil {
-				return "", err
-			}
-			serve(port)
-			return port.Addr().String(), nil
-		}),
+	own := &ownServer{t: t, config: *cmp.Or(o.server, &server.Config{})}
+	own.config.AssetDir = cmp.Or(o.assets, own.config.AssetDir)
+	if o.config.Persistent && own.config.DataDir == "" && own.config.Cluster == nil {
+		own.config.DataDir = t.TempDir()
 	}
-}
-
-// startServer runs a server in process until the test ends, and returns how to give it a listener.
-func startServer(t testing.TB, config server.Config) (serve func(net.Listener)) {
-	t.Helper()
-	srv, err := server.New(config)
-	if err != nil {
-		t.Fatalf("frametidetest: starting a server: %v", err)
+	h := &host{addr: "passthrough:///in-process", own: own}
+	if hasRules {
+		h.adminToken = admitPlayers(t, &own.config)
+		h.client = []frametide.Option{frametide.WithToken(h.adminToken), frametide.WithPlaintextToken()}
 	}
-	var serving sync.WaitGroup
-	t.Cleanup(func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 10*time.Second)
-		defer cancel()
-		err := srv.Shutdown(ctx)
-		if err != nil {
-			t.Errorf("frametidetest: stopping the server: %v", err)
-		}
-		serving.Wait()
-	})
-	return func(listener net.Listener) {
-		serving.Go(func() {
-			err := srv.Serve(listener, nil)
-			if err != nil {
-				t.Errorf("frametidetest: serving: %v", err)
-			}
-		})
-	}
+	h.client = slices.Concat(h.client, o.client, []frametide.Option{frametide.WithDialOptions(grpc.WithContextDialer(own.dial))})
+	own.start()
+	t.Cleanup(own.stop)
+	return h
 }
 
 func (h *host) connect(ctx context.Context, clientName string, opts ...frametide.Option) (*frametide.Session, error) {
 	opts = slices.Concat(h.client, opts, []frametide.Option{frametide.WithClientName(clientName)})
 	return frametide.Connect(ctx, h.addr, opts...)
+}
+
+// publicAddr returns an address that another process can dial.
+func (h *host) publicAddr() (string, error) {
+	if h.own == nil {
+		return h.addr, nil
+	}
+	return h.own.listenOnPort()
+}
+
+// An ownServer runs in the test's process, and can be started again after it has stopped.
+type ownServer struct {
+	t       testing.TB
+	config  server.Config
+	serving sync.WaitGroup
+
+	mu       sync.Mutex
+	running  *server.Server
+	listener *bufconn.Listener
+	port     net.Listener // opened on first use, since a port does not work in a synctest bubble
+}
+
+func (s *ownServer) start() {
+	s.t.Helper()
+	running, err := server.New(s.config)
+	if err != nil {
+		s.t.Fatalf("frametidetest: starting a server: %v", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running, s.listener, s.port = running, bufconn.Listen(256<<10), nil
+	s.serve(s.listener)
+}
+
+// serve needs s.mu.
+func (s *ownServer) serve(listener net.Listener) {
+	running := s.running
+	s.serving.Go(func() {
+		err := running.Serve(listener, nil)
+		if err != nil {
+			s.t.Errorf("frametidetest: serving: %v", err)
+		}
+	})
+}
+
+func (s *ownServer) stop() {
+	s.mu.Lock()
+	running := s.running
+	s.running = nil
+	s.mu.Unlock()
+	if running == nil {
+		return // It failed to start again.
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.t.Context()), 10*time.Second)
+	defer cancel()
+	err := running.Shutdown(ctx)
+	if err != nil {
+		s.t.Errorf("frametidetest: stopping the server: %v", err)
+	}
+	s.serving.Wait()
+}
+
+func (s *ownServer) dial(ctx context.Context, _ string) (net.Conn, error) {
+	s.mu.Lock()
+	listener := s.listener
+	s.mu.Unlock()
+	return listener.DialContext(ctx)
+}
+
+func (s *ownServer) listenOnPort() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.port == nil {
+		port, err := new(net.ListenConfig).Listen(s.t.Context(), "tcp", "127.0.0.1:0")
+		if err != nil {
+			return "", err
+		}
+		s.port = port
+		s.serve(port)
+	}
+	return s.port.Addr().String(), nil
 }

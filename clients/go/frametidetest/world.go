@@ -25,19 +25,16 @@ package frametidetest
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	frametide "github.com/frametide/frametide/clients/go"
 	"github.com/frametide/frametide/clients/go/internal/activity"
 	"github.com/frametide/frametide/clients/go/internal/outlive"
+	"github.com/frametide/frametide/internal/connection"
 )
 
 // A World is a manual world that belongs to one test. Its methods stop the
@@ -56,6 +53,7 @@ type World struct {
 	bots           []*Bot
 	standIns       int // the participants that Serve has started
 
+	breakers map[*frametide.Session]*connection.Breaker
 	activity *activity.Tracker
 	referee  *frametide.Session // of Serve, once that has been called
 
@@ -77,16 +75,14 @@ func New(t testing.TB, opts ...Option) *World {
 		ctx:            outlive.Mark(context.WithoutCancel(t.Context()), t.Context().Done()),
 		host:           o.host,
 		allowOutOfTurn: o.allowOutOfTurn,
+		breakers:       make(map[*frametide.Session]*connection.Breaker),
 	}
 	w.ctx, w.activity = activity.Track(w.ctx)
 	w.activity.OnStall(maxStall, w.stalled)
 	if w.host == nil {
 		w.host = newHost(t, o)
 	}
-	var err error
-	if w.admin, err = frametide.NewAdmin(w.host.addr, w.host.client...); err != nil {
-		t.Fatalf("frametidetest: %v", err)
-	}
+	w.dialAdmin()
 	t.Cleanup(w.close)
 	w.Session = w.connect(t.Name(), frametide.WithCreate(o.worldConfig()), frametide.WithFrom(o.from))
 	w.name = w.Session.Info().World
@@ -135,7 +131,10 @@ func (w *World) Await(h *frametide.Handle) (frametide.Result, error) {
 	w.t.Helper()
 	w.mustSettle()
 	ended := func() bool { return Ended(h) }
-	switch left := w.stepSingly(h.Session(), maxAwaitFrames, ended); {
+	if !ended() && w.isCut(h.Session()) {
+		w.t.Fatal("frametidetest: a session that is cut hears of no task's end; restore it first")
+	}
+	switch left := w.stepTowards(h.Session(), ended); {
 	case ended():
 	case left == 0:
 		running, _ := w.running() // the bound says more than an error would
@@ -181,101 +180,16 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
-func (w *World) connect(clientName string, opts ...frametide.Option) *frametide.Session {
-	w.t.Helper()
-	s, err := w.host.connect(w.ctx, shorten(clientName), append(opts, frametide.WithoutTurns())...)
-	if err != nil {
-		w.t.Fatalf("frametidetest: connecting to %s: %v", w.host.addr, err)
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.sessions = append(w.sessions, s)
-	return s
-}
-
-// stepper settles the world, and returns the session that steps it.
-func (w *World) stepper() *frametide.Session {
-	w.t.Helper()
-	open := w.mustSettle()
-	if len(open) == 0 {
-		w.t.Fatalf("frametidetest: the world ended with its last session: %v", w.Session.Err())
-	}
-	return open[0]
-}
-
-func (w *World) step(s *frametide.Session, step frametide.Task) {
-	w.t.Helper()
-	w.awaitJoins(s)
-	_, err := s.Run(w.ctx, step)
-	if err != nil {
-		running, _ := w.running() // the step's error says more than a second one would
-		w.t.Fatalf("frametidetest: stepping: %v\n%s", err, running)
-	}
-	w.mustSettle()
-}
-
-func (w *World) mustSettle() []*frametide.Session {
-	w.t.Helper()
-	open, err := w.settle()
-	if err != nil {
-		w.t.Fatalf("frametidetest: %v", err)
-	}
-	return open
-}
-
-// settle waits until nothing is in flight between the kernel and any session,
-// and no handler is at work. It returns the sessions that are open.
-func (w *World) settle() ([]*frametide.Session, error) {
-	// One pass gets all that was sent to the kernel, and a second gets all that this
-	// caused to the sessions. Whatever a handler does meanwhile needs both again.
-	w.activity.Settle(patience, nil)
-	changes, quiet := w.activity.Changes(), 0
-	for range maxExchanges {
-		open, err := w.syncAll()
-		if err != nil {
-			return nil, err
-		}
-		quiet++
-		w.activity.Settle(patience, nil)
-		if latest := w.activity.Changes(); latest != changes {
-			changes, quiet = latest, 0
-		}
-		if quiet == 2 || quiet == 1 && len(open) < 2 && !w.activity.Active() {
-			return open, nil
-		}
-	}
-	return nil, fmt.Errorf("handlers are still at work after %d round trips with no frame between them", maxExchanges)
-}
-
-func (w *World) syncAll() ([]*frametide.Session, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	var open []*frametide.Session
-	for _, s := range w.sessions {
-		err := s.Sync(w.ctx)
-		if s.Err() == nil {
-			open = append(open, s)
-		} else {
-			// The server notices a disconnect in its own time; this waits for it.
-			err = w.admin.DisconnectOwner(w.ctx, w.name, s.Info().OwnerID)
-		}
-		if err != nil && status.Code(err) != codes.NotFound {
-			return nil, err
-		}
-	}
-	w.sessions = open
-	return slices.Clone(open), nil
-}
-
 func (w *World) close() {
 	w.t.Helper()
+	for _, breaker := range w.breakers {
+		breaker.Restore()
+	}
 	w.checkBots()
 	w.checkTurns()
 	w.logIfFailed()
 	w.stopBots()
 	w.checkLeaks()
-	for _, s := range w.sessions {
-		s.Close()
-	}
+	w.closeSessions()
 	w.admin.Close()
 }
