@@ -20,6 +20,7 @@ type answerOptions struct {
 	server            connection
 	world, clientName string
 	config            answer.Config
+	grace             time.Duration
 }
 
 func newAnswerCommand() *cobra.Command {
@@ -64,13 +65,14 @@ The command must not buffer its output. Each flag is also an environment variabl
 	flags.StringVar(&options.config.Hold, "hold", "", "`variable` to hold true while the methods are served, for callers to wait on")
 	flags.BoolVar(&options.config.Cancellations, "cancellations", false, "also write a line when a caller stops waiting")
 	flags.StringVar(&options.clientName, "client-name", "frametide answer", "`name` of this owner in reports")
+	addGraceFlag(command, &options.grace)
 	options.server.addFlags(command, defaultAddress)
 	return command
 }
 
 func (o *answerOptions) serve(ctx context.Context, script answer.Script, stderr io.Writer) (outcome answer.Outcome, err error) {
-	request := &pb.SessionRequest{Hello: &pb.Hello{World: o.world, ClientName: o.clientName}, Tasks: o.config.Tasks()}
-	err = o.server.converse(ctx, request, func(stream pb.KernelService_SessionClient) (joined bool, _ error) {
+	request := &pb.SessionRequest{Hello: &pb.Hello{World: o.world, ClientName: o.clientName, Grace: askedGrace(o.grace)}, Tasks: o.config.Tasks()}
+	err = o.server.converse(ctx, request, func(stream sessionStream) (joined bool, _ error) {
 		first, err := stream.Recv()
 		if err != nil {
 			return false, err

@@ -43,9 +43,16 @@ func callWorlds[Request, Response any](ctx context.Context, c *connection,
 	return response, c.advise(ctx, request, err)
 }
 
+// sessionStream is a gRPC stream or, with a grace, one after another.
+type sessionStream interface {
+	Send(*pb.SessionRequest) error
+	CloseSend() error
+	Recv() (*pb.SessionResponse, error)
+}
+
 // submit runs a session of one request to its end.
 func (c *connection) submit(ctx context.Context, request *pb.SessionRequest, handle func(*pb.SessionResponse) error) error {
-	return c.converse(ctx, request, func(stream pb.KernelService_SessionClient) (joined bool, _ error) {
+	return c.converse(ctx, request, func(stream sessionStream) (joined bool, _ error) {
 		if err := stream.CloseSend(); err != nil {
 			return false, err
 		}
@@ -65,12 +72,21 @@ func (c *connection) submit(ctx context.Context, request *pb.SessionRequest, han
 
 // converse opens a session with its first request, and leaves the rest to talk, which reports whether it
 // got a response. In a cluster it goes to the world's server.
-func (c *connection) converse(ctx context.Context, first *pb.SessionRequest, talk func(pb.KernelService_SessionClient) (joined bool, _ error)) error {
+func (c *connection) converse(ctx context.Context, first *pb.SessionRequest, talk func(sessionStream) (joined bool, _ error)) error {
+	given := c.address
 	err := c.follow(func(world string) (bool, error) {
 		first.Hello.World = cmp.Or(world, first.GetHello().GetWorld())
 		conn, err := c.dialContract()
 		if err != nil {
 			return false, err
+		}
+		if first.GetHello().GetGrace() != nil {
+			stream, err := c.openResuming(ctx, conn, given, first)
+			if err != nil {
+				return false, err
+			}
+			defer stream.close()
+			return talk(stream)
 		}
 		defer conn.Close()
 		stream, err := pb.NewKernelServiceClient(conn).Session(ctx)

@@ -27,6 +27,7 @@ type runOptions struct {
 	server               connection
 	world, clientName    string
 	manual, json, dryRun bool
+	grace                time.Duration
 }
 
 func newRunCommand() *cobra.Command {
@@ -66,6 +67,7 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 	flags.StringVar(&options.world, "world", "default", "`name` of the world")
 	flags.BoolVar(&options.manual, "manual", false, "use a new manual world instead, and step it until the tasks end")
 	flags.StringVar(&options.clientName, "client-name", "frametide run", "`name` of this owner in reports")
+	addGraceFlag(command, &options.grace)
 	flags.BoolVar(&options.json, "json", false, "print each event as a line of JSON")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "print the request as JSON, and send nothing")
 	options.server.addFlags(command, defaultAddress)
@@ -82,7 +84,7 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 const stepperID = math.MaxUint64
 
 func (o *runOptions) request(tasks []*pb.TaskSpec) *pb.SessionRequest {
-	request := &pb.SessionRequest{Hello: &pb.Hello{World: o.world, ClientName: o.clientName}, Tasks: slices.Clone(tasks)}
+	request := &pb.SessionRequest{Hello: &pb.Hello{World: o.world, ClientName: o.clientName, Grace: askedGrace(o.grace)}, Tasks: slices.Clone(tasks)}
 	if o.manual {
 		request.Hello.World, request.Hello.Create = "", &pb.WorldConfig{Manual: true}
 		for _, task := range tasks {
