@@ -153,13 +153,13 @@ func TestAResumeNeedsATokenThatIsGoodNowAndMayTryAgain(t *testing.T) {
 func TestPresenceIsNotSavedAndNorIsWhatItDisplaced(t *testing.T) {
 	withTokens(t, server.Config{JWTKeyFile: signedtest.KeyFile(t), DataDir: t.TempDir()}, func(f *fixture, _ server.Config) {
 		config := saving("*")
-		config.Persistent, config.Players = true, playerRules(`write: "*"`)
+		config.Persistent, config.Players = true, playerRules(`presence_prefix: "online/"`)
 		f.must(f.create("w", config))
-		ann := f.as("ann").join(&pb.Hello{World: "w"})
-		for _, name := range []string{"online/ann", "online/bob", "gold"} {
-			ann.mustDo(`transaction {tasks {set {variable: "` + name + `" value {text: "here"}}}}`)
+		admin := f.join(&pb.Hello{World: "w"})
+		for _, name := range []string{"online/ann", "gold"} {
+			admin.mustDo(`transaction {tasks {set {variable: "` + name + `" value {text: "here"}}}}`)
 		}
-		f.must(f.setRules("w", `presence_prefix: "online/"`))
+		f.as("ann").join(&pb.Hello{World: "w"})
 		f.as("cat").join(withGrace(&pb.Hello{World: "w"}, time.Minute)).lose()
 		time.Sleep(10 * time.Second)
 		if got := f.afterKill().inspect("w").GetVariables(); len(got) != 1 || got[0].GetName() != "gold" {
