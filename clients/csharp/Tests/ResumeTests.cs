@@ -29,6 +29,8 @@ namespace Frametide.Tests
                     for (int i = 0; i < Batch; i++) session.Forget(Sequence(Add("sum", 1), Emit("n", new JsonList { round * Batch + i, padding })));
                     session.Forget(Edit(Fill.At(new Int3(round - 15, 3, 3), Cube.Of(round + 1))));
                     Assert.Equal((round + 1) * Batch, session.Run(Get("sum")).Value.Number);
+                    // A frame's signals come in one response, which must be small enough to pass between two cuts.
+                    session.Run(NextFrame());
                 }
                 session.Run(GetCube(default));
                 session.Run(NextFrame());
@@ -138,7 +140,8 @@ namespace Frametide.Tests
         {
             var config = new WorldConfig { Manual = true, Lockstep = new LockstepConfig { Patience = TimeSpan.FromSeconds(30) } };
             using var stepper = route.Connect(new SessionOptions { Create = config, TakesTurns = false });
-            using var proxy = new Proxy(route, flags: "-seed 1 -min-bytes 300 -max-bytes 900 -only-up");
+            // The first cut must come after the Welcome, since only then can a session resume.
+            using var proxy = new Proxy(route, flags: "-seed 1 -min-bytes 700 -max-bytes 1200 -only-up");
             var options = new SessionOptions { World = stepper.World, ClientName = "ann", AutoPump = true, Grace = TimeSpan.FromMinutes(1) };
             var playing = Task.Run(async () =>
             {
