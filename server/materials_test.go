@@ -49,6 +49,20 @@ func TestMaterialsAreFixedAndKeptByRestartsAndCopies(t *testing.T) {
 	})
 }
 
+func TestABackupHasAllOfAWorldsSettings(t *testing.T) {
+	withServer(t, server.Config{DataDir: t.TempDir()}, func(f *fixture) {
+		config := saving("gold/")
+		config.Persistent, config.Players = true, playerRules(`read: "gold/{player}"`)
+		config.Materials = []*pb.Material{{Id: 20, Name: "glass", Transparent: true}}
+		f.must(f.create("w", config))
+		got := f.afterKill().inspect("w").GetConfig()
+		kept := &pb.WorldConfig{Persistent: got.GetPersistent(), Saved: got.GetSaved(), Players: got.GetPlayers(), Materials: got.GetMaterials()}
+		if !proto.Equal(kept, config) {
+			f.Errorf("the backup has %v, want %v", kept, config)
+		}
+	})
+}
+
 func TestMaterialsThatAreRefused(t *testing.T) {
 	withServer(t, server.Config{}, func(f *fixture) {
 		good := &pb.Material{Id: 4095, Name: strings.Repeat("é", 32)}
