@@ -223,7 +223,8 @@ func TestATerrainServiceThatIsAwayOrWrong(t *testing.T) {
 	viewer := f.join(&pb.Hello{World: "good"})
 	viewer.submit(spec(`id: 1 view {radius: 0}`), spec(`id: 2 move_view {id: 1}`))
 	listener.off.Store(false)
-	for viewer.event().GetCompletion().GetId() != 2 {
+	for moved := false; !moved; {
+		moved = viewer.event().GetCompletion().GetId() == 2
 	}
 	f.wantCubeAtY("good", 32, 7)
 	for name, text := range failures {

@@ -36,13 +36,13 @@ func TestRunAndAnswerResumeAndThenLeave(t *testing.T) {
 		want += fmt.Sprintf("#%d succeeded value=%q\n", id, value)
 	}
 	exit, stdout, stderr := cut.run("run", "--addr", cut.address, "--grace=4m", tasks)
-	var got string
+	var got strings.Builder
 	for line := range strings.Lines(stdout) {
 		if _, event, _ := strings.Cut(line, "#"); !strings.HasPrefix(event, "1 ") {
-			got += "#" + event
+			got.WriteString("#" + event)
 		}
 	}
-	if exit != 0 || got != want || proxy.Stats().Cuts < 4 {
+	if exit != 0 || got.String() != want || proxy.Stats().Cuts < 4 {
 		t.Errorf("after %d cuts, run exited with %d and printed\n%s%s", proxy.Stats().Cuts, exit, stdout, stderr)
 	}
 

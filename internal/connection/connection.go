@@ -137,7 +137,8 @@ func (c *Connection) carry(link *Link) error {
 	for {
 		response, err := link.stream.Recv()
 		if err != nil {
-			return link.drop(err)
+			link.drop(err)
+			return context.Cause(link.ctx)
 		}
 		link.heard.Store(true)
 		switch {

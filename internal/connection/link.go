@@ -63,12 +63,9 @@ func (l *Link) greet(client *grpc.ClientConn, hello *pb.Hello) (err error) {
 	return err
 }
 
-// drop resets the stream, and returns the first cause that it was given. It never closes the
+// drop resets the stream, and the link's context keeps the first cause. It never closes the
 // sending side, which the server would take for a half-close.
-func (l *Link) drop(cause error) error {
-	l.cancel(cause)
-	return context.Cause(l.ctx)
-}
+func (l *Link) drop(cause error) { l.cancel(cause) }
 
 func (l *Link) close() {
 	if l.client != nil {

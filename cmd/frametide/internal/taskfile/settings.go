@@ -135,11 +135,11 @@ var (
 func (d *decoder) color(n *yaml.Node) (protoreflect.Value, error) {
 	text := strings.TrimSpace(n.Value)
 	if shortColor.MatchString(text) {
-		long := "#"
+		long := []rune{'#'}
 		for _, digit := range text[1:] {
-			long += strings.Repeat(string(digit), 2)
+			long = append(long, digit, digit)
 		}
-		text = long
+		text = string(long)
 	}
 	hex := hexColor.FindStringSubmatch(text)
 	number, notDecimal := strconv.ParseUint(text, 10, 32)

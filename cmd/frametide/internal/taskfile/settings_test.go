@@ -61,7 +61,7 @@ func TestMistakesInSettingsAreNamedByLine(t *testing.T) {
 		"players: null":                    "line 1: there are no rules",
 		"edit: true\n---\nread: [a]":       "line 3: a second document",
 		"edit: true\nmax_player: 4":        `line 2: players has no field "max_player"; did you mean max_players?`,
-		"edit: true\nalowed: [ann]":        `line 2: players has no field "alowed"; did you mean allowed?`,
+		"edit: true\nallowd: [ann]":        `line 2: players has no field "allowd"; did you mean allowed?`,
 		"edit: true\nallowed:":             "line 2: allowed takes a list",
 		"allowed: ann, bob":                "line 1: allowed takes a list",
 		"read: true":                       "line 1: read takes a list",
