@@ -1,10 +1,13 @@
 package server_test
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/frametide/frametide/kernel/chunks"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
 )
@@ -33,5 +36,34 @@ func TestARayComposes(t *testing.T) {
 		}
 		p.submit(spec(`id: 3 inject {kind: "raycast" delay_frames: 600}`))
 		run(`timeout {nanos: 50000000} `+down, pb.Reason_REASON_TIMEOUT)
+	})
+}
+
+func TestASavedSpawnsRayStartsAgainAfterARestart(t *testing.T) {
+	var released chan struct{}
+	held := func(ctx context.Context, seed uint64, positions []chunks.Pos) ([]chunks.Generated, error) {
+		select {
+		case <-released:
+			return new(layers).generate(ctx, seed, positions)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	config := server.Config{DataDir: t.TempDir(), Generators: map[string]chunks.Generator{"held": held}}
+	withServer(t, config, func(f *fixture) {
+		released = make(chan struct{}) // A wait on a channel from outside the bubble would stop its clock.
+		f.must(f.create("w", &pb.WorldConfig{Generator: "held", Persistent: true, Saved: saving("*").GetSaved()}))
+		const ray = `raycast {from {y: 1} to {y: 40}}`
+		f.succeedIn("w", `spawn {saved: true task {sequence {tasks {`+increment("before")+`} tasks {`+ray+`} tasks {`+increment("after")+`}}}}`)
+		time.Sleep(time.Second)
+		f = f.reopen(0, config)
+		f.succeedIn("w", `delay {seconds: 1}`)
+		f.wantNumbers("before:1")
+		close(released)
+		time.Sleep(time.Second)
+		f.wantNumbers("after:1 before:1")
+		f = f.reopen(0, config)
+		f.succeedIn("w", `delay {seconds: 1}`)
+		f.wantNumbers("after:1 before:1")
 	})
 }

@@ -108,6 +108,25 @@ func TestBadRaysAreRefused(t *testing.T) {
 	})
 }
 
+func TestRaysOfNoLengthAndAtTheWorldsEdge(t *testing.T) {
+	const edge = 1 << 30
+	withWorld(t, setup{}, func(f *fixture) {
+		c := f.join()
+		above, within := vec3{X: 0.5, Y: 0.5, Z: 0.5}, vec3{X: 0.5, Y: -0.5, Z: 0.5}
+		want(f, "a point in the air", c.cast(above, above).succeeds().Detail, nil)
+		inside := chunks.Hit{Position: point{Y: -1}, Material: stone, Point: within}
+		want[kernel.Detail](f, "a point in the ground", c.cast(within, within).succeeds().Detail, inside)
+
+		corner, near := vec3{X: edge, Y: edge, Z: -edge}, vec3{X: edge - 40.1, Y: edge - 0.3, Z: 17 - edge}
+		for _, ends := range [][2]vec3{{corner, near}, {near, corner}, {corner, corner}} {
+			want(f, "the hit in a top corner", c.cast(ends[0], ends[1]).succeeds().Detail, nil)
+		}
+		last := chunks.Hit{Position: point{X: edge - 1, Y: -1, Z: -edge}, Material: stone, Point: vec3{X: edge, Z: -edge}, Normal: vec3{Y: 1}}
+		down := c.cast(vec3{X: edge, Y: 8, Z: -edge}, vec3{X: edge, Y: -8, Z: -edge})
+		want[kernel.Detail](f, "the hit along an edge", down.succeeds().Detail, last)
+	})
+}
+
 func TestABoxCastsWithinItself(t *testing.T) {
 	withWorld(t, setup{manual: true}, func(f *fixture) {
 		read, _ := f.driver.ReadBox(f.join().owner, point{X: -20, Y: -20, Z: -20}, point{X: 20, Y: 20, Z: 20})
