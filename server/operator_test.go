@@ -89,6 +89,7 @@ func TestAStalledLogHoldsUpNeitherCallsNorAShutdown(t *testing.T) {
 			f.must(err)
 		}
 		f.scrape(`frametide_log_lines_dropped_total{cause="excess"} 50`)
+		synctest.Wait() // Or the scrape's connection may not be idle yet, and net/http polls for that.
 		f.must(f.server.Shutdown(f.Context()))
 		if took := time.Since(began); took > 2*time.Second {
 			f.Errorf("it took %v", took)
