@@ -57,8 +57,9 @@ func (e *Estimator) Sample(pong *pb.SessionResponse, sentAt, at time.Time) (sett
 	e.correct(local, func() {
 		unscaled := pong.GetNow().GetUnscaled().AsDuration() + pong.GetFrameAge().AsDuration()
 		e.samples.add(e.local(sentAt), local, unscaled.Seconds())
-		// A manual world's estimate keeps step with the events, which a pong overtakes.
-		if !e.manual {
+		// A manual world's estimate keeps step with the events, which a pong overtakes. Within one
+		// frame, a pong may have the time scale from before the last response's.
+		if !e.manual && pong.GetNow().GetFrame() > e.anchor.now.GetFrame() {
 			e.moveAnchor(pong.GetNow(), local)
 		}
 	})

@@ -89,7 +89,8 @@ class Estimator:
         self._round_trips.append(sample.round_trip)
         self.round_trip = statistics.median_low(self._round_trips)
         # A manual world's estimate keeps step with the events, which a pong overtakes.
-        if not self._manual and now.frame >= self.anchor.now.frame:
+        # Within one frame, a pong may have the time scale from before the last response's.
+        if not self._manual and now.frame > self.anchor.now.frame:
             self.anchor = Anchor(now, at)
         self._slew_from(before, at)
 

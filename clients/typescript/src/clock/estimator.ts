@@ -47,7 +47,8 @@ export class Estimator {
     const before = this.project(this.#anchor, at);
     this.samples.add(sentAt, at, decodeDuration(now.unscaled).ms + ageMs);
     // A manual world's estimate keeps step with the events, which a pong overtakes.
-    if (!this.#isManual) this.#moveAnchor(now, at);
+    // Within one frame, a pong may have the time scale from before the last response's.
+    if (!this.#isManual && now.frame > (this.#anchor.now?.frame ?? -1n)) this.#moveAnchor(now, at);
     this.#slewFrom(before, at);
   }
 

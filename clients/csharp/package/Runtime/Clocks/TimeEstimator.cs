@@ -46,7 +46,8 @@ namespace Frametide
             var before = Project(Anchor, at);
             Samples.Add(sentAt, at, Duration.SecondsOf(now.Unscaled) + frameAge);
             // A manual world's estimate keeps step with the events, which a pong overtakes.
-            if (!_manual) MoveAnchor(now, at);
+            // Within one frame, a pong may have the time scale from before the last response's.
+            if (!_manual && now.Frame > Anchor.Now.Frame) MoveAnchor(now, at);
             SlewFrom(before, at);
         }
 
