@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/coder/websocket"
@@ -42,8 +43,10 @@ func TestAPingInTheFirstRequestIsAnsweredAfterTheWelcome(t *testing.T) {
 // heldUp returns a session whose step waits 30 s for a slow reader.
 func (f *fixture) heldUp() *peer {
 	f.join(manualWorld("w")).flood()
+	synctest.Wait() // The flood must have started before the step does.
 	p := f.join(manualWorld("w"))
 	p.submit(spec(`id: 1 step {frames: 100}`))
+	synctest.Wait()
 	return p
 }
 
