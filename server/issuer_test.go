@@ -39,8 +39,20 @@ func (f *fixture) poll(what string, done func() bool) {
 	}
 }
 
-// wantSocketAnswer joins over a WebSocket, which openSocket can do only on a fake clock.
+// wantSocketAnswer joins over a WebSocket, which openSocket can do only on a fake clock. It tries again if
+// no message comes: bufconn expires a deadline on a timer, which can fire after net/http has cleared it.
 func (f *fixture) wantSocketAnswer(token, want string) {
+	f.Helper()
+	answer, err := f.socketAnswer(token)
+	for attempts := 1; err != nil && attempts < 3; attempts++ {
+		answer, err = f.socketAnswer(token)
+	}
+	if !strings.Contains(answer, want) {
+		f.Errorf("got %s and %v, want %s", answer, err, want)
+	}
+}
+
+func (f *fixture) socketAnswer(token string) (string, error) {
 	f.Helper()
 	conn, _, err := websocket.Dial(f.Context(), "ws://localhost/v1/session", &websocket.DialOptions{ //nolint:bodyclose // Dial closes it.
 		HTTPClient: &http.Client{Transport: &http.Transport{DialContext: f.dialHTTP}}, HTTPHeader: bearer(token), Subprotocols: []string{jsonSocket},
@@ -48,9 +60,8 @@ func (f *fixture) wantSocketAnswer(token, want string) {
 	f.must(err)
 	defer func() { _ = conn.CloseNow() }()
 	_ = conn.Write(f.Context(), websocket.MessageText, []byte(`{"hello": {"world": "match"}}`)) // A refusal may come first.
-	if _, answer, err := conn.Read(f.Context()); !strings.Contains(string(answer), want) {
-		f.Errorf("got %s and %v, want %s", answer, err, want)
-	}
+	_, answer, err := conn.Read(f.Context())
+	return string(answer), err
 }
 
 func issued(keyID string) string {
