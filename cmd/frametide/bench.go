@@ -53,7 +53,7 @@ The clients share a new real-time world at 60 frames a second, so a delay ends u
 	flags.DurationVar(&load.Duration, "duration", 5*time.Second, "how long to submit for")
 	flags.IntVar(&load.Tasks, "tasks", 100_000_000, "the most delays that each client submits")
 	remote.addFlags(command, "")
-	command.AddCommand(newSoakCommand())
+	command.AddCommand(newGameCommand(), newSoakCommand())
 	return command
 }
 

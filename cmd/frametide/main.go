@@ -78,11 +78,15 @@ func markTypedOnly(command *cobra.Command, names ...string) {
 	}
 }
 
+func variableOf(flag string) string {
+	return "FRAMETIDE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
 // flagsFromEnvironment fills each flag that was not given from its variable, such as
 // FRAMETIDE_LISTEN for --listen. An empty variable counts as unset.
 func flagsFromEnvironment(command *cobra.Command, _ []string) (err error) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		name := "FRAMETIDE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		name := variableOf(flag.Name)
 		value := strings.TrimSpace(os.Getenv(name))
 		if value == "" || flag.Changed || flag.Annotations[typedOnly] != nil || err != nil {
 			return

@@ -33,6 +33,11 @@ func (p Probe) read(ctx context.Context) (Metrics, error) {
 	if _, err := p.get(ctx, "/debug/pprof/heap?gc=1"); err != nil {
 		return nil, err
 	}
+	return p.Scrape(ctx)
+}
+
+// Scrape reads the metrics as they are, with no collection first.
+func (p Probe) Scrape(ctx context.Context) (Metrics, error) {
 	page, err := p.get(ctx, "/metrics")
 	if err != nil {
 		return nil, err
