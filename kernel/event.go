@@ -111,7 +111,8 @@ func (p *Progress) String() string { return fmt.Sprintf("#%d progress %d/%d", p.
 
 // Changes is what a watch delivers, sorted by name.
 type Changes struct {
-	ID        uint64
+	ID uint64
+	// Variables may be shared with other watches: do not change them.
 	Variables []Variable
 	// More says that they go on in the task's next Changes.
 	More bool

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -32,8 +33,12 @@ func init() {
 	}
 }
 
-// changesBytes is where a watch's delivery is cut into several events.
-const changesBytes = 256 << 10
+const (
+	// changesBytes is where a watch's delivery is cut into several events.
+	changesBytes = 256 << 10
+	// sharedBytesPerWork is for changes that another watch has had sorted and encoded, and are only copied.
+	sharedBytesPerWork = 256
+)
 
 func beginWatch(r running, _ uint64, args *operands) {
 	r.detail().watch = r.world().variables.Watch(args.text, r.handle(), &r.owner.usage.sizeBytes)
@@ -63,7 +68,11 @@ func sendSnapshot(o *Owner, c continuation) {
 		c.value = Text(next)
 		o.work.push(c)
 	}
-	sendChanges(r, piece, next != "")
+	parts := piece.cut()
+	if len(parts) == 0 {
+		parts = make([]changesPart, 1) // Even an empty snapshot is sent.
+	}
+	sendChanges(r, parts, false, next != "")
 }
 
 // flushWatch sends the variables that differ from what the watch last sent.
@@ -75,12 +84,15 @@ func flushWatch(r running) {
 		r.thenMayPause(flushWatch)
 		return
 	}
-	var changed variableList
-	work = variables.Flush(watch, changed.add)
+	parts, shared, work := variable.Flush(variables, watch, func(changed iter.Seq2[string, variable.Value]) []changesPart {
+		var list variableList
+		for name, value := range changed {
+			list.add(name, value)
+		}
+		return list.cut()
+	})
 	o.work.charge(work)
-	if len(changed) > 0 {
-		sendChanges(r, changed, false)
-	}
+	sendChanges(r, parts, shared, false)
 }
 
 type variableList []Variable
@@ -89,17 +101,32 @@ func (l *variableList) add(name string, value variable.Value) {
 	*l = append(*l, Variable{name, valueOf(value)})
 }
 
-// sendChanges sends variables in order of name, in one event or more.
-func sendChanges(r running, variables []Variable, thenMore bool) {
-	slices.SortFunc(variables, func(a, b Variable) int { return strings.Compare(a.Name, b.Name) })
-	for more := true; more; {
+// changesPart is the variables of one Changes.
+type changesPart struct {
+	variables []Variable
+	sizeBytes int
+}
+
+// cut puts the variables in order of name, and divides them among events.
+func (l variableList) cut() (parts []changesPart) {
+	slices.SortFunc(l, func(a, b Variable) int { return strings.Compare(a.Name, b.Name) })
+	for len(l) > 0 {
 		count, size := 0, 0
-		for ; count < len(variables) && size < changesBytes; count++ {
-			size += variables[count].sizeBytes()
+		for ; count < len(l) && size < changesBytes; count++ {
+			size += l[count].sizeBytes()
 		}
-		more = count < len(variables)
-		r.owner.work.charge(2 + count + size/bytesPerWork)
-		r.owner.emit(&Changes{ID: r.ID, Variables: variables[:count:count], More: more || thenMore})
-		variables = variables[count:]
+		parts, l = append(parts, changesPart{l[:count:count], size}), l[count:]
+	}
+	return parts
+}
+
+func sendChanges(r running, parts []changesPart, shared, thenMore bool) {
+	for i, part := range parts {
+		if shared {
+			r.owner.work.charge(2 + part.sizeBytes/sharedBytesPerWork)
+		} else {
+			r.owner.work.charge(2 + len(part.variables) + part.sizeBytes/bytesPerWork)
+		}
+		r.owner.emit(&Changes{ID: r.ID, Variables: part.variables, More: i < len(parts)-1 || thenMore})
 	}
 }

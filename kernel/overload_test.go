@@ -186,6 +186,11 @@ func TestOverloadedWatchLosesNoChange(t *testing.T) {
 
 // Watches that are flushed a few to a frame each fall behind by many others' flushes.
 func TestLaggingWatchesEachGetWhatDiffers(t *testing.T) {
+	t.Run("a little behind", func(t *testing.T) { testLaggingWatches(t, 400, 30, 5, 300) })
+	t.Run("far behind", func(t *testing.T) { testLaggingWatches(t, 20, 1000, 100, 400) })
+}
+
+func testLaggingWatches(t *testing.T, watches uint64, names, writesPerFrame, frames int) {
 	w, watcher, runFrames := crowded(t)
 	writer := join(t, w, kernel.OwnerConfig{})
 	copies := map[uint64]map[string]kernel.Value{}
@@ -198,14 +203,14 @@ func TestLaggingWatchesEachGetWhatDiffers(t *testing.T) {
 			copies[changes.ID][v.Name] = v.Value
 		}
 	}
-	for id := range uint64(40) {
+	for id := range watches {
 		copies[id+1] = map[string]kernel.Value{}
 		watcher.Submit(kernel.Watch("").WithID(id + 1))
 	}
 	truth, random := map[string]kernel.Value{}, rand.New(rand.NewPCG(1, 2))
-	for range 300 {
-		for range 5 {
-			name, value := fmt.Sprint(random.IntN(30)), kernel.Flag(random.IntN(2) == 0)
+	for range frames {
+		for range writesPerFrame {
+			name, value := fmt.Sprint(random.IntN(names)), kernel.Flag(random.IntN(2) == 0)
 			writer.Submit(kernel.Set(name, value).Forget())
 			truth[name] = value
 		}
@@ -214,7 +219,7 @@ func TestLaggingWatchesEachGetWhatDiffers(t *testing.T) {
 	if watcher.Ready() {
 		t.Error("the watches kept up")
 	}
-	runFrames(300)
+	runFrames(2000)
 	for id, copied := range copies {
 		if !maps.Equal(copied, truth) {
 			t.Errorf("watch %d has %v, want %v", id, copied, truth)

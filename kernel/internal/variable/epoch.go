@@ -9,6 +9,14 @@ type group struct {
 	latest *epoch
 	// upToDate are the watches that have sent every change, and so are not due.
 	upToDate node.Queue
+	flushed  flush
+}
+
+// flush is what one watch has just sent, for the others of its epoch. It is dropped when they have all
+// gone on, and at the group's next change, so it never keeps an old value in memory.
+type flush struct {
+	since  *epoch
+	packed any
 }
 
 // epoch is the time from one moment at which some watches sent to the next. An epoch that has no
@@ -85,6 +93,7 @@ func (s *Store) record(g *group, v *Variable, value Value) {
 		c.before, c.forgotten = Value{}, true
 	}
 	e := g.latest
+	g.flushed = flush{}
 	before := e.changes.sizeBytes
 	e.changes.add(v.name, c)
 	s.charge(e.payer, e.changes.sizeBytes-before)
@@ -146,6 +155,9 @@ func (s *Store) leave(w *Watch, e *epoch) {
 
 // retire removes an epoch that has no watch. The watches of earlier epochs still need its changes.
 func (s *Store) retire(g *group, e *epoch) {
+	if g.flushed.since == e {
+		g.flushed = flush{}
+	}
 	if e.next != nil {
 		e.next.prev = e.prev
 	} else {

@@ -1,6 +1,7 @@
 package variable
 
 import (
+	"iter"
 	"maps"
 
 	"github.com/frametide/frametide/kernel/internal/node"
@@ -99,7 +100,10 @@ func (w *Watch) BeginFlush() { w.until = w.group.latest.number }
 // between epochs. It reports false, having done nothing, once the watch is ready to Flush.
 func (s *Store) CatchUp(w *Watch) (work int, tookOne bool) {
 	e := w.since
-	if e.next == nil || e.next.number >= w.until {
+	if w.canTakeShared() {
+		return 0, false
+	}
+	if e.next == nil || e.next.number >= w.until || w.older.byName == nil && e.fewFollow() {
 		return 0, false
 	}
 	s.charge(w, w.older.extend(&e.changes))
@@ -107,15 +111,45 @@ func (s *Store) CatchUp(w *Watch) (work int, tookOne bool) {
 	return 2 * len(e.changes.byName), true
 }
 
-// Flush calls add, in no order, with each variable that differs from what a watch last sent, and
-// brings the watch up to date.
-func (s *Store) Flush(w *Watch, add func(string, Value)) (work int) {
-	changes, work := w.unsent()
-	for name, c := range changes {
-		if value := s.Read(name); value != c.before || c.forgotten {
-			add(name, value)
+// fewFollow reports whether the later epochs are few and small enough to take in at once. Each watch
+// that starts begins an epoch, and a crowd that caught up with those one by one could share nothing.
+func (e *epoch) fewFollow() bool {
+	const fewEpochs, fewChanges = 256, 4096
+	for epochs, changes := 0, 0; epochs <= fewEpochs && changes <= fewChanges; epochs++ {
+		if e = e.next; e == nil {
+			return true
 		}
+		changes += len(e.changes.byName)
 	}
-	s.bringUpToDate(w)
-	return work
+	return false
 }
+
+// Flush brings a watch up to date. It returns what pack makes of the variables that differ from what
+// the watch last sent, which pack gets in no order. The watches of a prefix that last sent together
+// share one result, and shared says that it was made for another of them.
+func Flush[T any](s *Store, w *Watch, pack func(iter.Seq2[string, Value]) T) (packed T, shared bool, work int) {
+	defer s.bringUpToDate(w)
+	g := w.group
+	if w.canTakeShared() {
+		return g.flushed.packed.(T), true, 0
+	}
+	changes, work := w.unsent()
+	packed = pack(func(yield func(string, Value) bool) {
+		for name, c := range changes {
+			if value := s.Read(name); (value != c.before || c.forgotten) && !yield(name, value) {
+				return
+			}
+		}
+	})
+	if w.older.byName == nil && w.hasCompany() && len(changes) > 0 {
+		g.flushed = flush{w.since, packed}
+	}
+	return packed, false, work
+}
+
+func (w *Watch) canTakeShared() bool {
+	return w.older.byName == nil && w.group.flushed.since == w.since
+}
+
+// hasCompany reports whether another watch last sent when this one did.
+func (w *Watch) hasCompany() bool { return w.prev != nil || w.next != nil }

@@ -32,12 +32,24 @@ type Encoder struct {
 	// Usage, if set, returns what the world and some of its owners use now, for an inspect.
 	Usage func(owners []kernel.OwnerReport) Usage
 
-	signals signalCache
+	// frame is the one whose signals and variables are kept.
+	frame     uint64
+	signals   sharedLists[kernel.Signal]
+	variables sharedLists[kernel.Variable]
+}
+
+// Forget frees the encodings that were kept for other owners of the same frame.
+func (e *Encoder) Forget() {
+	e.signals, e.variables = sharedLists[kernel.Signal]{}, sharedLists[kernel.Variable]{}
 }
 
 // AppendEvent adds an event to the bytes of a SessionResponse or a RunResponse, and reports whether
 // it is bulk. If no codec knows a part of the event, it adds nothing and fails.
 func (e *Encoder) AppendEvent(b []byte, event kernel.Event) (_ []byte, bulk bool, err error) {
+	if event.Frame != e.frame {
+		e.frame = event.Frame
+		e.Forget()
+	}
 	before := len(b)
 	b, outer := open(b, responseEvents)
 	b = appendStamp(b, event)
@@ -56,13 +68,13 @@ func (e *Encoder) AppendEvent(b []byte, event kernel.Event) (_ []byte, bulk bool
 		b = appendVarint(b, 4, body.Generation)
 	case *kernel.Changes:
 		b, inner = open(b, 7)
-		b = appendChanges(b, body)
+		b = appendFlag(e.variables.append(appendVarint(b, 1, body.ID), body.Variables, appendVariable), 3, body.More)
 	case *kernel.IncomingCall:
 		b, inner = open(b, 8)
 		b = appendIncomingCall(b, body)
 	case *kernel.Signals:
 		b, inner = open(b, 9)
-		b = e.signals.append(appendVarint(b, 1, body.ID), event.Frame, body.Signals)
+		b = e.signals.append(appendVarint(b, 1, body.ID), body.Signals, appendSignal)
 	default:
 		b, err = e.appendBulk(b[:before], event)
 		return b, err == nil, err
@@ -125,14 +137,9 @@ func (e *Encoder) appendDetail(b []byte, detail kernel.Detail) ([]byte, error) {
 	return b, fmt.Errorf("the contract has no field for a result of type %T", detail)
 }
 
-func appendChanges(b []byte, c *kernel.Changes) []byte {
-	b = appendVarint(b, 1, c.ID)
-	for _, v := range c.Variables {
-		var at int
-		b, at = open(b, 2)
-		b = seal(appendValue(appendText(b, 1, v.Name), 2, v.Value), at)
-	}
-	return appendFlag(b, 3, c.More)
+func appendVariable(b []byte, v *kernel.Variable) []byte {
+	b, at := open(b, 2)
+	return seal(appendValue(appendText(b, 1, v.Name), 2, v.Value), at)
 }
 
 func appendValue(b []byte, number byte, v kernel.Value) []byte {

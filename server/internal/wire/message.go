@@ -2,7 +2,6 @@ package wire
 
 import (
 	"math"
-	"slices"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -102,38 +101,7 @@ func appendSender(b []byte, number byte, s kernel.Sender) []byte {
 	return seal(appendFlag(appendText(appendVarint(b, 1, s.OwnerID), 2, s.Player), 3, s.Admin), at)
 }
 
-// signalCache keeps the encodings of one frame's signals, which many listens deliver.
-type signalCache struct {
-	frame     uint64
-	encoded   map[signalsKey][]byte
-	sizeBytes int
-}
-
-// signalsKey identifies a slice of signals. Since it keeps the slice alive, no other gets its address.
-type signalsKey struct {
-	first *kernel.Signal
-	count int
-}
-
-// append adds the signals of a Signals.
-func (c *signalCache) append(b []byte, frame uint64, signals []kernel.Signal) []byte {
-	// The cache keeps its last frame until the next that has signals, so it must stay small.
-	const mostBytes, entryBytes = 256 << 10, 128
-	key := signalsKey{&signals[0], len(signals)}
-	if encoded, ok := c.encoded[key]; ok {
-		return append(b, encoded...)
-	}
-	start := len(b)
-	for i := range signals {
-		s := &signals[i]
-		var at int
-		b, at = open(b, 2)
-		b = seal(appendSender(appendValue(appendText(b, 1, s.Topic), 2, s.Value), 3, s.Sender), at)
-	}
-	if c.encoded == nil || c.frame != frame || c.sizeBytes > mostBytes {
-		*c = signalCache{frame: frame, encoded: map[signalsKey][]byte{}}
-	}
-	c.encoded[key] = slices.Clone(b[start:])
-	c.sizeBytes += entryBytes + len(b) - start
-	return b
+func appendSignal(b []byte, s *kernel.Signal) []byte {
+	b, at := open(b, 2)
+	return seal(appendSender(appendValue(appendText(b, 1, s.Topic), 2, s.Value), 3, s.Sender), at)
 }
