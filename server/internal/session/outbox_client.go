@@ -1,8 +1,6 @@
 package session
 
 import (
-	"slices"
-
 	"github.com/frametide/frametide/server/internal/ending"
 )
 
@@ -180,13 +178,4 @@ func (o *outbox) sent(r response) {
 	defer o.mu.Unlock()
 	o.shrink(r.sizeBytes())
 	o.window.sent(r)
-}
-
-// copyToKeep copies a response into a buffer that [Recycle] does not take.
-func copyToKeep(data []byte) []byte {
-	kept := slices.Clone(data)
-	if cap(kept) == largeBufferBytes {
-		return slices.Grow(kept, largeBufferBytes+1-len(kept))
-	}
-	return kept
 }

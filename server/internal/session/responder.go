@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/frametide/frametide/kernel"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
@@ -13,17 +12,6 @@ import (
 // cutBytes is the size at which a response is sent without waiting for the end of the frame.
 // One piece of an asset reaches it. The least max-response-bytes has room for one more event.
 const cutBytes = 128 << 10
-
-const largeBufferBytes = 272 << 10
-
-var largeBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, largeBufferBytes)) }}
-
-// Recycle takes back a response that a Stream is done with. It is only an economy.
-func Recycle(response *[]byte) {
-	if cap(*response) == largeBufferBytes {
-		largeBuffers.Put(response)
-	}
-}
 
 // responder is the world.Output of a stream. It encodes events into responses, on the loop.
 type responder struct {
@@ -79,19 +67,20 @@ func (r *responder) Flush(now kernel.Now) (full bool) {
 	return r.outbox.push(response{data: r.takePending(), sequence: r.sequence, bulkBytes: r.bulkBytes})
 }
 
-// takePending hands a large response over in its buffer, and copies a small one, which must not keep
-// so much memory from the outbox's count.
+// takePending hands a response over in its buffer if it fills most of that. Otherwise it makes a copy,
+// which does not keep so much memory from the outbox's count.
 func (r *responder) takePending() []byte {
 	data := r.pending
-	if r.outbox.keeps {
-		r.pending = data[:0]
+	r.pending = data[:0]
+	switch {
+	case r.outbox.keeps:
 		return copyToKeep(data)
-	}
-	if len(data) < cutBytes || len(data) < cap(data)/2 {
-		r.pending = data[:0]
+	case len(data) < leastPooledBytes:
 		return slices.Clone(data)
+	case len(data) < cap(data)/2:
+		return append(newBuffer(len(data)), data...)
 	}
-	r.pending = (*largeBuffers.Get().(*[]byte))[:0]
+	r.pending = newBuffer(len(data))
 	return data
 }
 
