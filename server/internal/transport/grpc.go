@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"io"
 	"net"
 	"sync/atomic"
 	"time"
@@ -42,7 +43,7 @@ func (w watching) Clone() credentials.TransportCredentials {
 }
 
 func (w watching) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	watched := &watchedConn{Conn: raw, opened: time.Now()}
+	watched := &watchedConn{Conn: raw, socket: Lean(raw), opened: time.Now()}
 	conn, info, err := w.TransportCredentials.ServerHandshake(withLeanReads(watched))
 	watched.untuned.Store(true)
 	return conn, watchedInfo{info, &watched.loss}, err
@@ -50,6 +51,7 @@ func (w watching) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo,
 
 type watchedConn struct {
 	net.Conn
+	socket io.ReadWriter
 	loss   Loss
 	opened time.Time
 	// heardAt is when the last bytes came, since opened.
@@ -60,7 +62,7 @@ type watchedConn struct {
 }
 
 func (c *watchedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
+	n, err := c.socket.Read(p)
 	c.noteRead(err)
 	return n, err
 }
@@ -79,7 +81,7 @@ func (c *watchedConn) noteRead(err error) {
 }
 
 func (c *watchedConn) Write(p []byte) (int, error) {
-	n, err := c.Conn.Write(p)
+	n, err := c.socket.Write(p)
 	if err != nil {
 		c.loss.Note(err)
 	}

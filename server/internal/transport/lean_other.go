@@ -2,6 +2,12 @@
 
 package transport
 
-import "net"
+import (
+	"io"
+	"net"
+)
+
+// Lean returns conn.
+func Lean(conn net.Conn) io.ReadWriter { return conn }
 
 func withLeanReads(c *watchedConn) net.Conn { return c }

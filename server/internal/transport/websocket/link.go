@@ -27,6 +27,7 @@ var (
 // link is the connection under a WebSocket. It notes any sign of the peer's life.
 type link struct {
 	net.Conn
+	socket io.ReadWriter
 	// ctx ends when the link is cut, with the cause.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -37,7 +38,7 @@ type link struct {
 }
 
 func (l *link) Read(p []byte) (int, error) {
-	n, err := l.Conn.Read(p)
+	n, err := l.socket.Read(p)
 	if n > 0 {
 		l.noteLife()
 	}
@@ -51,7 +52,7 @@ func (l *link) Read(p []byte) (int, error) {
 func (l *link) noteLife() { l.heardAt.Store(int64(time.Since(l.opened))) }
 
 func (l *link) Write(p []byte) (int, error) {
-	n, err := l.Conn.Write(p)
+	n, err := l.socket.Write(p)
 	l.loss.Note(err)
 	return n, err
 }
@@ -117,6 +118,11 @@ type linker struct {
 
 func (l linker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffers, err := http.NewResponseController(l.ResponseWriter).Hijack()
-	l.link.Conn = conn
-	return l.link, buffers, err
+	if err != nil {
+		return nil, nil, err
+	}
+	l.link.Conn, l.link.socket = conn, transport.Lean(conn)
+	// The library writes through this buffer. With net/http's, a message of over 4 KiB takes two system calls.
+	const writeBufferBytes = 16 << 10
+	return l.link, bufio.NewReadWriter(buffers.Reader, bufio.NewWriterSize(l.link, writeBufferBytes)), buffers.Flush()
 }

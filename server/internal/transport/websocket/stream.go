@@ -41,9 +41,11 @@ type socket struct {
 	kind    ws.MessageType
 	running sync.WaitGroup
 
-	messages chan message
-	// handing is set while a message waits for the session, and so nothing more is read.
-	handing atomic.Bool
+	// reading has an element while someone reads, and guards unread.
+	reading chan struct{}
+	unread  io.Reader
+	// listening is clear while the session is busy, and so nothing is read.
+	listening atomic.Bool
 	// deafen is called when the session wants no more requests.
 	unwanted context.Context
 	deafen   context.CancelFunc
@@ -68,7 +70,7 @@ type message struct {
 func accept(w http.ResponseWriter, r *http.Request, subprotocol string, host session.Host) (_ *socket, err error) {
 	s := &socket{
 		link: &link{opened: time.Now()}, limits: host.Env.Limits, host: host, kind: ws.MessageBinary, lastSent: time.Now(),
-		messages: make(chan message), writing: make(chan struct{}, 1), pongs: make(chan struct{}, 1),
+		reading: make(chan struct{}, 1), writing: make(chan struct{}, 1), pongs: make(chan struct{}, 1),
 	}
 	if subprotocol == jsonSubprotocol {
 		s.kind = ws.MessageText
@@ -84,52 +86,63 @@ func accept(w http.ResponseWriter, r *http.Request, subprotocol string, host ses
 	s.conn.SetReadLimit(-1) // The library's refusal would name no limit.
 	s.link.ctx, s.link.cancel = context.WithCancelCause(r.Context())
 	s.unwanted, s.deafen = context.WithCancel(s.link.ctx)
-	s.running.Go(s.read)
+	s.running.Go(s.discardRest)
 	s.running.Go(s.keepAlive)
-	s.running.Go(func() { s.link.watch(s.handing.Load) })
+	s.running.Go(func() { s.link.watch(s.isDeaf) })
 	return s, nil
-}
-
-// read goes on after the last request, since pongs and the close come the same way.
-func (s *socket) read() {
-	defer s.link.cut(errDisconnected)
-	for {
-		kind, reader, err := s.conn.Reader(context.Background())
-		if err == nil && s.unwanted.Err() == nil {
-			var data []byte
-			if data, err = io.ReadAll(io.LimitReader(reader, int64(s.limits.RequestBytes)+1)); err == nil {
-				s.hand(message{kind, data})
-			}
-		}
-		if err == nil {
-			_, err = io.Copy(io.Discard, reader)
-		}
-		if err != nil {
-			return
-		}
-	}
-}
-
-func (s *socket) hand(m message) {
-	s.handing.Store(true)
-	defer s.handing.Store(false)
-	select {
-	case s.messages <- m:
-	case <-s.unwanted.Done():
-	}
 }
 
 // Recv implements session.Stream.
 func (s *socket) Recv() ([]byte, error) {
-	select {
-	case <-s.unwanted.Done():
+	if s.unwanted.Err() != nil {
 		return nil, errDisconnected
-	case m := <-s.messages:
-		request, err := s.decode(m)
-		if err != nil {
-			s.deafen()
-		}
-		return request, err
+	}
+	m, err := s.read(s.limits.RequestBytes + 1)
+	if err != nil || s.unwanted.Err() != nil {
+		return nil, errDisconnected
+	}
+	request, err := s.decode(m)
+	if err != nil {
+		s.deafen()
+	}
+	return request, err
+}
+
+// read returns the start of the next message, and takes the pongs and the close that come before it.
+// The rest of a longer message is skipped by the next read.
+func (s *socket) read(mostBytes int) (m message, err error) {
+	s.reading <- struct{}{}
+	s.listening.Store(true)
+	defer func() {
+		s.listening.Store(false)
+		<-s.reading
+	}()
+	if s.unread != nil {
+		_, err = io.Copy(io.Discard, s.unread)
+	}
+	var body io.Reader
+	if err == nil {
+		m.kind, body, err = s.conn.Reader(context.Background())
+	}
+	if err == nil {
+		m.data, err = io.ReadAll(io.LimitReader(body, int64(mostBytes)))
+	}
+	s.unread = nil
+	if err != nil {
+		s.link.cut(errDisconnected)
+	} else if len(m.data) == mostBytes {
+		s.unread = body
+	}
+	return m, err
+}
+
+func (s *socket) isDeaf() bool { return !s.listening.Load() }
+
+// discardRest reads on after the last request, since pongs and the close come the same way.
+func (s *socket) discardRest() {
+	<-s.unwanted.Done()
+	for err := error(nil); err == nil; {
+		_, err = s.read(0)
 	}
 }
 
