@@ -106,13 +106,15 @@ func (in *intake) blocked() <-chan struct{} {
 	return in.moved
 }
 
-// apply passes on a request, and then those that have queued behind it.
-func (in *intake) apply(r request) {
+// apply passes on a request, and then those that have queued behind it. It calls beforeWaiting ahead of
+// anything that may block.
+func (in *intake) apply(r request, beforeWaiting func()) {
 	for more := true; more; r, more = in.next() {
 		if in.ended || in.ctx.Err() != nil {
 			continue
 		}
-		if err := in.accept(r); err != nil {
+		if err := in.accept(r, beforeWaiting); err != nil {
+			beforeWaiting()
 			in.endRequests(err)
 		}
 	}
@@ -140,7 +142,7 @@ var errLeft = errors.New("the client has left")
 
 // accept passes all of a request on, or returns why none of its tasks may start. After a request that
 // says it is the last, it returns io.EOF or errLeft.
-func (in *intake) accept(r request) error {
+func (in *intake) accept(r request, beforeWaiting func()) error {
 	s, header := in.session, r.header
 	switch {
 	case in.halfClosed && header.Leave:
@@ -157,12 +159,7 @@ func (in *intake) accept(r request) error {
 		}
 	}
 	if header.HasTasks {
-		b, err := s.decode(in.ctx, in.decoder, r.data)
-		if err != nil {
-			return err
-		}
-		b.OutOfTurn = header.OutOfTurn
-		if err := s.member.Submit(in.ctx, b); err != nil {
+		if err := in.submit(r, beforeWaiting); err != nil {
 			return err
 		}
 	}
@@ -181,6 +178,24 @@ func (in *intake) accept(r request) error {
 		return io.EOF
 	}
 	return nil
+}
+
+// submit leaves a large request to the loop, so that the next can be decoded meanwhile.
+func (in *intake) submit(r request, beforeWaiting func()) error {
+	s, small := in.session, len(r.data) <= largeRequestBytes
+	if !small {
+		beforeWaiting()
+	}
+	b, err := s.decode(in.ctx, in.decoder, r.data)
+	if err != nil {
+		return err
+	}
+	b.OutOfTurn = r.header.OutOfTurn
+	if small && s.member.TrySubmit(b) {
+		return nil
+	}
+	beforeWaiting()
+	return s.member.Submit(in.ctx, b)
 }
 
 // endRequests acts on what accept has returned.

@@ -86,20 +86,27 @@ func (r *reader) pass(next request, readOn bool) (isReader bool) {
 	in := r.session.intake
 	mustApply := in.take(r.ctx, next)
 	r.answer(next.header.Ping) // After take, so that the pong counts this request.
-	switch {
-	case !mustApply:
+	if !mustApply {
 		return true
-	case !readOn:
-		in.apply(next)
-		return false
-	case r.relief == nil:
-		c := r.connection
-		r.relief = time.AfterFunc(relieveAfter, func() { c.startReader(nil) })
-	default:
-		r.relief.Reset(relieveAfter)
 	}
-	in.apply(next)
-	return r.relief.Stop()
+	// Setting the timer wakes a thread, so it is set only for a request that may wait.
+	timed := false
+	in.apply(next, func() {
+		if readOn && !timed {
+			timed = true
+			r.startRelief()
+		}
+	})
+	return readOn && (!timed || r.relief.Stop())
+}
+
+func (r *reader) startRelief() {
+	if r.relief != nil {
+		r.relief.Reset(relieveAfter)
+		return
+	}
+	c := r.connection
+	r.relief = time.AfterFunc(relieveAfter, func() { c.startReader(nil) })
 }
 
 // awaitRoom waits while too many requests are queued, and reports whether the connection is still in use.

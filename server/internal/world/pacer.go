@@ -93,6 +93,9 @@ func (p *pacer) catchUp(now time.Time) (ran bool) {
 	return ran
 }
 
+// frameDue reports whether catchUp would run a frame.
+func (p *pacer) frameDue(now time.Time) bool { return p.periodsIn(now.Sub(p.start))-p.periods > p.idle }
+
 // frameNearlyDue returns the time to the next frame if that leaves no room for a look, and else 0.
 func (p *pacer) frameNearlyDue() time.Duration {
 	const lookRoom = 2 * time.Millisecond

@@ -50,13 +50,17 @@ type World struct {
 	// rounds is nil unless the world is lockstep.
 	rounds *rounds
 
-	// Only the loop touches these.
+	loan *loan
+
+	// Only the loop touches these, or whoever has the loan.
 	kernel   *kernel.World
 	members  *roster
 	players  *players
 	observer *observer
 	meter    meter
 	spawned  ledger
+	// borrowersCrash is a panic of the kernel on the goroutine that had the loan.
+	borrowersCrash error
 }
 
 // New opens a world's drivers, and starts it from a snapshot or, if that is nil, from what it has saved.
@@ -68,7 +72,7 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 	}
 	w := &World{
 		env: env, drivers: opened, mailbox: newMailbox(), accounts: env.Capacity.Memory.NewGroup(name),
-		meter: meter{env: env}, settings: newSettings(config),
+		meter: meter{env: env}, settings: newSettings(config), loan: newLoan(),
 	}
 	w.encoder = wire.Encoder{World: name, Config: config, Codecs: opened.codecs(), Usage: w.usage}
 	settings := kernel.Config{
@@ -147,6 +151,9 @@ func (w *World) Run(onFailure func(cause error)) (unsaved error) {
 	defer w.spawned.count(false)
 	defer w.meter.close()
 	crash := w.guard(w.loop)
+	if crash == nil {
+		crash = w.borrowersCrash
+	}
 	// Before onFailure, or a successor could open the store without this world's last edits.
 	closeCrash := w.guard(func() { unsaved = w.drivers.close() })
 	if unsaved = errors.Join(unsaved, closeCrash); unsaved != nil {
@@ -179,19 +186,28 @@ func (w *World) loop() {
 		defer w.pacer.alarm.Close()
 	}
 	for w.Err() == nil {
+		var (
+			call  func()
+			batch *Batch
+		)
 		if w.pacer != nil {
 			w.pacer.setAlarm(w.members.requestsWait())
-			w.handle(w.mailbox.receive(w.pacer.alarm.C))
+			w.loan.offer()
+			call, batch = w.mailbox.receive(w.pacer.alarm.C)
+			w.loan.recall()
 		} else {
-			w.handle(w.mailbox.receive(w.stepper.trimAlarm()))
+			call, batch = w.mailbox.receive(w.stepper.trimAlarm())
 		}
+		if w.borrowersCrash != nil {
+			return
+		}
+		w.handle(time.Now(), call, batch)
 	}
 	w.close()
 }
 
 // handle does all that there is to do when the loop wakes, for a call, a batch or neither.
-func (w *World) handle(call func(), batch *Batch) {
-	now := time.Now()
+func (w *World) handle(now time.Time, call func(), batch *Batch) {
 	w.env.Capacity.Memory.Look(now)
 	if w.stepper != nil {
 		w.stepper.runner.Begin(w.mailbox.ctx)
@@ -227,6 +243,7 @@ func (w *World) handle(call func(), batch *Batch) {
 func (w *World) flush() {
 	w.meter.countTasks(w.kernel.Tasks())
 	w.members.flush()
+	w.encoder.Forget()
 }
 
 // close cancels every task and ends every session, after telling it so.
