@@ -64,9 +64,7 @@ func (r running) remove(result *Completion, childReason Reason) {
 	for r.Children().First() != 0 {
 		o.task(r.Children().First()).discard(childReason)
 	}
-	if r.Timer != 0 {
-		w.clocks.StopTimer(r.Node)
-	}
+	w.clocks.StopTimer(r.index, r.Node)
 	if r.kind().hidden() {
 		o.usage.sizeBytes -= nodeBytes
 		w.nodes.Detach(r.index, r.Node)

@@ -71,6 +71,12 @@ func (w *World) Leaks() []string {
 // Nodes counts the nodes in use, those of dropped owners included.
 func (w *World) Nodes() int { return w.nodes.Live() }
 
+// Timers counts the timers that have not been found due.
+func (w *World) Timers() int { return w.clocks.Timers() }
+
+// MaxLateFrames is how far the search for an owner's due timers may fall behind.
+const MaxLateFrames = maxLateFrames
+
 // FreedPerFrame is how many tasks of dropped owners one frame frees.
 const FreedPerFrame = freedPerFrame
 

@@ -1,9 +1,6 @@
 package kernel
 
 import (
-	"slices"
-
-	"github.com/frametide/frametide/kernel/internal/clock"
 	"github.com/frametide/frametide/kernel/internal/exact"
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/pass"
@@ -30,16 +27,14 @@ func (w *World) runFrame(delta exact.Time) {
 	w.budget.Advance(1)
 	w.scopes.applyScales(&w.clocks)
 	fixedSteps := w.clocks.Advance(delta, 1)
-	for id := clock.Scaled; id <= clock.Frames; id++ {
-		if expired := w.clocks.Expire(id); len(expired) > 0 {
-			w.collect(expired)
-		}
-	}
+	w.timers.collectShared(w)
 	w.phase.timing = TimeUpdate
 	w.owners.catchUp(w.clocks.Frame())
+	w.timers.collectLarge(w, fixedSteps > 0)
+	w.phase.place = pass.Place{}
 
 	w.runTimings(TimeUpdate, LastInitialization)
-	w.phase.timing = EarlyUpdate
+	w.phase.timing, w.phase.place = EarlyUpdate, pass.Place{Pass: pass.Yield(uint8(EarlyUpdate))}
 	w.trace.beginPart("drivers")
 	w.drivers.pump()
 	w.handoffs.runAfterDrivers(w)
@@ -54,25 +49,13 @@ func (w *World) runFrame(delta exact.Time) {
 	w.phase.timing = LastPostLateUpdate
 	w.runClosingPass("timeouts", pass.Timeouts)
 	w.runClosingPass("watches", pass.Watches)
-	w.phase.timing = BetweenFrames
+	w.phase.timing, w.phase.place = BetweenFrames, pass.End
 	w.journal.capture()
 	w.owners.freeDropped()
 	w.budget.Advance(1)
 	w.trimIfDue()
 	w.trace.endFrame()
 	w.phase.exit()
-}
-
-// collect makes due the tasks whose timers have expired.
-func (w *World) collect(expired []index) {
-	for some := range slices.Chunk(expired, node.FetchedTogether) {
-		w.nodes.Prefetch(some)
-		for _, i := range some {
-			n := w.nodes.At(i)
-			n.Timer = 0
-			running{w.scopes.ownerOf(n), i, n}.awaitDeadline()
-		}
-	}
 }
 
 func fixedTimingsIdle(passes *pass.Queues) bool {
@@ -130,6 +113,9 @@ func (w *World) runPass(id pass.ID) {
 		if firing && place%node.FetchedTogether == 0 && len(due) > node.FetchedTogether {
 			w.nodes.PrefetchEnds(due[place:min(place+node.FetchedTogether, len(due))], w.scopes.idTable)
 		}
+		if id != pass.Jobs {
+			w.phase.place = pass.Place{Task: h, Pass: id}
+		}
 		if n := w.nodes.Find(h); n != nil {
 			firing = w.fireOrPostpone(h, n)
 		}
@@ -165,7 +151,10 @@ func (w *World) idleFrames(delta exact.Time, limit uint64) uint64 {
 			return 0
 		}
 	}
-	return w.clocks.IdleFrames(delta, limit, !fixedTimingsIdle(&w.passes))
+	if !fixedTimingsIdle(&w.passes) {
+		limit = w.clocks.FramesBeforeFixedStep(delta, limit)
+	}
+	return w.timers.idleFrames(&w.clocks, delta, limit)
 }
 
 // SkipFrames passes frames of one period each at no cost. It must not be given

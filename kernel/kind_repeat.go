@@ -66,7 +66,7 @@ func nextRound(r running) {
 		}
 		wait := r.addChild(kindNextPeriod)
 		wait.Deadline = r.Deadline
-		clocks.StartTimer(wait.index, wait.Node, wait.ownClock())
+		wait.startTimer()
 	case d.lastPass == r.owner.work.pass:
 		r.addChild(kindHeldRound).makeDue()
 	default:

@@ -99,9 +99,10 @@ func beginAtTime(r running, t uint64, _ *operands) {
 
 func describeWait(r running) string {
 	w, timing := r.world(), Timing(r.Timing)
+	waiting := w.clocks.HasTimer(r.index, r.Node)
 	var text string
 	switch {
-	case r.Timer == 0:
+	case !waiting:
 		text = "the next " + timing.String()
 	case r.Clock == clock.Frames:
 		text = fmt.Sprint("frame ", r.Deadline.Tick())
@@ -110,7 +111,7 @@ func describeWait(r running) string {
 		text = strconv.FormatFloat(left.Seconds(), 'f', -1, 64) + "s of " + Clock(r.Clock).String() + " time"
 	}
 	scale := w.clocks.Scale().Value()
-	if r.Timer != 0 && r.Clock == clock.Scaled {
+	if waiting && r.Clock == clock.Scaled {
 		if r.kind() != kindAtTime {
 			scale *= w.scopes.at(r.Scope).clock.Scale().Value()
 		}

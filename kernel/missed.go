@@ -47,7 +47,7 @@ func skipMissed(r running) {
 // So a burst gives way to a pause, and does not hold up the owner's requests until it has caught up.
 func burstGoesOn(r running) bool {
 	o, w, d := r.owner, r.world(), r.detail()
-	if d.started == 0 || o.work.halted() || !w.clocks.Reached(r.Node, r.ownClock()) {
+	if d.started == 0 || o.work.halted() || !w.clocks.Reached(w.clocks.Present(), r.Node, r.ownClock()) {
 		return false
 	}
 	return o.bursts.take(d.roundTasks, o.work.pass, w.config.Limits.BurstTasks)

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"github.com/frametide/frametide/kernel/internal/backlog"
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/topic"
 	"github.com/frametide/frametide/kernel/internal/variable"
@@ -59,6 +60,7 @@ type Owner struct {
 	history history
 	usage   usage
 	work    workQueue
+	timers  ownTimers
 	checker checker
 	window  windowShare
 	calls   callLedger
@@ -124,7 +126,7 @@ func (o *Owner) Submit(task Task) {
 }
 
 // Ticket is a request's place in the queue behind an owner's work that was put off.
-type Ticket struct{ backlog uint64 }
+type Ticket struct{ backlog backlog.Position }
 
 // Ticket returns the place of a request that arrives now.
 func (o *Owner) Ticket() Ticket { return o.work.ticket() }
@@ -240,6 +242,7 @@ func (o *Owner) depart(reason Reason) {
 func (o *Owner) withdraw() {
 	o.world.owners.remove(o)
 	o.work.abandon()
+	o.world.timers.forget(o)
 	o.history = history{}
 }
 

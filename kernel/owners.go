@@ -48,7 +48,7 @@ func (s *ownerSet) countTree(o *Owner, tasks int) {
 
 // needFrame reports whether the next frame would catch up or free an owner.
 func (s *ownerSet) needFrame() bool {
-	return s.freeing() || slices.ContainsFunc(s.behind.All(), func(o *Owner) bool { return !o.work.paused })
+	return s.freeing() || slices.ContainsFunc(s.behind.All(), func(o *Owner) bool { return !o.work.paused || o.work.searching() })
 }
 
 // catchUp lets the owners that are behind do what a pause put off.

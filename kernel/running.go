@@ -17,6 +17,12 @@ func (r running) detail() *detail     { return r.owner.world.extras.details.At(r
 func (r running) parent() running     { return r.owner.task(r.Parent()) }
 func (r running) root() running       { return r.owner.task(r.world().nodes.Root(r.index)) }
 
+// task returns the running task at i, whoever owns it.
+func (w *World) task(i index) running {
+	n := w.nodes.At(i)
+	return running{w.scopes.ownerOf(n), i, n}
+}
+
 func (r running) name() string {
 	switch {
 	case !r.Named:
@@ -73,6 +79,7 @@ func (r running) fire() {
 	if o.isWorld && interceptSpawned(r) {
 		return
 	}
+	r.Timed = false // It has expired, and asking the wheels would cost a cache miss.
 	if fire := kinds[r.Kind].fire; fire != nil {
 		fire(r)
 	} else {

@@ -21,33 +21,49 @@ func (r running) ownClock() *clock.Local {
 
 // startDelay makes the task due after d, and no sooner than in the next frame.
 func (r running) startDelay(d time.Duration) {
-	clocks, own := &r.world().clocks, r.ownClock()
-	r.Deadline = clocks.Reading(r.Node, own).Add(clocks.Rate().Of(d))
-	clocks.StartTimer(r.index, r.Node, own)
+	clocks := &r.world().clocks
+	r.Deadline = clocks.Reading(r.Node, r.ownClock()).Add(clocks.Rate().Of(d))
+	r.startTimer()
 }
 
 // awaitDeadline makes the task due once its clock has reached its deadline, which may be at once.
 func (r running) awaitDeadline() {
-	clocks, own := &r.world().clocks, r.ownClock()
-	if clocks.Reached(r.Node, own) {
+	if clocks := &r.world().clocks; clocks.Reached(clocks.Present(), r.Node, r.ownClock()) {
 		r.makeDue()
 	} else {
-		clocks.StartTimer(r.index, r.Node, own)
+		r.startTimer()
+	}
+}
+
+// startTimer makes the task due in the first later frame that has reached its deadline.
+func (r running) startTimer() {
+	w := r.world()
+	r.startTimerIn(w.timers.wheelsFor(r.owner), w.clocks.Present())
+}
+
+func (r running) startTimerIn(wheels *clock.Timers, at *clock.Instant) {
+	r.world().clocks.StartTimer(wheels, at, r.index, r.Node, r.ownClock(), pass.Note(r.duePass(), r.Serial()))
+}
+
+// dueAt reports whether a task whose timer has expired was due in the frame that began at an instant.
+func (r running) dueAt(at *clock.Instant) bool {
+	return r.StartFrame < at.Frame() && r.world().clocks.Reached(at, r.Node, r.ownClock())
+}
+
+// duePass is the pass that ends the task.
+func (r running) duePass() pass.ID {
+	switch r.kind() {
+	case kindNextTurn, kindHeldRound:
+		return pass.Yield(r.Timing)
+	case kindTimeout:
+		return pass.Timeouts
+	default:
+		return pass.Wait(r.Timing)
 	}
 }
 
 // makeDue lists the task for the next pass of its kind.
-func (r running) makeDue() {
-	id := pass.Wait(r.Timing)
-	switch r.kind() {
-	case kindNextTurn, kindHeldRound:
-		id = pass.Yield(r.Timing)
-	case kindTimeout:
-		id = pass.Timeouts
-	default:
-	}
-	r.world().passes.Add(id, r.handle())
-}
+func (r running) makeDue() { r.world().passes.Add(r.duePass(), r.handle()) }
 
 // retimeRoots restarts the timers of a root whose scope has changed speed, and then those of the
 // roots after it in the scope. None of them can end meanwhile, since the agenda comes before all
@@ -61,8 +77,9 @@ func retimeRoots(root running) {
 
 func retime(r running) {
 	r.owner.work.charge(1)
-	if r.Timer != 0 && r.ownClock() != nil {
-		r.world().clocks.StopTimer(r.Node)
+	// A timer that a search has yet to find keeps its place in the order.
+	if clocks := &r.world().clocks; r.ownClock() != nil && clocks.HasTimer(r.index, r.Node) && !clocks.TimerIsLate(r.index, r.Node) {
+		clocks.StopTimer(r.index, r.Node)
 		r.awaitDeadline()
 	}
 	for i := r.Children().First(); i != 0; {

@@ -57,5 +57,6 @@ func (o *Owner) shrink() {
 	o.roots.shrink(o.world)
 	o.scopes.shrink()
 	o.work.shrink()
+	o.timers.shrink()
 	o.world.nodes.Shrink(&o.holders)
 }

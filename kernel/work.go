@@ -62,6 +62,8 @@ type workQueue struct {
 	// actions of a root.
 	deferred []continuation
 	backlog  backlog.Backlog
+	// search is nil unless due timers are yet to be found. All that it has comes after the backlog.
+	search *timerSearch
 	// pass is the number of the pass in which the agenda began. A pause does not change it, or a loop
 	// that never waits could keep the agenda from ever being done.
 	pass   uint64
@@ -75,6 +77,7 @@ func (q *workQueue) push(c continuation)   { q.agenda = append(q.agenda, c) }
 func (q *workQueue) joinPass(pass uint64)  { q.pass = pass }
 func (q *workQueue) setPaused(paused bool) { q.paused = paused }
 func (q *workQueue) behind() bool          { return q.seat.Taken() }
+func (q *workQueue) searching() bool       { return q.search != nil }
 func (q *workQueue) halted() bool          { return q.paused || q.meter.OverShare() }
 func (q *workQueue) ticket() Ticket        { return Ticket{q.backlog.End()} }
 func (q *workQueue) shrink()               { q.agenda = spare.Slice(q.agenda) }
@@ -113,15 +116,41 @@ func (q *workQueue) hasAgenda() bool { return len(q.agenda)+len(q.deferred) > 0 
 
 // postpone keeps a task that came due while the owner was not ready.
 func (q *workQueue) postpone(task node.Handle) {
-	q.backlog.Push(task)
+	if q.searching() {
+		q.search.postpone(task, q.owner.world.phase.place)
+	} else {
+		q.backlog.Push(task)
+	}
 	q.fallBehind()
+}
+
+// searchLater puts off finding the owner's timers that are due in this frame.
+func (q *workQueue) searchLater(hasFixedStep bool) {
+	if q.search == nil {
+		q.search = new(timerSearch)
+	}
+	q.search.addFrame(&q.owner.world.clocks, hasFixedStep)
+	q.backlog.OpenGroup()
+	q.fallBehind()
+}
+
+// searchSome does a slice of the search for due timers, and reports whether there was any to do.
+func (q *workQueue) searchSome() bool {
+	if q.search == nil {
+		return false
+	}
+	worked := q.search.step(q.owner)
+	if len(q.search.frames) == 0 {
+		q.search = nil
+	}
+	return worked
 }
 
 func (q *workQueue) fallBehind() { q.owner.world.owners.behind.Add(q.owner, &q.seat) }
 
 // abandon forgets all work.
 func (q *workQueue) abandon() {
-	q.agenda, q.deferred = nil, nil
+	q.agenda, q.deferred, q.search = nil, nil, nil
 	q.caughtUp()
 }
 
@@ -166,19 +195,35 @@ func (q *workQueue) catchUp(mode pausing) {
 	w := q.owner.world
 	w.passes.BeginExtra()
 	q.resume(mode)
-	if mode == untilPaused && q.backlog.HeldIn(w.clocks.Frame()) {
-		return
+	held := mode == untilPaused && q.backlog.HeldIn(w.clocks.Frame())
+	// The search and the backlog take turns, so that neither starves. The search reports nothing, so
+	// Pause does not stop it.
+	for {
+		fired := !held && q.fireSome(mode)
+		searched := q.searchSome()
+		if !fired && !searched || mode == untilPaused && q.meter.OverShare() {
+			break
+		}
 	}
-	for q.backlog.Len() > 0 && (mode == evenIfPaused || !q.halted()) {
+	if !held && !q.hasAgenda() && q.backlog.Len() == 0 && !q.searching() {
+		q.caughtUp()
+	}
+}
+
+// firedPerTurn is how many tasks of the backlog cost about as much as a slice of the search.
+const firedPerTurn = budget.LeastShare / 2
+
+// fireSome fires the next few tasks of the backlog, and reports whether it took any.
+func (q *workQueue) fireSome(mode pausing) bool {
+	w, taken := q.owner.world, 0
+	for ; taken < firedPerTurn && q.backlog.Len() > 0 && (mode == evenIfPaused || !q.halted()); taken++ {
 		h := q.backlog.Pop()
 		if n := w.nodes.Find(h); n != nil {
 			running{q.owner, h.Index(), n}.fire()
 			q.run(mode)
 		}
 	}
-	if !q.hasAgenda() && q.backlog.Len() == 0 {
-		q.caughtUp()
-	}
+	return taken > 0
 }
 
 // makeWayFor does what it can of the agenda, and reports whether the request with this ticket may
@@ -204,5 +249,9 @@ func (q *workQueue) makeWayFor(ticket Ticket) bool {
 
 // heldBytes is the memory of the work that waits.
 func (q *workQueue) heldBytes() int {
-	return (len(q.agenda)+len(q.deferred))*int(unsafe.Sizeof(continuation{})) + q.backlog.Len()*int(unsafe.Sizeof(node.Handle{}))
+	size := (len(q.agenda)+len(q.deferred))*int(unsafe.Sizeof(continuation{})) + q.backlog.Len()*int(unsafe.Sizeof(node.Handle{}))
+	if q.searching() {
+		size += q.search.heldBytes()
+	}
+	return size
 }

@@ -18,6 +18,7 @@ type World struct {
 	config    Config
 	phase     phase
 	clocks    clock.Set
+	timers    timerSet
 	passes    pass.Queues
 	budget    budget.Budget
 	nodes     node.Pool
@@ -47,6 +48,7 @@ func New(config Config) (*World, error) {
 	w.clocks = clock.New(clock.Config{
 		Manual: config.Manual, FrameRate: config.FrameRate, FixedRate: config.FixedRate, MaxDelta: config.MaxDelta,
 	})
+	w.timers.shared = w.clocks.NewTimers()
 	w.passes = pass.New(&w.nodes)
 	dueWithWatches := func(task node.Handle) { w.passes.Add(pass.Watches, task) }
 	w.variables = variable.NewStore(variable.Config{
@@ -84,6 +86,7 @@ func (w *World) start() error {
 		if err := w.restore(from); err != nil {
 			return err
 		}
+		w.clocks.Reuse(w.timers.shared)
 		if err := x.rebuild(); err != nil {
 			return err
 		}
@@ -166,7 +169,9 @@ func (w *World) Load() Load {
 
 // phase says where a world is in its frame, and guards against calls that would corrupt it.
 type phase struct {
-	timing   Timing
+	timing Timing
+	// place is how far the passes have got.
+	place    pass.Place
 	changing bool
 	stepping bool
 	// inRounds says that a step is in Config.Rounds, where owners may submit.

@@ -16,22 +16,19 @@ type State struct {
 
 // State returns the clocks' readings.
 func (s *Set) State() State {
-	return State{s.rate, s.frame, s.Now(Scaled), s.Now(Unscaled), s.Now(Real), s.scale.set}
+	return State{s.rate, s.Frame(), s.Now(Scaled), s.Now(Unscaled), s.Now(Real), s.scale.set}
 }
 
 // Restore sets new clocks to a State. The Real clock alone counts the time for which they were stopped,
 // unless they are manual.
 func (s *Set) Restore(state State, stopped time.Duration) {
-	s.frame, s.timelines[Frames].now = state.Frame, exact.FromTick(state.Frame)
-	s.timelines[Scaled].now = s.Convert(&state, Scaled, state.Scaled)
-	s.timelines[Unscaled].now = s.Convert(&state, Unscaled, state.Unscaled)
+	s.now.readings[Frames] = exact.FromTick(state.Frame)
+	s.now.readings[Scaled] = s.Convert(&state, Scaled, state.Scaled)
+	s.now.readings[Unscaled] = s.Convert(&state, Unscaled, state.Unscaled)
 	s.wallOrigin = s.Convert(&state, Real, state.Real).Add(s.rate.Of(max(stopped, 0)))
-	s.timelines[Real].now, s.wallLead = s.wallOrigin, s.wallOrigin.Sub(s.Now(Unscaled))
-	s.fixedSteps = s.rate.Multiples(s.timelines[Scaled].reach(), s.fixedRate)
+	s.now.readings[Real], s.wallLead = s.wallOrigin, s.wallOrigin.Sub(s.Now(Unscaled))
+	s.fixedSteps = s.rate.Multiples(s.reach(&s.now, Scaled), s.fixedRate)
 	s.scale.Set(state.Scale)
-	for id := Scaled; id <= Frames; id++ {
-		s.Expire(id) // The empty wheels move to the present, or the first frame would sort every timer again.
-	}
 }
 
 // Convert translates a time on one of a State's clocks to the same clock of this Set. At another frame

@@ -16,6 +16,8 @@ const (
 	fractionBits = 28
 	// tickBits makes a tick a little over half a period.
 	tickBits = 57
+	// subtickBits makes a subtick a sixteenth of a tick.
+	subtickBits = tickBits - 4
 )
 
 // Time is a reading of a clock, or the span between two.
@@ -142,7 +144,7 @@ func (t Time) StepsShortOf(step Time, limit uint64) uint64 {
 	return limit
 }
 
-// Tick returns t in coarse ticks, rounded down, for use as a key.
+// Tick returns t in coarse ticks, rounded down.
 func (t Time) Tick() uint64 {
 	if t.hi >= 1<<tickBits {
 		return math.MaxUint64
@@ -153,6 +155,19 @@ func (t Time) Tick() uint64 {
 // FromTick returns the time at which a tick begins.
 func FromTick(tick uint64) Time {
 	return Time{tick >> (64 - tickBits), tick << tickBits}
+}
+
+// Subtick returns t in subticks, rounded down, for use as a key.
+func (t Time) Subtick() uint64 {
+	if t.hi >= 1<<subtickBits {
+		return math.MaxUint64
+	}
+	return t.hi<<(64-subtickBits) | t.lo>>subtickBits
+}
+
+// FromSubtick returns the time at which a subtick begins.
+func FromSubtick(subtick uint64) Time {
+	return Time{subtick >> (64 - subtickBits), subtick << subtickBits}
 }
 
 // Words returns the two halves of t, for storing it.

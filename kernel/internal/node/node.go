@@ -5,7 +5,6 @@ package node
 import (
 	"github.com/frametide/frametide/kernel/internal/exact"
 	"github.com/frametide/frametide/kernel/internal/slab"
-	"github.com/frametide/frametide/kernel/internal/wheel"
 )
 
 // Index is a place in a slab, or 0 for none.
@@ -28,11 +27,12 @@ type Node struct {
 	Scope    Index
 	Label    Index
 	Detail   Index
-	Timer    wheel.Timer
 	Place    uint32 // among the tasks of its parent
 
 	Kind, Timing, Clock uint8
 	Forget, Named       bool
+	// Timed is false if the node has no timer. It may stay true after the timer has expired.
+	Timed bool
 }
 
 // Serial is unique in the pool, and rises in start order.
@@ -52,6 +52,12 @@ type Handle struct {
 	serial uint64
 	index  Index
 }
+
+// HandleOf returns the handle of the node at i that has this serial.
+func HandleOf(serial uint64, i Index) Handle { return Handle{serial, i} }
+
+// Serial is the node's, or was.
+func (h Handle) Serial() uint64 { return h.serial }
 
 // Index is where the node is, or was.
 func (h Handle) Index() Index { return h.index }

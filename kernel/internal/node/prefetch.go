@@ -1,5 +1,7 @@
 package node
 
+import "github.com/frametide/frametide/kernel/internal/wheel"
+
 // With a million tasks pending, those that end together lie all over memory, and a cache miss
 // costs more than everything else that is done to end one. But the processor has dozens of misses
 // under way at once in a loop that only reads. So a large pass works in groups, and reads what a
@@ -17,6 +19,15 @@ func (p *Pool) Prefetch(nodes []Index) {
 		}
 	}
 	p.fetched = sum
+}
+
+// PrefetchExpired fetches the nodes of some timers.
+func (p *Pool) PrefetchExpired(expired []wheel.Entry) {
+	var nodes [FetchedTogether]Index
+	for i, e := range expired {
+		nodes[i] = e.Value
+	}
+	p.Prefetch(nodes[:len(expired)])
 }
 
 // PrefetchEnds fetches what freeing some nodes will touch: the nodes, their siblings, and their

@@ -27,8 +27,40 @@ func boundaries() []uint64 {
 	return slices.Compact(ticks)
 }
 
+// user does what a wheel's caller must: it knows the ticks, and adds again what came early.
+type user struct {
+	Wheel
+	ticks map[uint32]uint64
+}
+
+func newUser() *user { return &user{new(Pool).NewWheel(), map[uint32]uint64{}} }
+
+func (u *user) add(tick uint64, value uint32) {
+	u.ticks[value] = tick
+	u.Add(tick, value, uint64(value)+1)
+}
+
+// advance goes to a tick in slices, and returns the values that are due, in order.
+func (u *user) advance(to uint64, limit int) (due []uint32) {
+	from := u.Now()
+	var out []Entry
+	for handled := limit; handled == limit; {
+		out, handled = u.Advance(to, limit, out)
+	}
+	out, _ = u.Prepare(to-from, limit, out)
+	for _, e := range out {
+		if e.Note == uint64(e.Value)+1 || e.Note == 0 && u.ticks[e.Value] <= to {
+			due = append(due, e.Value)
+		} else {
+			u.add(u.ticks[e.Value], e.Value)
+		}
+	}
+	slices.Sort(due)
+	return due
+}
+
 func TestSlotBoundaries(t *testing.T) {
-	var w Wheel
+	w := newUser()
 	ticks := boundaries()
 	for _, from := range ticks {
 		for _, ahead := range ticks[1:] {
@@ -37,19 +69,19 @@ func TestSlotBoundaries(t *testing.T) {
 				break
 			}
 			w.now = from
-			w.Add(tick, 7)
+			w.add(tick, 7)
 			// Following Next must never pass the tick, and must soon get to it.
 			for hops := 0; w.Len() > 0; hops++ {
 				next, _ := w.Next()
-				due := w.Advance(next, nil)
+				due := w.advance(next, 2)
 				if next > tick || (len(due) == 1) != (next == tick) || hops > levelCount {
 					t.Fatalf("added at %d for %d: hop %d went to %d and gave %v", from, tick, hops, next, due)
 				}
 			}
 
 			w.now = from
-			w.Add(tick, 7)
-			if early, due := w.Advance(tick-1, nil), w.Advance(tick, nil); len(early) != 0 || len(due) != 1 {
+			w.add(tick, 7)
+			if early, due := w.advance(tick-1, 2), w.advance(tick, 2); len(early) != 0 || len(due) != 1 {
 				t.Fatalf("added at %d for %d: got %v a tick early and %v on time", from, tick, early, due)
 			}
 		}
@@ -60,13 +92,12 @@ func TestAgainstSortedList(t *testing.T) {
 	type held struct {
 		tick  uint64
 		value uint32
-		timer Timer
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		var w Wheel
+		w := newUser()
 		var list []held
 		var added uint32
-		w.Advance(rapid.Uint64().Draw(t, "start"), nil)
+		w.advance(rapid.Uint64().Draw(t, "start"), 1)
 		widest := rapid.IntRange(3, 64).Draw(t, "widest")
 		later := func(t *rapid.T) uint64 {
 			span := rapid.Uint64().Draw(t, "span") * 0x9e3779b97f4a7c15 >> (64 - rapid.IntRange(0, widest).Draw(t, "bits"))
@@ -77,7 +108,8 @@ func TestAgainstSortedList(t *testing.T) {
 				for range 5 {
 					added++
 					tick := later(t)
-					list = append(list, held{tick, added, w.Add(tick, added)})
+					w.add(tick, added)
+					list = append(list, held{tick, added})
 				}
 				slices.SortFunc(list, func(a, b held) int { return cmp.Compare(a.tick, b.tick) })
 			},
@@ -86,7 +118,7 @@ func TestAgainstSortedList(t *testing.T) {
 					t.Skip()
 				}
 				n := rapid.IntRange(0, len(list)-1).Draw(t, "which")
-				w.Remove(list[n].timer)
+				w.pool.Remove(list[n].value)
 				list = slices.Delete(list, n, n+1)
 			},
 			"advance": func(t *rapid.T) {
@@ -95,14 +127,24 @@ func TestAgainstSortedList(t *testing.T) {
 				for ; len(list) > 0 && list[0].tick <= to; list = list[1:] {
 					want = append(want, list[0].value)
 				}
-				got := w.Advance(to, nil)
-				slices.Sort(got)
+				if crossed := w.Crossed(to); crossed < len(want) {
+					t.Fatalf("Crossed(%d) = %d, but %d are due", to, crossed, len(want))
+				}
+				got := w.advance(to, rapid.IntRange(1, 50).Draw(t, "limit"))
+				for _, value := range got {
+					w.pool.Remove(value) // Its location is stale.
+				}
 				slices.Sort(want)
 				if !slices.Equal(got, want) {
 					t.Fatalf("Advance(%d) = %v, want %v", to, got, want)
 				}
 			},
 			"": func(t *rapid.T) {
+				for value := uint32(1); value <= added+1; value++ {
+					if want := slices.ContainsFunc(list, func(h held) bool { return h.value == value }); w.pool.Holds(value) != want {
+						t.Fatalf("Holds(%d) is not %t", value, want)
+					}
+				}
 				next, waiting := w.Next()
 				if w.Len() != len(list) || waiting != (len(list) > 0) || waiting && (next < w.Now() || next > list[0].tick) {
 					t.Fatalf("at %d: Len is %d and Next is %d, %t; the list is %v", w.Now(), w.Len(), next, waiting, list)
@@ -113,10 +155,10 @@ func TestAgainstSortedList(t *testing.T) {
 }
 
 func TestPastTickIsDueAtTheNextAdvance(t *testing.T) {
-	var w Wheel
-	w.Advance(1000, nil)
-	w.Add(3, 7)
-	if due := w.Advance(1000, nil); !slices.Equal(due, []uint32{7}) {
+	w := newUser()
+	w.advance(1000, 1)
+	w.add(3, 7)
+	if due := w.advance(1000, 1); !slices.Equal(due, []uint32{7}) {
 		t.Errorf("Advance = %v, want [7]", due)
 	}
 }
@@ -125,36 +167,27 @@ func TestPastTickIsDueAtTheNextAdvance(t *testing.T) {
 func TestCrowdedSlotMovesDownGradually(t *testing.T) {
 	const (
 		timers = 1_000_000
-		width  = 1 << (2 * levelBits)
+		width  = 1 << (3 * levelBits)
 		first  = 5 * width
-		pace   = 2 // ticks a frame
+		pace   = 30 // ticks a frame
 	)
-	var w Wheel
-	for n := range uint64(timers) {
-		w.Add(first+n%width, 0)
+	w := new(Pool).NewWheel()
+	for n := range uint32(timers) {
+		w.Add(first+uint64(n%width), n+1, 1)
 	}
-	perLevel := func() (counts [3]int) {
-		for level := range counts {
-			if slots := w.levels[level]; slots != nil {
-				for _, s := range slots {
-					counts[level] += int(s.count)
-				}
-			}
-		}
-		return counts
+	if tick, _ := w.NextCrowd(timers - 1); tick != first-width {
+		t.Errorf("NextCrowd = %d, want %d", tick, first-width)
 	}
-	var due []uint32
+	var due []Entry
 	expired, most := 0, 0
-	for tick := uint64(0); tick <= first+width; tick += pace {
-		before := perLevel()
-		due = w.Advance(tick, due[:0])
-		after := perLevel()
+	for tick := uint64(0); tick <= first+width+pace; tick += pace {
+		var advanced, prepared int
+		due, advanced = w.Advance(tick, math.MaxInt, due[:0])
+		due, prepared = w.Prepare(pace, math.MaxInt, due)
 		expired += len(due)
-		leftTop := before[2] - after[2]
-		leftMiddle := leftTop + before[1] - after[1]
-		most = max(most, leftTop+leftMiddle+len(due))
+		most = max(most, advanced+prepared)
 	}
 	if expired != timers || most > timers/100 {
-		t.Errorf("%d expired and one Advance handled %d, want %d and at most a hundredth", expired, most, timers)
+		t.Errorf("%d expired and one frame handled %d, want %d and at most a hundredth", expired, most, timers)
 	}
 }
