@@ -14,6 +14,7 @@ import (
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/access"
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/session"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
 )
@@ -45,7 +46,13 @@ func (*stub) WaitingFor(kernel.Job) string                        { return "the 
 func (*stub) Tend()                                               {}
 func (s *stub) Attach(loop kernel.Loop)                           { s.loop = loop }
 
+// cursedID is that of a job whose start panics.
+const cursedID = 666
+
 func (s *stub) Start(job kernel.Job, _ kernel.Request) *kernel.Problem {
+	if job.ID() == cursedID {
+		panic("cursed")
+	}
 	s.jobs = append(s.jobs, job)
 	return nil
 }
@@ -56,6 +63,44 @@ func (s *stub) Pump() bool {
 	}
 	s.jobs = nil
 	return false
+}
+
+func TestAPanicOnAReadersGoroutineFailsTheWorldAsOneOnTheLoopDoes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		host := startWith(t, &log, stubDriver(nil))
+		bystander := connect(t, host, `tasks {id: 1 promise {}}`)
+		for _, c := range []*client{connectIdle(t, host, `tasks {id: 666 get_materials {}}`), bystander} {
+			if err := <-c.ended; !ending.WorldFailed.Is(err) {
+				t.Errorf("got %v", err)
+			}
+		}
+		if !strings.Contains(log.String(), "TrySubmit") {
+			t.Errorf("the panic was not on a reader's goroutine: %s", &log)
+		}
+		must(t, <-connect(t, host, `tasks {next_frame {}}`).ended)
+	})
+}
+
+// lateSender joins, and sends its request once the world is asleep.
+type lateSender struct {
+	*client
+	joined bool
+}
+
+func (s *lateSender) Recv() ([]byte, error) {
+	if !s.joined {
+		s.joined = true
+		return []byte{}, nil
+	}
+	time.Sleep(time.Millisecond)
+	return s.client.Recv()
+}
+
+func connectIdle(t *testing.T, host session.Host, request string) *client {
+	c := &client{request: encodeRequest(t, request), responses: make(chan *pb.SessionResponse, 100), ended: make(chan error, 1)}
+	go func() { c.ended <- host.Serve(asAdmin(t), &lateSender{client: c}) }()
+	return c
 }
 
 type strangeDetail struct{}
