@@ -20,10 +20,17 @@ const Patience = 14500 * time.Millisecond
 // longestRetransmission is the lowest cap that Linux takes.
 const longestRetransmission = time.Second
 
-// DialOptions returns the keepalive of a gRPC client of a target.
+// Fixed windows turn off grpc-go's bandwidth estimate, which pings the server after nearly every response.
+// These carry 40 MiB a second on a stream whose round trip is 100 ms.
+const streamWindowBytes, connectionWindowBytes = 4 << 20, 16 << 20
+
+// DialOptions says when a gRPC client of a target pings: only as its keepalive.
 func DialOptions(target string) []grpc.DialOption {
-	// 10 s is the least that grpc-go allows.
-	options := []grpc.DialOption{grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second})}
+	options := []grpc.DialOption{
+		// 10 s is the least that grpc-go allows.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}),
+		grpc.WithStaticStreamWindowSize(streamWindowBytes), grpc.WithStaticConnWindowSize(connectionWindowBytes),
+	}
 	if isDirect(target) {
 		options = append(options, grpc.WithContextDialer(dial))
 	}
