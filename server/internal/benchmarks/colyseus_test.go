@@ -17,9 +17,9 @@ import (
 
 // startColyseus runs the room in Colyseus with its own client, and returns a count of the players' updates.
 func startColyseus(b *testing.B, players int) (server *process, updates func() int64) {
-	dir := os.Getenv("COLYSEUS_DIR")
-	if dir == "" {
-		b.Skip("COLYSEUS_DIR is not set; see docs/performance.md")
+	const dir = "colyseus"
+	if _, err := os.Stat(dir + "/node_modules"); err != nil {
+		b.Skip("Colyseus is not installed; see docs/performance.md")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(b, err)
@@ -35,8 +35,9 @@ func startColyseus(b *testing.B, players int) (server *process, updates func() i
 	var count atomic.Int64
 	go func() {
 		for lines.Scan() {
-			patches, _ := strconv.ParseInt(lines.Text(), 10, 64) // Other lines count for nothing.
-			count.Add(patches)
+			if sum, err := strconv.ParseInt(lines.Text(), 10, 64); err == nil {
+				count.Store(sum)
+			}
 		}
 	}()
 	s := &served{process: &process{b: b}, system: system}
