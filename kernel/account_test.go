@@ -134,6 +134,33 @@ func TestTenderReachesItsLoop(t *testing.T) {
 	c.want("1 - bytes", "2 EARLY_UPDATE #1 succeeded")
 }
 
+func TestADriverCanAskForOneLaterFrame(t *testing.T) {
+	d := &tendingDriver{}
+	w := newWorld(t, k.Config{Drivers: []k.Driver{d}})
+	wantIdle := func(when string, want uint64) {
+		t.Helper()
+		if idle := w.IdleFrames(100); idle != want {
+			t.Errorf("%s, %d frames are idle; want %d", when, idle, want)
+		}
+	}
+	d.onPump = func() {
+		d.loop.NeedFrame(d.loop.Frame() + 10)
+		d.loop.NeedFrame(d.loop.Frame() + 20)
+	}
+	w.RunFrame(1)
+	wantIdle("with frames 11 and 21 needed", 9)
+	w.SkipFrames(4)
+	wantIdle("in frame 5", 5)
+	d.onTend = func() { d.loop.NeedFrame(2) }
+	w.Tend()
+	wantIdle("with a frame needed that has passed", 0)
+	w.RunFrame(1)
+	wantIdle("after a pump that needs none", 100)
+	if d.loop.Frame() != 6 || d.loop.CanWake() {
+		t.Errorf("the loop is in frame %d, and can wake: %t; want 6, and false", d.loop.Frame(), d.loop.CanWake())
+	}
+}
+
 func TestLoopWithoutAHostJustWaits(t *testing.T) {
 	d, ready := &tendingDriver{}, make(chan struct{}, 1)
 	newWorld(t, k.Config{Drivers: []k.Driver{d}})

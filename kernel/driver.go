@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 
 	"github.com/frametide/frametide/kernel/internal/node"
@@ -21,7 +22,7 @@ type Driver interface {
 	// Pump runs in each frame at EarlyUpdate, before that timing's passes, and is
 	// where a driver emits and ends jobs. It may block only in a manual world. It
 	// reports whether it needs the next frame: if no driver does, and no job starts,
-	// frames may be skipped.
+	// frames may be skipped, up to any that [Loop.NeedFrame] has asked for.
 	Pump() (busy bool)
 	// WaitingFor says why a job is still running, for a report.
 	WaitingFor(job Job) string
@@ -62,11 +63,16 @@ type driverSet struct {
 	injects []node.Handle
 	// busy says that a driver needs the next frame.
 	busy bool
+	// neededFrame is the first that Loop.NeedFrame has asked for since the last pump, or else noFrame.
+	neededFrame uint64
 	// pumping is set during a Pump or a Tend, when no cascade is half done. A panic clears it.
 	pumping bool
 }
 
+const noFrame = math.MaxUint64
+
 func (s *driverSet) attach(loop Loop) {
+	s.neededFrame = noFrame
 	for _, driver := range s.all {
 		if tender, ok := driver.(Tender); ok {
 			s.tenders = append(s.tenders, tender)
@@ -78,7 +84,7 @@ func (s *driverSet) attach(loop Loop) {
 func (s *driverSet) has(driver Driver) bool { return slices.Contains(s.all, driver) }
 
 func (s *driverSet) pump() {
-	s.busy, s.pumping = false, true
+	s.busy, s.neededFrame, s.pumping = false, noFrame, true
 	defer func() { s.pumping = false }()
 	for _, driver := range s.all {
 		busy := driver.Pump()

@@ -151,6 +151,8 @@ func (w *World) idleFrames(delta exact.Time, limit uint64) uint64 {
 			return 0
 		}
 	}
+	next := w.clocks.Frame() + 1
+	limit = min(limit, max(w.drivers.neededFrame, next)-next)
 	if !fixedTimingsIdle(&w.passes) {
 		limit = w.clocks.FramesBeforeFixedStep(delta, limit)
 	}

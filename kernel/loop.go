@@ -13,6 +13,7 @@ type Tender interface {
 
 // Loop is a driver's way to the goroutine that runs its world.
 type Loop struct {
+	world *World
 	wake  func()
 	await func(ready <-chan struct{}) bool
 }
@@ -21,6 +22,26 @@ type Loop struct {
 func (l Loop) Wake() {
 	if l.wake != nil {
 		l.wake()
+	}
+}
+
+// CanWake reports whether Wake has any effect: whether the world has a [Config.Wake].
+func (l Loop) CanWake() bool { return l.wake != nil }
+
+// Frame is the frame that is running or, between frames, the last that has passed. Only the world's
+// goroutine may call it.
+func (l Loop) Frame() uint64 {
+	if l.world == nil {
+		return 0
+	}
+	return l.world.clocks.Frame()
+}
+
+// NeedFrame keeps a frame from being skipped, or the next if that one has begun. It is for a driver whose
+// Pump has reported false, and holds until the next Pump. Only the world's goroutine may call it.
+func (l Loop) NeedFrame(frame uint64) {
+	if l.world != nil {
+		l.world.drivers.neededFrame = min(l.world.drivers.neededFrame, frame)
 	}
 }
 

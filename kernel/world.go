@@ -94,7 +94,7 @@ func (w *World) start() error {
 	if config.Journal != nil {
 		config.Journal.attach(w, from != nil && from.stored, from != nil && w.clocks.Converts(&from.header.clocks))
 	}
-	w.drivers.attach(Loop{config.Wake, config.Await})
+	w.drivers.attach(Loop{w, config.Wake, config.Await})
 	x.goOn()
 	w.Self().work.meter = w.budget.NewMeter() // Restoring is no frame's work.
 	return nil
