@@ -63,6 +63,7 @@ own. For another server's CPU and memory give --http, and an admin's token if it
 	flags.BoolVar(&g.View, "view", true, "each player has a view of meshes")
 	flags.Uint32Var(&g.Radius, "radius", 2, "radius of a view, in chunks")
 	flags.Uint32Var(&g.FarRadius, "far-radius", 2, "far radius of a view, in cores")
+	flags.Float64Var(&g.Spread, "spread", 64, "how far from the origin a player may start, in cubes")
 	flags.BoolVar(&o.walk, "walk", true, "each player walks, and its view follows")
 	flags.Float64Var(&g.Speed, "speed", 8, "cubes that a player walks in a second")
 	flags.BoolVar(&o.write, "write", true, "each player writes its position")
@@ -90,6 +91,7 @@ func (o *gameOptions) check() error {
 		checkRange("join-at-once", g.JoinAtOnce, 0, maxPlayers),
 		checkRange("join-timeout", g.JoinTimeout, time.Millisecond, maxDuration),
 		checkRange("frame-rate", g.Config.GetFrameRate(), 1, 1000),
+		checkRange("spread", g.Spread, 0, 1e8),
 		checkRange("speed", g.Speed, 0, 1000),
 		checkRange("write-rate", o.writeRate, 0.01, 1000),
 		checkRange("call-every", g.CallEvery, time.Millisecond, maxDuration),

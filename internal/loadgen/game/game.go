@@ -20,7 +20,7 @@ import (
 // Game describes a run. Players join, and start to play as they do. Once all have joined, the
 // play goes on for Duration, over which rates are measured.
 type Game struct {
-	// Players are dealt out to the Worlds in turn. Both must be at least 1.
+	// Players join the Worlds in order, the same number each. Both must be at least 1.
 	Players, Worlds int
 	// JoinAtOnce is how many players may be joining at a time, or 0 for all.
 	JoinAtOnce int
@@ -52,6 +52,8 @@ type Activities struct {
 	// View gives it a view of meshes. It has joined only once it has all of that.
 	View              bool
 	Radius, FarRadius uint32
+	// Spread is how far from the origin it may start, in cubes along x and along z.
+	Spread float64
 	// Speed is how fast it walks, in cubes a second. Its view follows.
 	Speed float64
 	// CallEvery is the time between calls of its world's referee, and DigEvery between edits of one

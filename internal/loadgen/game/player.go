@@ -64,7 +64,7 @@ func (p *player) run(ctx context.Context, joined func()) {
 		return
 	}
 	script := newScript(m.Activities, m.Seed, p.index)
-	send(stream, &pb.SessionRequest{Hello: m.hello(p.index%m.Worlds, fmt.Sprint("player-", p.index)), Tasks: script.opening()})
+	send(stream, &pb.SessionRequest{Hello: m.hello(p.index*m.Worlds/m.Players, fmt.Sprint("player-", p.index)), Tasks: script.opening()})
 
 	var sender sync.WaitGroup
 	defer sender.Wait()

@@ -12,8 +12,6 @@ import (
 
 const (
 	positionPrefix = "pos/"
-	// Players start this many cubes from the origin at most, along x and along z.
-	startSpread = 64
 	// A walker turns a little and moves its view this often.
 	stepEvery = 250 * time.Millisecond
 	// Players dig this far below their feet, where hills have rock.
@@ -35,7 +33,7 @@ func newScript(activities Activities, seed uint64, player int) *script {
 	r := rand.New(rand.NewPCG(seed, uint64(player)))
 	s := &script{
 		Activities: activities, random: r, variable: fmt.Sprint(positionPrefix, player),
-		x: startSpread * (2*r.Float64() - 1), z: startSpread * (2*r.Float64() - 1), heading: 2 * math.Pi * r.Float64(),
+		x: activities.Spread * (2*r.Float64() - 1), z: activities.Spread * (2*r.Float64() - 1), heading: 2 * math.Pi * r.Float64(),
 		write: newPeriod(activities.WriteEvery, r), call: newPeriod(activities.CallEvery, r), dig: newPeriod(activities.DigEvery, r),
 		step: newPeriod(0, r),
 	}
