@@ -115,5 +115,8 @@ func adminError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("frametide: %w: %w", ctx.Err(), err)
 	}
+	if answeredInHTTP(err.Error()) {
+		return fmt.Errorf("frametide: %w%s", err, portHint)
+	}
 	return fmt.Errorf("frametide: %w", err)
 }

@@ -24,7 +24,7 @@ func Transaction(tasks ...Task) Task {
 // hides no failure. A branch that is the zero Task succeeds at once.
 func IfElse(c Condition, then, otherwise Task) Task {
 	kind := &pb.IfElse{Condition: c.encode()}
-	t := Task{spec: &pb.TaskSpec{Kind: &pb.TaskSpec_IfElse{IfElse: kind}}, traits: traits{problem: c.problem}}
+	t := Task{spec: &pb.TaskSpec{Kind: &pb.TaskSpec_IfElse{IfElse: kind}}, traits: c.traits()}
 	if then.spec != nil {
 		kind.Then = t.adopt(then, 0)
 	}

@@ -8,6 +8,11 @@ import (
 // they are on disk. [Result.Revision] is set if they were applied, even if the
 // task then failed or was cancelled.
 func Edit(fills ...Fill) Task {
+	for _, fill := range fills {
+		if fill.expectsTwo {
+			return invalid(twoExpects)
+		}
+	}
 	edit := &pb.Edit{Fills: convert(fills, Fill.encode)}
 	return Task{spec: &pb.TaskSpec{Kind: &pb.TaskSpec_Edit{Edit: edit}}}
 }
@@ -18,7 +23,10 @@ type Fill struct {
 	low, high    Int3
 	cube, expect Cube
 	conditional  bool
+	expectsTwo   bool // which is an error
 }
+
+const twoExpects = "a fill expects one cube, and this has two; to accept either, use a Fallback of two edits"
 
 // FillCube sets the cube at a position.
 func FillCube(position Int3, c Cube) Fill { return FillBox(position, position, c) }
@@ -27,8 +35,10 @@ func FillCube(position Int3, c Cube) Fill { return FillBox(position, position, c
 func FillBox(low, high Int3, c Cube) Fill { return Fill{low: low, high: high, cube: c} }
 
 // Expect makes the whole edit fail with [ErrCondition] unless every cube that
-// the fill covers is c, so that two players cannot dig the same ore.
+// the fill covers is c, so that two players cannot dig the same ore. A fill
+// that expects two different cubes fails its edit with [ErrInvalid].
 func (f Fill) Expect(c Cube) Fill {
+	f.expectsTwo = f.expectsTwo || f.conditional && f.expect != c
 	f.expect, f.conditional = c, true
 	return f
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -170,6 +171,23 @@ func sessionError(err error) *SessionError {
 		reason = ErrDisconnected
 	}
 	return &SessionError{Reason: reason, Code: st.Code(), Message: st.Message(), Metadata: errorinfo.Of(st.Err()).GetMetadata()}
+}
+
+const portHint = "; gRPC uses HOST:PORT with the server's --listen port, 7700 by default, and not its --http port"
+
+// answeredInHTTP reports whether gRPC's message says that a web server answered.
+func answeredInHTTP(message string) bool {
+	return strings.Contains(message, "HTTP/1.1 header") || strings.Contains(message, "unexpected HTTP status code")
+}
+
+// withAddressHint explains a failure to join at the address of a server's HTTP port.
+func withAddressHint(err error, target string) error {
+	scheme, _, _ := strings.Cut(target, "://")
+	isWebURL := slices.Contains([]string{"ws", "wss", "http", "https"}, scheme)
+	if refusal, ok := errors.AsType[*SessionError](err); ok && refusal.Reason == ErrDisconnected && (isWebURL || answeredInHTTP(refusal.Message)) {
+		refusal.Message += portHint
+	}
+	return err
 }
 
 func endReason(st *status.Status) (EndReason, bool) {

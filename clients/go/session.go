@@ -36,6 +36,8 @@ type Session struct {
 	drained chan struct{} // closed when the last stream has ended
 	loops   sync.WaitGroup
 
+	roundingWarning sync.Once
+
 	// mu guards what follows, and the mutable state of every Handle. Nothing
 	// blocks while holding it.
 	mu       sync.Mutex
@@ -62,7 +64,7 @@ func connect(ctx context.Context, given, target string, opts ...Option) (*Sessio
 	}
 	link, err := connection.Open(ctx, client, target, o.hello)
 	if err != nil {
-		return nil, joinError(ctx, err)
+		return nil, withAddressHint(joinError(ctx, err), target)
 	}
 	return newSession(ctx, link, client, given, o), nil
 }

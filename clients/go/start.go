@@ -117,6 +117,11 @@ func (s *Session) prepare(task Task, h *Handle) (submission, []*part, error) {
 	if problem != "" {
 		return submission{}, nil, &TaskError{Name: task.spec.Name, Reason: ErrInvalid, Message: problem}
 	}
+	if task.mayBeRounded {
+		s.roundingWarning.Do(func() {
+			s.logger.Warn("frametide: a bound or an amount is beyond 2^53, where a float64 rounds integers; keep ids as text", "task", task.spec.Name)
+		})
+	}
 	if s.turns != nil && task.spec.GetStep() != nil {
 		const message = "a participant of a lockstep world cannot step; step from a session that connects WithoutTurns"
 		return submission{}, nil, &TaskError{Name: task.spec.Name, Reason: ErrWrongState, Message: message}

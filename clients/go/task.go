@@ -13,7 +13,8 @@ import (
 
 // A Task describes a wait, an action, a load, or a tree of them. It is
 // immutable: its methods return a changed copy, and it can be started any
-// number of times. A task built from bad arguments fails with [ErrInvalid]
+// number of times. A method that is called again replaces its setting, so a task
+// has one timeout; for two, wrap it in a [Sequence]. A task built from bad arguments fails with [ErrInvalid]
 // when it is started, and so does the zero Task.
 type Task struct {
 	spec *pb.TaskSpec // shared between copies, so never written once set
@@ -31,6 +32,8 @@ type traits struct {
 	hasView bool     // some task is a view
 	paced   bool     // it is the root of an AssetReader, which the server waits for from the first byte
 	settles bool     // it steps or inspects, so earlier cancellations go first
+
+	mayBeRounded bool // some bound or amount is beyond 2^53
 }
 
 // Until a tree is started, the id of a task under its root is one of these
@@ -158,6 +161,7 @@ func (t *traits) adopt(child Task, mark uint64) *pb.TaskSpec {
 	t.marked = t.marked || child.marked || mark != 0
 	t.hasView = t.hasView || child.hasView
 	t.settles = t.settles || child.settles
+	t.mayBeRounded = t.mayBeRounded || child.mayBeRounded
 	return child.spec
 }
 

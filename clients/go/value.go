@@ -56,7 +56,8 @@ func (v Value) Bytes() []byte {
 }
 
 // Any returns the value as nil, a bool, a float64, a string, a []byte, a
-// map[string]any or a []any.
+// map[string]any or a []any. Within those two, an integer that a float64 would
+// round is an [encoding/json.Number].
 func (v Value) Any() any {
 	switch v.v.(type) {
 	case govalue.Data, govalue.JSON:
@@ -70,6 +71,7 @@ func (v Value) Any() any {
 // Decode stores the value in the variable that target points to, by the rules
 // of [encoding/json.Unmarshal]: an object in a struct or map, a number in an int,
 // and so on. Bytes need a []byte. The zero Value leaves the variable as it is.
+// A number beyond ±2^53 does not go into an integer, since it may have been rounded.
 func (v Value) Decode(target any) error {
 	if same, ok := target.(*Value); ok && same != nil {
 		*same = v
@@ -90,8 +92,9 @@ func (v *Value) UnmarshalJSON(text []byte) (err error) {
 
 // String formats the value for a person.
 func (v Value) String() string {
-	if text, ok := v.v.(govalue.JSON); ok {
-		return string(text)
+	switch v.v.(type) {
+	case govalue.JSON, float64: // fmt would write a million as 1e+06.
+		return describe(v)
 	}
 	return fmt.Sprint(v.Any())
 }

@@ -1,6 +1,10 @@
 package frametide
 
 import (
+	"fmt"
+	"math"
+
+	"github.com/frametide/frametide/internal/govalue"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -34,7 +38,10 @@ func Hold(variable string, value any) Task {
 // Add adds to a number variable, where a missing one counts as 0. Its value is
 // the sum.
 func Add(variable string, amount float64) Task {
-	return Task{spec: &pb.TaskSpec{Kind: &pb.TaskSpec_Add{Add: &pb.AddVariable{Variable: variable, Amount: amount}}}}
+	return Task{
+		spec:   &pb.TaskSpec{Kind: &pb.TaskSpec_Add{Add: &pb.AddVariable{Variable: variable, Amount: amount}}},
+		traits: traits{mayBeRounded: mayBeRounded(amount)},
+	}
 }
 
 // Watch delivers the variables whose names begin with prefix to
@@ -54,7 +61,7 @@ func WaitChanged(variable string) Task {
 func WaitUntil(c Condition) Task {
 	return Task{
 		spec:   &pb.TaskSpec{Kind: &pb.TaskSpec_WaitUntil{WaitUntil: c.encode()}},
-		traits: traits{problem: c.problem},
+		traits: c.traits(),
 	}
 }
 
@@ -63,12 +70,13 @@ func WaitUntil(c Condition) Task {
 func Check(c Condition) Task {
 	return Task{
 		spec:   &pb.TaskSpec{Kind: &pb.TaskSpec_Check{Check: c.encode()}},
-		traits: traits{problem: c.problem},
+		traits: c.traits(),
 	}
 }
 
 // A Condition is one test of one variable. It is immutable. Make one with
-// [Var].
+// [Var]. A second test, as in AtLeast(20).AtMost(30), fails its task with [ErrInvalid],
+// unless it only tightens a bound.
 type Condition struct {
 	variable string
 	test     *pb.Condition // only its Test is used
@@ -88,21 +96,48 @@ func (c Condition) Equals(value any) Condition {
 	if v == nil {
 		v = &pb.Value{}
 	}
-	c.test = &pb.Condition{Test: &pb.Condition_EqualTo{EqualTo: v}}
-	return c
+	return c.testing(&pb.Condition{Test: &pb.Condition_EqualTo{EqualTo: v}})
 }
 
 // AtLeast tests instead that the variable is a number, and n or more.
 func (c Condition) AtLeast(n float64) Condition {
-	c.test = &pb.Condition{Test: &pb.Condition_AtLeast{AtLeast: n}}
-	return c
+	return c.testing(&pb.Condition{Test: &pb.Condition_AtLeast{AtLeast: n}})
 }
 
 // AtMost tests instead that the variable is a number, and n or less.
 func (c Condition) AtMost(n float64) Condition {
-	c.test = &pb.Condition{Test: &pb.Condition_AtMost{AtMost: n}}
+	return c.testing(&pb.Condition{Test: &pb.Condition_AtMost{AtMost: n}})
+}
+
+func (c Condition) testing(test *pb.Condition) Condition {
+	if c.test.GetTest() != nil && (c.negate || !tightens(test, c.test)) {
+		c.problem = fmt.Sprintf("a condition has one test, and that of %q has two; for a range, use "+
+			"Sequence(Check(Var(%[1]q).AtLeast(low)), Check(Var(%[1]q).AtMost(high)))", c.variable)
+	}
+	c.test = test
 	return c
 }
+
+// tightens reports whether a test holds only when an earlier one does, so that nothing is lost by replacing that.
+func tightens(test, earlier *pb.Condition) bool {
+	switch bound := earlier.Test.(type) {
+	case *pb.Condition_AtLeast:
+		later, ok := test.Test.(*pb.Condition_AtLeast)
+		return ok && later.AtLeast >= bound.AtLeast
+	case *pb.Condition_AtMost:
+		later, ok := test.Test.(*pb.Condition_AtMost)
+		return ok && later.AtMost <= bound.AtMost
+	}
+	return false
+}
+
+func (c Condition) traits() traits {
+	return traits{problem: c.problem, mayBeRounded: mayBeRounded(c.test.GetAtLeast()) || mayBeRounded(c.test.GetAtMost())}
+}
+
+// mayBeRounded reports whether n is what a 64-bit integer could have been rounded to. The compiler
+// rounds a constant without a word, and 1e18 may be meant, so a session only warns.
+func mayBeRounded(n float64) bool { return govalue.MaxExact < math.Abs(n) && math.Abs(n) < 1<<64 }
 
 // Not holds when c does not.
 func (c Condition) Not() Condition {

@@ -14,9 +14,6 @@ type Data string
 // JSON is the text of an object or array.
 type JSON string
 
-// maxExact bounds the range in which a float64 holds every integer.
-const maxExact = 1 << 53
-
 // Encode returns value as nil, a bool, a float64, a string, [Data] or [JSON].
 func Encode(value any) (any, error) {
 	switch v := reflect.ValueOf(value); {
@@ -30,12 +27,12 @@ func Encode(value any) (any, error) {
 		return Data(v.Bytes()), nil
 	case v.CanFloat():
 		return v.Float(), nil
-	case v.CanInt() && -maxExact <= v.Int() && v.Int() <= maxExact:
+	case v.CanInt() && -MaxExact <= v.Int() && v.Int() <= MaxExact:
 		return float64(v.Int()), nil
-	case v.CanUint() && v.Uint() <= maxExact:
+	case v.CanUint() && v.Uint() <= MaxExact:
 		return float64(v.Uint()), nil
 	case v.CanInt(), v.CanUint():
-		return nil, fmt.Errorf("%d would be rounded as a number; pass it as text or bytes", value)
+		return nil, roundingError(fmt.Sprintf("%d", value))
 	case v.Kind() == reflect.Pointer && !v.IsNil() && isScalar(v.Type().Elem()):
 		return Encode(v.Elem().Interface())
 	case v.Kind() == reflect.Slice && v.IsNil():
@@ -59,6 +56,7 @@ func isScalar(t reflect.Type) bool {
 
 // Decode stores what [Encode] returns in the variable that target points to, by the rules of
 // [json.Unmarshal]. Bytes go only into a []byte or an any. No value leaves the variable as it is.
+// No integer is rounded: see [checkInteger] and [unmarshalExactly].
 func Decode(encoded, target any) error {
 	pointer := reflect.ValueOf(target)
 	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
@@ -69,6 +67,13 @@ func Decode(encoded, target any) error {
 	switch v := encoded.(type) {
 	case nil:
 		return nil
+	case float64:
+		err := checkInteger(v, variable.Type())
+		if err != nil {
+			return err
+		}
+	case JSON:
+		return unmarshalExactly([]byte(v), target)
 	case Data:
 		switch {
 		case holdsBytes:

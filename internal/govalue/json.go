@@ -46,7 +46,7 @@ func Unmarshal(text []byte) (any, error) {
 	case map[string]any, []any:
 		return JSON(appendTree(make([]byte, 0, len(text)), tree)), nil
 	case json.Number:
-		return tree.Float64()
+		return toFloat(tree)
 	}
 	return tree, nil
 }
