@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/frametide/frametide/internal/fit"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -57,11 +59,19 @@ func (l limits) checkSize(root submission) error {
 	switch {
 	case root.size <= l.batchBytes():
 	case root.size > l.requestBytes-envelopeBytes:
-		return overLimit(root.spec, "the task takes %d bytes, too many for a request of %d (max-request-bytes)", root.size, l.requestBytes)
+		return overLimit(root.spec, "the task takes %d bytes, too many for a request of %d (max-request-bytes)%s", root.size, l.requestBytes, l.whatFits(root.spec))
 	case 1+countMessages(root.spec.ProtoReflect()) > l.requestMessages:
-		return overLimit(root.spec, "the task needs a request of more than %d protobuf messages (max-request-messages)", l.requestMessages)
+		return overLimit(root.spec, "the task needs a request of more than %d protobuf messages (max-request-messages)%s", l.requestMessages, l.whatFits(root.spec))
 	}
 	return nil
+}
+
+// whatFits returns the clause that says how many of a task's fills or tasks checkSize would take.
+func (l limits) whatFits(spec *pb.TaskSpec) string {
+	const envelopeMessages = 2        // the request and the task
+	encoded, _ := proto.Marshal(spec) // A task that cannot be encoded gets no advice.
+	limit := fit.Size{Bytes: l.requestBytes - envelopeBytes, Messages: l.requestMessages - envelopeMessages}
+	return fit.Advice(encoded, spec.ProtoReflect().Descriptor(), limit)
 }
 
 func overLimit(spec *pb.TaskSpec, format string, args ...any) error {

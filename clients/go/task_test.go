@@ -191,6 +191,7 @@ func TestABadTaskFailsAlone(t *testing.T) {
 		{ft.WhenAll(ft.Ref(bystander), ft.Cancel(foreign)), ft.ErrInvalid, "another session"},
 		{ft.Resolve(promises, nil), ft.ErrInvalid, "several promises"},
 		{wide, ft.ErrLimit, "max-tree-tasks"},
+		{ft.Edit(slices.Repeat([]ft.Fill{ft.FillBox(ft.Int3{X: 1}, ft.Int3{X: 2}, 1)}, 22_000)...), ft.ErrLimit, "the first 21844 of its 22000 fills fit"},
 		{deep, ft.ErrLimit, "max-tree-depth"},
 		{ft.Done(make([]byte, 2<<20)), ft.ErrLimit, "max-request-bytes"},
 	} {

@@ -43,7 +43,10 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 	}
 	name := cmp.Or(order.Name, NewName())
 	err = r.withWorld(ctx, name, ifMissing, func(local localWorld) (err error) {
-		w, err = r.open(local)
+		// Opening a default world that was deleted would make the usual one, in place of the one that is ordered.
+		if !permanent || local.running != nil || local.saved != nil {
+			w, err = r.open(local)
+		}
 		err = cmp.Or(err, mayJoin(ctx, w))
 		switch {
 		case err != nil:

@@ -48,7 +48,7 @@ func marshal(m proto.Message) []byte {
 }
 
 func (s *script) request(first bool) []byte {
-	request := &pb.SessionRequest{Ack: choose(s, []uint64{0, 0, 2, 8, 50}, math.MaxUint64)}
+	request := &pb.SessionRequest{Ack: choose(s, []uint64{0, 0, 0, 1, 1, 2}, math.MaxUint64)}
 	if first && s.below(4) > 0 {
 		request.Hello = &pb.Hello{World: choose(s, []string{"a", "a", "b", ""}, "default"), WindowBytes: uint32(s.below(3) * 500)}
 		request.Hello.Create = &pb.WorldConfig{Manual: request.GetHello().GetWorld() != "b", Terrain: pb.TerrainKind_TERRAIN_KIND_FLAT}

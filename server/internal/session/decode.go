@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/frametide/frametide/internal/fit"
+	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/wire"
 	"github.com/frametide/frametide/server/internal/world"
@@ -35,7 +39,7 @@ func (s *session) decode(ctx context.Context, decoder *wire.Decoder, request []b
 	}
 	if err != nil {
 		b.Discard()
-		return nil, unreadable(err)
+		return nil, s.host.undecodable(ctx, request, err)
 	}
 	b.SizeBytes = decoder.DecodedBytes(request)
 	return b, nil
@@ -47,15 +51,27 @@ func (h Host) Convert(ctx context.Context, sizeBytes int, work func()) {
 	h.Env.Capacity.Lanes.Do(ctx, sizeBytes > largeRequestBytes, work)
 }
 
-func (h Host) checkSize(request []byte) error {
+var (
+	sessionRequestType = (&pb.SessionRequest{}).ProtoReflect().Descriptor()
+	runRequestType     = (&pb.RunRequest{}).ProtoReflect().Descriptor()
+)
+
+func (h Host) checkSize(ctx context.Context, request []byte, message protoreflect.MessageDescriptor) error {
 	if limit := h.Env.Limits.RequestBytes; len(request) > limit {
-		return ending.OverLimit.Errorf("the request has %d bytes; the limit is %d (max-request-bytes)", len(request), limit)
+		return ending.OverLimit.Errorf("the request has %d bytes; the limit is %d (max-request-bytes)%s",
+			len(request), limit, h.whatFits(ctx, request, message))
 	}
 	return nil
 }
 
-func (h Host) readHeader(request []byte) (wire.Header, error) {
-	if err := h.checkSize(request); err != nil {
+func (h Host) whatFits(ctx context.Context, request []byte, message protoreflect.MessageDescriptor) (advice string) {
+	limit := fit.Size{Bytes: h.Env.Limits.RequestBytes, Messages: h.Env.Limits.RequestMessages}
+	h.Convert(ctx, len(request), func() { advice = fit.Advice(request, message, limit) })
+	return advice
+}
+
+func (h Host) readHeader(ctx context.Context, request []byte) (wire.Header, error) {
+	if err := h.checkSize(ctx, request, sessionRequestType); err != nil {
 		return wire.Header{}, err
 	}
 	header, err := wire.ReadHeader(request)
@@ -65,9 +81,14 @@ func (h Host) readHeader(request []byte) (wire.Header, error) {
 	return header, nil
 }
 
-func unreadable(err error) error {
+// undecodable is the refusal of a SessionRequest whose tasks could not be decoded.
+func (h Host) undecodable(ctx context.Context, request []byte, err error) error {
 	if errors.Is(err, wire.ErrTooManyMessages) {
-		return ending.OverLimit.Errorf("%v", err)
+		return ending.OverLimit.Errorf("%v%s", err, h.whatFits(ctx, request, sessionRequestType))
 	}
+	return unreadable(err)
+}
+
+func unreadable(err error) error {
 	return ending.BadRequest.Errorf("the request cannot be read: %v", err)
 }

@@ -1,7 +1,10 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/wire"
 )
 
 // receipts says whether a client's receipts can reach the server.
@@ -61,12 +64,30 @@ func (o *outbox) drop(upTo uint64) {
 	}
 }
 
-// confirm notes that the responses up to received have arrived, and that those up to ack are handled.
-func (o *outbox) confirm(received, ack uint64) {
+// confirm notes which responses a request says have arrived, and which are handled. It refuses a sequence that
+// has not been sent, which would stand for all later responses too, and so turn off flow control or lockstep.
+func (o *outbox) confirm(h wire.Header) error {
+	after := h.Turn.GetAfter()
+	if h.Ack == 0 && h.Received == 0 && after == 0 {
+		return nil
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.window.ack(ack)
-	o.drop(max(received, ack))
+	last := max(o.sentUpTo, 1) // The Welcome counts as sent, so that a first request does not race with it.
+	err := cmp.Or(checkSent("ack", h.Ack, last), checkSent("received", h.Received, last), checkSent("turn.after", after, last))
+	if err != nil {
+		return err
+	}
+	o.window.ack(h.Ack)
+	o.drop(max(h.Received, h.Ack))
+	return nil
+}
+
+func checkSent(field string, sequence, last uint64) error {
+	if sequence <= last {
+		return nil
+	}
+	return ending.BadRequest.Errorf("%s is %d, but the last response sent was %d; give the sequence of a response that has arrived", field, sequence, last)
 }
 
 // endRequests is for a client that has made its last request, and so owes no more acks.

@@ -46,14 +46,13 @@ func (r *reader) readOne() (more bool) {
 	}
 	next := request{data: data, refusal: err}
 	if err == nil {
-		next.header, next.refusal = r.session.host.readHeader(data)
+		next.header, next.refusal = r.session.host.readHeader(r.ctx, data)
 	}
 	if next.refusal == nil && next.header.Hello != nil {
 		next.refusal = ending.BadRequest.Errorf("hello is allowed only in the first request")
 	}
 	if next.refusal != nil {
-		r.stopReading()
-		r.pass(request{refusal: next.refusal}, false)
+		r.refuse(next.refusal)
 		return false
 	}
 	r.spendOldTokens()
@@ -65,11 +64,19 @@ func (r *reader) stopReading() {
 	r.writer.expect(receiptsEnded)
 }
 
+// refuse ends the session, after the requests that came earlier.
+func (r *reader) refuse(why error) {
+	r.stopReading()
+	r.pass(request{refusal: why}, false)
+}
+
 // handle acts on a request, and reports as readOne does.
 func (r *reader) handle(next request) (more bool) {
 	header := next.header
-	if header.Ack != 0 || header.Received != 0 {
-		r.session.outbox.confirm(header.Received, header.Ack)
+	err := r.session.outbox.confirm(header)
+	if err != nil {
+		r.refuse(err)
+		return false
 	}
 	if header.HalfClose {
 		r.hasHalfClosed.Store(true)

@@ -49,6 +49,8 @@ func (h Host) resume(c *connection, header wire.Header) error {
 		return anotherPlayers()
 	case ended.final != nil || received < ended.lastSequence:
 		return ending.ResumeFailed.Errorf("the session has ended: %s", ended.cause())
+	case received > max(ended.lastSequence, 1):
+		return ending.ResumeFailed.Errorf("hello.resume.received is %d, but the last response sent was %d", received, ended.lastSequence)
 	}
 	// The client has missed only the status OK.
 	last, err := wire.AppendWelcome(nil, &pb.Welcome{

@@ -29,7 +29,7 @@ func (r *Result) RunResponse() []byte { return wire.FinishRun(r.events, r.Encode
 
 // Run serves an encoded RunRequest. It fails unless its task was reported.
 func (h Host) Run(ctx context.Context, encoded []byte) (*Result, error) {
-	if err := h.checkSize(encoded); err != nil {
+	if err := h.checkSize(ctx, encoded, runRequestType); err != nil {
 		return nil, err
 	}
 	run, err := wire.ReadRun(encoded)

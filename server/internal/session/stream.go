@@ -29,7 +29,7 @@ func (h Host) Serve(ctx context.Context, stream Stream) error {
 		return err
 	}
 	first := &request{data: data, first: true}
-	first.header, err = h.readHeader(data)
+	first.header, err = h.readHeader(ctx, data)
 	c := h.newConnection(ctx, stream, first.header.Hello)
 	defer c.end(nil)
 	switch {

@@ -14,13 +14,16 @@ const (
 	envelopeObjects = 16
 	// objectsPerLevel leaves a tree that is a little too deep to the kernel, which fails only that task.
 	objectsPerLevel = 8
+	// An edit is a task and its operand, and a fill has two corners.
+	objectsPerEdit, objectsPerFill = 2, 3
 )
 
 // requestFromJSON encodes a SessionRequest, which it builds only if it is within the limits.
 func requestFromJSON(text []byte, inForce *limits.Limits) ([]byte, error) {
 	switch objects, depth := measureJSON(text); {
 	case objects > inForce.RequestMessages+envelopeObjects:
-		return nil, ending.OverLimit.Errorf("the request holds too many messages; the limit is %d (max-request-messages)", inForce.RequestMessages)
+		return nil, ending.OverLimit.Errorf("the request holds too many messages; the limit is %d (max-request-messages), of which each JSON object is one, so %d fills fit",
+			inForce.RequestMessages, max(inForce.RequestMessages-objectsPerEdit, 0)/objectsPerFill)
 	case depth > objectsPerLevel*inForce.Kernel.TreeDepth+envelopeObjects:
 		return nil, ending.OverLimit.Errorf("the request is nested too deep; the limit of a tree is %d (max-tree-depth)", inForce.Kernel.TreeDepth)
 	}
