@@ -71,6 +71,7 @@ The command must not buffer its output. Each flag is also an environment variabl
 }
 
 func (o *answerOptions) serve(ctx context.Context, script answer.Script, stderr io.Writer) (outcome answer.Outcome, err error) {
+	o.server.notes = stderr
 	request := &pb.SessionRequest{Hello: &pb.Hello{World: o.world, ClientName: o.clientName, Grace: askedGrace(o.grace)}, Tasks: o.config.Tasks()}
 	err = o.server.converse(ctx, request, func(stream sessionStream) (joined bool, _ error) {
 		first, err := stream.Recv()

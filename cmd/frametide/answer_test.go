@@ -186,7 +186,7 @@ func TestACommandAnswersManyLargeCallsAndEndsWithTheSession(t *testing.T) {
 		a.hears(`OUTCOME_SUCCEEDED value: {text: "xxx`)
 	}
 	check(t, a.Process.Signal(syscall.SIGTERM))
-	a.exits(1, "frametide: interrupted")
+	a.exits(-1, "frametide: interrupted") // It dies by the signal.
 	_, err := os.Stat(ended)
 	check(t, err)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/frametide/frametide/cmd/frametide/internal/display"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -30,7 +32,7 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 			if err := backUp(command.Context(), &server, world, args[0]); err != nil {
 				return fmt.Errorf("no backup was made: %s", server.explain(err))
 			}
-			fmt.Fprintf(command.OutOrStdout(), "copied world %q to %s\n", world, args[0])
+			fmt.Fprintf(command.OutOrStdout(), "copied world %s to %s\n", display.Quote(world), args[0])
 			return nil
 		},
 	}

@@ -56,18 +56,23 @@ func (c *connection) submit(ctx context.Context, request *pb.SessionRequest, han
 		if err := stream.CloseSend(); err != nil {
 			return false, err
 		}
-		for ; ; joined = true {
-			response, err := stream.Recv()
-			if errors.Is(err, io.EOF) {
-				return joined, nil
-			} else if err != nil {
-				return joined, err
-			}
-			if err := handle(response); err != nil {
-				return true, err
-			}
-		}
+		return receiveAll(stream, handle)
 	})
+}
+
+// receiveAll handles responses until the session ends, and reports whether there were any.
+func receiveAll(stream sessionStream, handle func(*pb.SessionResponse) error) (joined bool, _ error) {
+	for ; ; joined = true {
+		response, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return joined, nil
+		} else if err != nil {
+			return joined, err
+		}
+		if err := handle(response); err != nil {
+			return true, err
+		}
+	}
 }
 
 // converse opens a session with its first request, and leaves the rest to talk, which reports whether it

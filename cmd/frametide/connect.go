@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -24,6 +25,8 @@ type connection struct {
 	useTLS, plaintextToken    bool
 	caFile, certFile, keyFile string
 	handshakes                handshake.Observer
+	// notes is told when a session with a grace loses its connection, and when it resumes.
+	notes io.Writer
 }
 
 // addFlags gives a command the flags of a connection. Its PreRunE should be flagsFromEnvironment.

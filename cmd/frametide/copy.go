@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/frametide/frametide/cmd/frametide/internal/display"
 	"github.com/frametide/frametide/kernel/chunks"
 )
 
@@ -37,7 +38,7 @@ Leave the password out of a URL, and it is taken from PGPASSWORD or ~/.pgpass.`,
 			if err != nil {
 				return fmt.Errorf("no copy was made: %w", err)
 			}
-			fmt.Fprintf(command.OutOrStdout(), "copied world %q as %q; edited chunks: %d\n", from.World, to.World, count)
+			fmt.Fprintf(command.OutOrStdout(), "copied world %s as %s; edited chunks: %d\n", display.Quote(from.World), display.Quote(to.World), count)
 			return nil
 		},
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/frametide/frametide/cmd/frametide/internal/display"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -32,7 +33,7 @@ A player can join again. To keep one out, take its id off the rules' allowed wit
 		ValidArgsFunction: cobra.NoFileCompletions,
 		PreRunE:           flagsFromEnvironment,
 		RunE: func(command *cobra.Command, _ []string) error {
-			who := fmt.Sprintf("player %q", request.GetPlayer())
+			who := "player " + display.Quote(request.GetPlayer())
 			switch byOwner := command.Flags().Changed("owner"); {
 			case byOwner && request.GetOwnerId() == 0:
 				return errors.New("owner 0 is the world itself; end one of its tasks with: frametide run 'cancel: {spawned: KEY}'")
@@ -45,7 +46,7 @@ A player can join again. To keep one out, take its id off the rules' allowed wit
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(command.OutOrStdout(), "disconnected %s from world %q\n", who, request.GetWorld())
+			fmt.Fprintf(command.OutOrStdout(), "disconnected %s from world %s\n", who, display.Quote(request.GetWorld()))
 			return nil
 		},
 	}

@@ -23,7 +23,7 @@ import (
 // advise is explain for a call of the contract. Where the server's message would suggest a field or an RPC,
 // it suggests a flag or a command.
 func (c *connection) advise(ctx context.Context, request any, err error) error {
-	if err == nil || errors.As(err, new(unsuccessfulError)) {
+	if err == nil || errors.Is(err, errEnough) || errors.As(err, new(unsuccessfulError)) {
 		return err
 	}
 	if ctx.Err() != nil {
@@ -34,14 +34,18 @@ func (c *connection) advise(ctx context.Context, request any, err error) error {
 		world = cmp.Or(named.GetWorld(), world)
 	}
 	// The world that a creation cannot find is its source.
-	if creation, ok := request.(*pb.CreateWorldRequest); ok {
-		world = cmp.Or(creation.GetFrom(), world)
-	}
+	creation, _ := request.(*pb.CreateWorldRequest)
+	world = cmp.Or(creation.GetFrom(), world)
+	hello, _ := request.(*pb.Hello)
 	deletion, _ := request.(*pb.DeleteWorldRequest)
-	text := display.Escape(c.explain(err))
+	text := display.Message(c.explain(err))
 	switch reason := frametide.EndReason(errorinfo.Of(err).GetReason()); {
 	case reason == frametide.ErrUnknownWorld:
 		return fmt.Errorf("there is no world named %.64q; see 'frametide worlds list', or make it with 'frametide worlds create'", world)
+	case reason == frametide.ErrWorldExists && world == "default" && creation.GetFrom() == "":
+		return fmt.Errorf("%s; to replace it, run 'frametide worlds delete --erase default', and create it before any client uses it", text)
+	case reason == frametide.ErrSessionDenied && hello != nil:
+		return fmt.Errorf("%s; %s", display.Message(status.Convert(err).Message()), adviseDenied(hello))
 	case reason == frametide.ErrWorldExists:
 		return fmt.Errorf("%s; choose another name, or remove it with 'frametide worlds delete'", text)
 	case reason == frametide.ErrWorldState && deletion != nil && !deletion.GetErase():
@@ -52,6 +56,14 @@ func (c *connection) advise(ctx context.Context, request any, err error) error {
 		return badRequestError(text)
 	}
 	return errors.New(text)
+}
+
+// adviseDenied is for a player whose token is good, and who may not join.
+func adviseDenied(hello *pb.Hello) string {
+	if hello.GetCreate() != nil {
+		return "leave out --manual, or give --token-file an admin's token"
+	}
+	return "a world's rules say which signed players join, and an admin sets them with 'frametide worlds update --rules'"
 }
 
 // badRequestError is a server's refusal of what a request holds. Its message begins with the field.
@@ -93,7 +105,9 @@ func (c *connection) explain(err error) string {
 	switch {
 	case adviceOnEndings[reason] != "":
 		return s.Message() + "; " + adviceOnEndings[reason]
-	case s.Code() == codes.Unauthenticated, s.Code() == codes.PermissionDenied:
+	case s.Code() == codes.PermissionDenied:
+		return s.Message() + "; give --token-file an admin's token, or set FRAMETIDE_TOKEN to one"
+	case s.Code() == codes.Unauthenticated:
 		return s.Message() + "; give --token-file, or set FRAMETIDE_TOKEN"
 	case s.Code() == codes.Unavailable && unreached:
 		return c.explainUnreached(s.Message())

@@ -34,6 +34,9 @@ func TestAdviceFollowsTheReasonWhateverTheMessageSays(t *testing.T) {
 		{&pb.Hello{}, refusal("WORLD_FULL"), message + "; try again when a player has left"},
 		{&pb.Hello{}, refusal("RESUME_FAILED"), message + "; its tasks have ended"},
 		{&pb.Hello{}, refusal("ISSUER_UNAVAILABLE"), message + "; the token may be good"},
+		{&pb.Hello{}, refusal("DENIED"), message + "; a world's rules say which signed players join"},
+		{&pb.Hello{Create: &pb.WorldConfig{}}, refusal("DENIED"), message + "; leave out --manual"},
+		{&pb.CreateWorldRequest{World: "default"}, refusal("WORLD_EXISTS"), message + "; to replace it"},
 		{&pb.ListWorldsRequest{}, status.Error(codes.Unavailable, message), "no server answers at a:1 (" + message},
 	} {
 		server := connection{address: "a:1"}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	frametide "github.com/frametide/frametide/clients/go"
+	"github.com/frametide/frametide/cmd/frametide/internal/display"
 	"github.com/frametide/frametide/cmd/frametide/internal/export"
 	"github.com/frametide/frametide/cmd/frametide/internal/progress"
 )
@@ -49,7 +50,7 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 			for _, note := range summary.Notes {
 				fmt.Fprintln(command.ErrOrStderr(), "note:", note)
 			}
-			fmt.Fprintf(command.OutOrStdout(), "wrote %s to %s, from cubes %s of world %q\n", summary.Size, args[0], options.region(), options.world)
+			fmt.Fprintf(command.OutOrStdout(), "wrote %s to %s, from cubes %s of world %s\n", summary.Size, args[0], options.region(), display.Quote(options.world))
 			return nil
 		},
 	}

@@ -62,7 +62,7 @@ func (c *connection) openResuming(ctx context.Context, client *grpc.ClientConn, 
 		Take:    s.take,
 		Receive: s.receive,
 		Sample:  func(*pb.SessionResponse, time.Time) bool { return true },
-		Changed: func() {},
+		Changed: noteChanges(c.notes, link.Greeting.GetWelcome().GetGrace().AsDuration()),
 	})
 	go func() {
 		defer close(s.ended)
@@ -77,6 +77,19 @@ func (c *connection) openResuming(ctx context.Context, client *grpc.ClientConn, 
 		return nil, err
 	}
 	return s, nil
+}
+
+// noteChanges returns the function to call when a connection is lost, and again when it is back.
+func noteChanges(notes io.Writer, grace time.Duration) func() {
+	lost := false
+	return func() {
+		lost = !lost
+		if lost {
+			fmt.Fprintf(notes, "note: the connection is lost; trying to resume for up to %v\n", grace)
+		} else {
+			fmt.Fprintln(notes, "note: resumed")
+		}
+	}
 }
 
 func (s *resumingStream) take(room bool) (requests [][]byte, ack uint64) {

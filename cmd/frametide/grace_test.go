@@ -45,6 +45,9 @@ func TestRunAndAnswerResumeAndThenLeave(t *testing.T) {
 	if exit != 0 || got.String() != want || proxy.Stats().Cuts < 4 {
 		t.Errorf("after %d cuts, run exited with %d and printed\n%s%s", proxy.Stats().Cuts, exit, stdout, stderr)
 	}
+	if !strings.HasPrefix(stderr, "note: the connection is lost; trying to resume for up to 4m0s\nnote: resumed\n") {
+		t.Errorf("run noted %q", stderr)
+	}
 
 	proxy.SetFaults(cutproxy.Faults{})
 	proxy.Cut()

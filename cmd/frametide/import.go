@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	frametide "github.com/frametide/frametide/clients/go"
+	"github.com/frametide/frametide/cmd/frametide/internal/display"
 	"github.com/frametide/frametide/cmd/frametide/internal/progress"
 )
 
@@ -45,7 +46,7 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 			if err != nil {
 				return fmt.Errorf("%s %s: %s", args[0], fateOfImport(result, err), options.server.explain(err))
 			}
-			fmt.Fprintf(command.OutOrStdout(), "placed %.0f cubes in world %q at %s\n", result.Value.Number(), options.world, &options.origin)
+			fmt.Fprintf(command.OutOrStdout(), "placed %.0f cubes in world %s at %s\n", result.Value.Number(), display.Quote(options.world), &options.origin)
 			return nil
 		},
 	}
@@ -122,7 +123,7 @@ func (u *upload) Read(p []byte) (int, error) {
 // noteIfManual explains what would look like a hang. Stepping is left to whoever owns the world's clock.
 func noteIfManual(stderr io.Writer, world string, config frametide.WorldConfig) {
 	if config.Manual {
-		fmt.Fprintf(stderr, "note: world %q is manual, so this ends only once something steps it\n", world)
+		fmt.Fprintf(stderr, "note: world %s is manual, so this ends only once something steps it\n", display.Quote(world))
 	}
 }
 

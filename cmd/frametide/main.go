@@ -2,15 +2,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -20,11 +17,17 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// After the first signal a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
-		os.Exit(report(os.Stderr, err))
+	ctx, release := catchSignal()
+	command, err := newRootCommand().ExecuteContextC(ctx)
+	status := 0
+	if err != nil {
+		status = report(os.Stderr, err)
+	}
+	if sig := release(); sig != nil && !endsBySignal(command, err) {
+		dieBy(sig)
+	}
+	if status != 0 {
+		os.Exit(status)
 	}
 }
 
@@ -32,11 +35,14 @@ func main() {
 func report(stderr io.Writer, err error) int {
 	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
 	for i, line := range lines {
-		lines[i] = display.Escape(strings.ReplaceAll(line, "\t", "  "))
+		lines[i] = display.Message(strings.ReplaceAll(line, "\t", "  "))
 	}
 	fmt.Fprintln(stderr, "frametide:", strings.Join(lines, "\n"))
-	if errors.As(err, new(unsuccessfulError)) {
+	switch {
+	case errors.As(err, new(unsuccessfulError)):
 		return 2
+	case errors.As(err, new(timeoutError)):
+		return 124 // as timeout(1) does
 	}
 	return 1
 }
@@ -51,10 +57,12 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(newServeCommand(), newHealthCommand(), newRunCommand(), newAnswerCommand(), newWorldsCommand(), newInspectCommand(),
-		newDisconnectCommand(), newStepCommand(), newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
+	root.AddCommand(newServeCommand(), newHealthCommand(), withTimeout(newRunCommand()), withTimeout(newAnswerCommand()),
+		withTimeout(newWorldsCommand()), withTimeout(newInspectCommand()), withTimeout(newDisconnectCommand()), withTimeout(newStepCommand()),
+		newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
 		newTokenCommand(), newDemoCommand(), newBenchCommand(), newVersionCommand())
 	completeWorldFlags(root)
+	doubtFlags(root)
 	return root
 }
 

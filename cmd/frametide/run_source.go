@@ -27,6 +27,15 @@ func (s taskSource) prefix() string {
 	return s.path + ": "
 }
 
+// warn prints what may not be read as it was meant.
+func (s taskSource) warn(stderr io.Writer) {
+	warnOfText(stderr, s.prefix(), s.Warnings)
+	_, err := taskfile.Read(strings.NewReader(s.path))
+	if err == nil {
+		warn(stderr, fmt.Sprintf("%q is both a task and a file, and the file is run; write ./%[1]s for the file, or [%[1]s] for the task", s.path))
+	}
+}
+
 // pathSyntax matches what cannot be a task: it has a dot or a slash, and no field.
 var pathSyntax = regexp.MustCompile(`^([A-Za-z]:[\\/])?[^:{\[\n]*[./\\][^:{\[\n]*$`)
 

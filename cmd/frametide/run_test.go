@@ -134,7 +134,7 @@ func TestInterruptingARunCancelsItsTasks(t *testing.T) {
 	_, err = bufio.NewReader(stdout).ReadString('\n')
 	check(t, err)
 	check(t, command.Process.Signal(syscall.SIGINT))
-	if err := command.Wait(); command.ProcessState.ExitCode() != 1 || stderr.String() != "frametide: interrupted\n" {
+	if err := command.Wait(); !diedBy(command, syscall.SIGINT) || stderr.String() != "frametide: interrupted\n" {
 		t.Errorf("got %v and %q", err, &stderr)
 	}
 	_, err = server.join(t, "default").Run(patiently(t), ft.WaitWhile(ft.Var("here")))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/frametide/frametide/cmd/frametide/internal/display"
 	"github.com/frametide/frametide/cmd/frametide/internal/export"
 	"github.com/frametide/frametide/cmd/frametide/internal/taskfile"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
@@ -80,8 +81,8 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 			for _, note := range options.notesOn(summary) {
 				fmt.Fprintln(command.ErrOrStderr(), "note:", note)
 			}
-			fmt.Fprintf(report, "wrote %v of world %q to %s (frames: %d, tasks: %d, worker jobs: %d)\n",
-				summary.GetDuration().AsDuration().Round(time.Millisecond), options.world, path, summary.GetFrames(), summary.GetTasks(), summary.GetWorkerJobs())
+			fmt.Fprintf(report, "wrote %v of world %s to %s (frames: %d, tasks: %d, worker jobs: %d)\n",
+				summary.GetDuration().AsDuration().Round(time.Millisecond), display.Quote(options.world), path, summary.GetFrames(), summary.GetTasks(), summary.GetWorkerJobs())
 			return nil
 		},
 	}
@@ -136,7 +137,7 @@ func (o *traceOptions) record(interrupt context.Context, request *pb.TraceWorldR
 		return nil, false, err
 	}
 	defer context.AfterFunc(interrupt, func() { _ = call.Send(&pb.TraceWorldRequest{}) })()
-	fmt.Fprintf(stderr, "recording world %q for %v; Ctrl-C ends it early\n", o.world, &o.length)
+	fmt.Fprintf(stderr, "recording world %s for %v; Ctrl-C ends it early\n", display.Quote(o.world), &o.length)
 	summary, err := receiveTrace(call, file)
 	return summary, true, err
 }

@@ -70,7 +70,7 @@ func newDeleteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(command.OutOrStdout(), "deleted world %q\n", args[0])
+			fmt.Fprintf(command.OutOrStdout(), "deleted world %s\n", display.Quote(args[0]))
 			return nil
 		},
 	}

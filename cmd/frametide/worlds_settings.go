@@ -56,6 +56,7 @@ func (f *settingsFile) mergeInto(config *pb.WorldConfig, command *cobra.Command)
 		return fmt.Errorf("%s: %w", f.name(), err)
 	}
 	f.settings = settings
+	warnOfText(command.ErrOrStderr(), f.name()+": ", settings.Warnings)
 	proto.Merge(config, settings.Config)
 	return nil
 }

@@ -181,7 +181,7 @@ func (s *session) hearCompletion(c *pb.Completion) error {
 		return errors.New("serving " + display.Completion(c))
 	case id == readyID:
 		s.reading = true
-		fmt.Fprintf(s.notes, "serving %s in world %q\n", display.Escape(strings.Join(s.Methods, ", ")), s.world)
+		fmt.Fprintf(s.notes, "serving %s in world %s\n", display.Escape(strings.Join(s.Methods, ", ")), display.Quote(s.world))
 	case id == flushID:
 		s.leaving = true
 		s.outgoing = append(s.outgoing, &pb.SessionRequest{Leave: true})
@@ -223,7 +223,7 @@ func (s *session) take(line replyLine) {
 
 func (s *session) report(where, problem string) {
 	s.badReplies++
-	fmt.Fprintf(s.notes, "frametide: %s: %s\n", where, display.Escape(problem))
+	fmt.Fprintf(s.notes, "frametide: %s: %s\n", where, display.Message(problem))
 }
 
 // fail answers a call whose reply cannot be sent. The task has no id, so its own failure leads to nothing more.

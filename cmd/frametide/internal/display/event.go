@@ -1,7 +1,9 @@
 package display
 
 import (
+	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -58,7 +60,7 @@ func Event(event *pb.TaskEvent) string {
 func Completion(c *pb.Completion) string {
 	text := enumName(c.GetOutcome())
 	if c.GetName() != "" {
-		text = strconv.Quote(c.GetName()) + " " + text
+		text = Quote(c.GetName()) + " " + text
 	}
 	if c.GetReason() != pb.Reason_REASON_UNSPECIFIED {
 		text += " (" + strings.ReplaceAll(enumName(c.GetReason()), "_", " ") + ")"
@@ -78,7 +80,7 @@ func Completion(c *pb.Completion) string {
 			hit.GetMaterial(), point.GetX(), point.GetY(), point.GetZ(), normal.GetX(), normal.GetY(), normal.GetZ())
 	}
 	if c.GetMessage() != "" {
-		text += ": " + Escape(c.GetMessage())
+		text += ": " + Message(c.GetMessage())
 	}
 	return text
 }
@@ -160,11 +162,48 @@ func value(v *pb.Value) string {
 	case *pb.Value_Json:
 		line, err := JSONLine([]byte(kind.Json))
 		if err != nil {
-			return "json:" + strconv.Quote(kind.Json)
+			return "json:" + Quote(kind.Json)
 		}
 		return strings.TrimSuffix(line, "\n")
 	}
-	return strconv.Quote(v.GetText())
+	return Quote(v.GetText())
+}
+
+// Bare returns a value for a script: text without quotes, bytes in base64, and nothing for no value.
+func Bare(v *pb.Value) string {
+	switch kind := v.GetKind().(type) {
+	case nil:
+		return ""
+	case *pb.Value_Text:
+		return Escape(kind.Text)
+	case *pb.Value_Data:
+		return base64.StdEncoding.EncodeToString(kind.Data)
+	}
+	return value(v)
+}
+
+// PlainJSON returns a value as a line of JSON, with bytes in base64 and null for no value.
+func PlainJSON(v *pb.Value) (string, error) {
+	var plain any
+	switch kind := v.GetKind().(type) {
+	case *pb.Value_Flag:
+		plain = kind.Flag
+	case *pb.Value_Number:
+		plain = kind.Number
+	case *pb.Value_Text:
+		plain = kind.Text
+	case *pb.Value_Data:
+		plain = base64.StdEncoding.EncodeToString(kind.Data)
+	case *pb.Value_Json:
+		plain = json.RawMessage(kind.Json)
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(plain); err != nil {
+		return "", err
+	}
+	return JSONLine(text.Bytes())
 }
 
 // number writes a million in digits, where %v would not.

@@ -17,7 +17,7 @@ import (
 // World says what kind of world it is, in part of a line.
 func World(r *pb.Report) string {
 	c := r.GetConfig()
-	text := fmt.Sprintf("world %q: %s at %d Hz, %s terrain", r.GetWorld(), clock(c), c.GetFrameRate(), terrain(c))
+	text := fmt.Sprintf("world %s: %s at %d Hz, %s terrain", Quote(r.GetWorld()), clock(c), c.GetFrameRate(), terrain(c))
 	if c.GetSeed() != 0 {
 		text += fmt.Sprint(", seed ", c.GetSeed())
 	}
@@ -103,7 +103,7 @@ func Worlds(list *pb.ListWorldsResponse) string {
 	table.Flush()
 	for _, r := range list.GetWorlds() {
 		if len(r.GetOutOfTurn()) > 0 {
-			fmt.Fprintf(&out, "world %q: %s\n", r.GetWorld(), outOfTurn(r))
+			fmt.Fprintf(&out, "world %s: %s\n", Quote(r.GetWorld()), outOfTurn(r))
 		}
 	}
 	return out.String()
@@ -112,7 +112,7 @@ func Worlds(list *pb.ListWorldsResponse) string {
 func outOfTurn(r *pb.Report) string {
 	names := make([]string, len(r.GetOutOfTurn()))
 	for i, name := range r.GetOutOfTurn() {
-		names[i] = strconv.Quote(name)
+		names[i] = Quote(name)
 	}
 	return "out of turn: " + strings.Join(names, ", ")
 }
@@ -154,7 +154,7 @@ func ownerHeading(owner *pb.OwnerReport, lockstep bool) string {
 	if owner.GetOwnerId() == 0 {
 		text += ", the world itself"
 	} else if name := owner.GetClientName(); name != "" {
-		text += " " + strconv.Quote(name)
+		text += " " + Quote(name)
 	}
 	if owner.GetPlayer() != "" {
 		text += ", player " + word(owner.GetPlayer())
@@ -172,9 +172,9 @@ func ownerHeading(owner *pb.OwnerReport, lockstep bool) string {
 	switch cause := owner.GetWaitingFor(); {
 	case cause == "":
 	case lockstep:
-		text += " (waits for " + Escape(cause) + ")"
+		text += " (waits for " + Message(cause) + ")"
 	default:
-		text += " (put off: " + Escape(cause) + ")"
+		text += " (put off: " + Message(cause) + ")"
 	}
 	return text
 }
@@ -195,19 +195,19 @@ func writeTasks(out *strings.Builder, tasks []*pb.TaskReport, indent string) {
 			fmt.Fprint(out, " #", task.GetId())
 		}
 		if task.GetName() != "" {
-			out.WriteString(" " + strconv.Quote(task.GetName()))
+			out.WriteString(" " + Quote(task.GetName()))
 		}
 		// The tasks below a root share its scope.
 		if task.GetScope() != "" && indent == "" {
-			fmt.Fprintf(out, " in scope %q", task.GetScope())
+			fmt.Fprintf(out, " in scope %s", Quote(task.GetScope()))
 		}
 		if task.GetKey() != "" {
-			fmt.Fprintf(out, ", key %q", task.GetKey())
+			fmt.Fprintf(out, ", key %s", Quote(task.GetKey()))
 		}
 		if task.GetSaved() {
 			out.WriteString(", saved")
 		}
-		fmt.Fprintf(out, ", since frame %d, waits for %s\n", task.GetStartedFrame(), Escape(task.GetWaitingFor()))
+		fmt.Fprintf(out, ", since frame %d, waits for %s\n", task.GetStartedFrame(), Message(task.GetWaitingFor()))
 		writeTasks(out, task.GetChildren(), indent+below)
 	}
 }

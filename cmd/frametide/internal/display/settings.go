@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	pb "github.com/frametide/frametide/proto/frametide/v1"
@@ -79,7 +78,7 @@ func writeList(out *strings.Builder, heading string, items []string) {
 func material(m *pb.Material) string {
 	text := fmt.Sprintf("%d #%08x", m.GetId(), m.GetColor())
 	if m.GetName() != "" {
-		text += " " + strconv.Quote(m.GetName())
+		text += " " + Quote(m.GetName())
 	}
 	if m.GetTransparent() {
 		text += " transparent"

@@ -19,8 +19,10 @@ type decoder struct {
 	ids       map[uint64]int  // the line of each task's id
 	mentioned map[uint64]bool // those ids, and the ones that tasks refer to
 
-	// isJSON says that a bare number is decimal, as in the contract's JSON.
+	// isJSON says that a program may have written the text, as the contract's JSON.
 	isJSON bool
+
+	warnings []Error
 
 	depth, values, textBytes int
 }
@@ -30,6 +32,9 @@ func (d *decoder) visit(n *yaml.Node) (*yaml.Node, error) {
 	line := n.Line
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
+	}
+	if n.Anchor != "" && n.Kind == yaml.ScalarNode {
+		d.warn(n.Line, `YAML takes %s for an anchor, which nothing uses; put text that begins with "&" in quotes`, quote("&"+n.Anchor))
 	}
 	d.values++
 	d.textBytes += len(n.Value)
@@ -60,6 +65,9 @@ func (d *decoder) message(m protoreflect.Message, n *yaml.Node, label string) er
 		}
 	}
 	if n.Kind != yaml.MappingNode {
+		if m.Descriptor() == valueType {
+			d.doubtKind(n)
+		}
 		if n, err = expand(m.Descriptor(), n, label); err != nil {
 			return err
 		}
@@ -67,13 +75,14 @@ func (d *decoder) message(m protoreflect.Message, n *yaml.Node, label string) er
 	if m.Descriptor() == spawnType {
 		n = nestTask(n)
 	}
-	if err := d.fields(m, n, label, map[protoreflect.FieldDescriptor]int{}); err != nil {
+	given := map[protoreflect.FieldDescriptor]int{}
+	if err := d.fields(m, n, label, given); err != nil {
 		return err
 	}
 	if task, ok := m.Interface().(*pb.TaskSpec); ok {
 		return d.checkTask(task, n.Line)
 	}
-	return nil
+	return d.doubtOmissions(m, given, n.Line)
 }
 
 func (d *decoder) checkTask(task *pb.TaskSpec, line int) error {
@@ -227,10 +236,15 @@ func (d *decoder) value(field protoreflect.FieldDescriptor, empty protoreflect.V
 	if err != nil {
 		return empty, mistake(n.Line, "%s: %v", label, err)
 	}
-	if name := field.Name(); field.Kind() == protoreflect.Uint64Kind && (name == "id" || name == "ref" || name == "until") {
+	switch kind, name := field.Kind(), field.Name(); {
+	case kind == protoreflect.StringKind:
+		err = d.doubtString(field, n, label)
+	case kind == protoreflect.DoubleKind:
+		err = d.doubtDouble(n)
+	case kind == protoreflect.Uint64Kind && (name == "id" || name == "ref" || name == "until"):
 		d.mentioned[value.Uint()] = true
 	}
-	return value, nil
+	return value, err
 }
 
 func describe(n *yaml.Node) string {

@@ -83,7 +83,11 @@ func countJSON(text string) (values int, err error) {
 		if errors.Is(err, io.EOF) {
 			return values, nil
 		} else if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return 0, mistake(lineAt(text, min(max(int(syntax.Offset)-1, 0), len(text))), "%v", syntax)
+			at := min(max(int(syntax.Offset)-1, 0), len(text))
+			if rest := text[at:]; strings.HasPrefix(rest, "NaN") || strings.HasPrefix(rest, "Infinity") {
+				return 0, mistake(lineAt(text, at), "a number must be finite; JSON has no NaN or Infinity")
+			}
+			return 0, mistake(lineAt(text, at), "%v", syntax)
 		} else if err != nil {
 			return 0, mistake(lineAt(text, len(strings.TrimRight(text, " \t\n"))), "the text ends before every bracket and quote is closed")
 		}

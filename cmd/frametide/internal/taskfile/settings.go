@@ -17,7 +17,9 @@ import (
 // Settings are the part of a world's config that one text gives.
 type Settings struct {
 	Config *pb.WorldConfig
-	lines  lineIndex
+	// Warnings is as in a [File].
+	Warnings []Error
+	lines    lineIndex
 }
 
 // Line returns the line of a path in the config, such as "players.read[2]", or of as much of it as was written.
@@ -61,6 +63,7 @@ func readSettings(r io.Reader, name protoreflect.Name, ifEmpty string) (*Setting
 	if err == nil && !config.Has(field) {
 		err = mistake(value.Line, "%s", ifEmpty)
 	}
+	settings.Warnings = d.warnings
 	return settings, err
 }
 
@@ -68,8 +71,8 @@ func readSettings(r io.Reader, name protoreflect.Name, ifEmpty string) (*Setting
 // a placeholder in a flow list, a lone star, and a colour, which would begin a comment.
 var specialToYAML = regexp.MustCompile(`/\{\w+\}|(?m)\*[ \t]*(?:[,\]}#]|$)|(?i)colou?r["']?:[ \t]+#[[:xdigit:]]{3,8}\b`)
 
-// The stand-ins are private-use characters, which YAML takes for letters.
-const standIns = "\ue000\ue001\ue002\ue003"
+// standIns matches, also as escapes, the private-use characters that hide those from YAML, which takes them for letters.
+var standIns = regexp.MustCompile(`(?i)[\x{e000}-\x{e003}]|\\u(0000)?e00[0-3]`)
 
 var restoreSpecials = strings.NewReplacer("\ue000", "{", "\ue001", "}", "\ue002", "*", "\ue003", "#")
 
@@ -78,7 +81,7 @@ func parseSettings(text string) ([]*yaml.Node, error) {
 	documents, err := parseJSON(relaxJSON(text))
 	if err == nil {
 		return documents, nil
-	} else if strings.ContainsAny(text, standIns) {
+	} else if standIns.MatchString(text) {
 		return parse(text)
 	}
 	documents, err = parse(specialToYAML.ReplaceAllStringFunc(text, hideSpecials))

@@ -16,7 +16,7 @@ import (
 const (
 	mostBytes  = 2 << 20
 	mostDepth  = 256
-	mostValues = 1 << 18
+	mostValues = 1 << 20
 )
 
 // An Error is a mistake in the text.
@@ -42,14 +42,46 @@ func quote(text string) string {
 
 // A File is the root tasks of one text.
 type File struct {
-	// Tasks has at least one. Each has an id, and no two tasks at any depth have the same.
+	// Tasks has at least one. No two tasks at any depth have the same id.
 	Tasks []*pb.TaskSpec
-	lines lineIndex
+	// Warnings has the first few things that may not have been meant as they were read.
+	Warnings  []Error
+	lines     lineIndex
+	mentioned map[uint64]bool
 }
 
+// ErrNoTask is the mistake of a text that has only comments and blank lines.
+var ErrNoTask = mistake(1, "there is no task; write one, such as 'delay: 1s'")
+
 // Read reads a task or a list of tasks, or several of those one after another.
-// A mistake in the text is an [*Error].
+// It gives each root an id. A mistake in the text is an [*Error].
 func Read(r io.Reader) (*File, error) {
+	file, err := ReadUnnumbered(r)
+	if err != nil {
+		return nil, err
+	}
+	var id uint64
+	for _, task := range file.Tasks {
+		if task.Id == 0 {
+			id = file.unusedID(id)
+			task.Id, file.mentioned[id] = id, true
+		}
+	}
+	return file, nil
+}
+
+// SpareID returns an id that no task has or refers to.
+func (f *File) SpareID() uint64 { return f.unusedID(0) }
+
+func (f *File) unusedID(after uint64) uint64 {
+	for f.mentioned[after+1] {
+		after++
+	}
+	return after + 1
+}
+
+// ReadUnnumbered is Read, but leaves the roots without the ids that the text does not give.
+func ReadUnnumbered(r io.Reader) (*File, error) {
 	text, err := readText(r)
 	if err != nil {
 		return nil, err
@@ -58,8 +90,8 @@ func Read(r io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{lines: lineIndex{}, ids: map[uint64]int{}, mentioned: map[uint64]bool{}}
-	file := &File{lines: d.lines}
+	d := &decoder{lines: lineIndex{}, ids: map[uint64]int{}, mentioned: map[uint64]bool{}, isJSON: meantAsJSON.MatchString(relaxJSON(text))}
+	file := &File{lines: d.lines, mentioned: d.mentioned}
 	for _, document := range documents {
 		for _, root := range roots(document) {
 			task := &pb.TaskSpec{}
@@ -70,16 +102,9 @@ func Read(r io.Reader) (*File, error) {
 		}
 	}
 	if len(file.Tasks) == 0 {
-		return nil, mistake(1, "there is no task; write one, such as 'delay: 1s'")
+		return nil, ErrNoTask
 	}
-	var free uint64
-	for _, task := range file.Tasks {
-		for task.Id == 0 {
-			if free++; !d.mentioned[free] {
-				task.Id = free
-			}
-		}
-	}
+	file.Warnings = d.warnings
 	return file, nil
 }
 

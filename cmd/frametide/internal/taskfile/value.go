@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/frametide/frametide/cmd/frametide/internal/spelling"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 )
 
@@ -85,7 +86,7 @@ func (d *decoder) appendJSON(out []byte, n *yaml.Node) ([]byte, error) {
 	case n.Kind == yaml.MappingNode:
 		return d.appendObject(out, n)
 	case n.Kind == yaml.ScalarNode:
-		return appendScalar(out, n)
+		return d.appendScalar(out, n)
 	}
 	out = append(out, '[')
 	for i, item := range n.Content {
@@ -149,10 +150,11 @@ func (d *decoder) gather(members map[string]*yaml.Node, mapping *yaml.Node) erro
 
 // beginsWithLookalike reports whether a word processor has replaced the quotes around a key, or the indentation before it.
 func beginsWithLookalike(key string) bool {
-	return strings.IndexAny(key, "“”‘’\u00a0") == 0
+	return strings.IndexAny(key, spelling.CurlyQuotes+"\u00a0") == 0
 }
 
-func appendScalar(out []byte, n *yaml.Node) ([]byte, error) {
+func (d *decoder) appendScalar(out []byte, n *yaml.Node) ([]byte, error) {
+	d.doubtKind(n)
 	switch kind := valueField(n); {
 	case isBlank(n):
 		return nil, mistake(n.Line, "an item of a list is missing; write null for none")
@@ -161,6 +163,7 @@ func appendScalar(out []byte, n *yaml.Node) ([]byte, error) {
 	case kind == "data":
 		return nil, mistake(n.Line, "an object or a list cannot hold bytes; leave out !!binary, to keep the base64 as text")
 	case kind == "text":
+		d.doubtText(n)
 		return appendString(out, n.Value), nil
 	case kind == "flag":
 		flag, err := scalar(valueType.Fields().ByName(kind), n.Value)
@@ -173,17 +176,25 @@ func appendScalar(out []byte, n *yaml.Node) ([]byte, error) {
 	if number == "" {
 		return nil, mistake(n.Line, "%s is not a finite number", quote(n.Value))
 	}
+	if !keepsDigits(n.Value) {
+		return append(out, number...), d.doubtDouble(n)
+	}
 	return append(out, number...), nil
 }
 
-// formatNumber returns a number as JavaScript writes it, or "" if it is not a finite one. Digits that
-// are written out in a whole number are all kept, since it may be an id.
+// keepsDigits reports whether a number is a whole one that is written out, and so may be an id.
+func keepsDigits(number string) bool {
+	exact := parseNumber(number)
+	return exact.IsInt() && (exact.Num().IsUint64() || !strings.ContainsAny(number, ".eE"))
+}
+
+// formatNumber returns a number as JavaScript writes it, unless it keeps its digits, or "" if it is not a finite one.
 func formatNumber(text string) string {
 	exact := parseNumber(text)
 	if exact == nil {
 		return ""
 	}
-	if exact.IsInt() && (exact.Num().IsUint64() || !strings.ContainsAny(text, ".eE")) {
+	if keepsDigits(text) {
 		return exact.Num().String()
 	}
 	nearest, _ := exact.Float64()

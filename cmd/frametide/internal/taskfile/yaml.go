@@ -22,7 +22,7 @@ func parse(text string) ([]*yaml.Node, error) {
 	documents, err := parseYAML(text)
 	switch {
 	case err == nil:
-		return documents, nil
+		return documents, checkMarkup(text, documents)
 	case meantAsJSON.MatchString(relaxed):
 		return nil, jsonErr
 	}
@@ -72,6 +72,12 @@ func explainYAML(text string, err error) error {
 		problem = `a ":" is out of place; check the indentation, put {} around fields that share a line, and quote text that has ": "`
 	case has("expected key"), has("expected '-'"):
 		problem += "; check the indentation"
+	case has("unknown anchor"), has("alphabetic or numeric"), has("cannot start any token"), has("tag"),
+		has("comment or line break"), has("not allowed in this context"):
+		problem += "; put text that begins with one of * & ! @ % ` > | - ? in quotes"
+		if strings.Contains(lines[i], "*") {
+			problem += ", and write a prefix with no star, or as '' for all names"
+		}
 	case has("end of stream"):
 		problem = "a quote is never closed"
 	}
