@@ -26,7 +26,7 @@ func warnOfText(stderr io.Writer, prefix string, warnings []taskfile.Error) {
 
 // nameFlags are matched against names in the server, and so are the arguments of nameCommands.
 var (
-	nameFlags    = []string{"world", "from", "as", "hold", "player", "participants", "until-done", "saved"}
+	nameFlags    = []string{"world", "from", "as", "hold", "player", "participants", "until-done", "saved", "client-name", "jwt-issuer", "jwt-audience"}
 	nameCommands = []string{"answer", "inspect", "token", "create", "update", "delete"}
 )
 
@@ -62,10 +62,6 @@ func doubtNames(command *cobra.Command, args []string) {
 			names = list.GetSlice()
 		}
 		for _, name := range names {
-			// --saved trims its entries, and the server checks their stars.
-			if flag.Name == "saved" {
-				name = strings.ReplaceAll(strings.TrimSpace(name), "*", "")
-			}
 			doubtName(stderr, "--"+flag.Name, name)
 		}
 	})
@@ -80,7 +76,14 @@ func doubtNames(command *cobra.Command, args []string) {
 }
 
 func doubtName(stderr io.Writer, where, name string) {
-	problem := spelling.Check(name, spelling.Exact).Problem
+	use := spelling.Exact
+	switch where {
+	case "--saved":
+		name, use = strings.TrimSpace(name), spelling.Entry
+	case "--jwt-issuer", "--jwt-audience": // Each may be a URL that ends in a slash.
+		use = spelling.Prefix
+	}
+	problem := spelling.Check(name, use).Problem
 	switch {
 	case name == "" && (where == "--world" || where == "inspect"):
 		problem = `is empty, as from an unset variable, and so means "default"`
@@ -88,8 +91,12 @@ func doubtName(stderr io.Writer, where, name string) {
 		problem = "is empty, as from an unset variable, so nothing is held"
 	case strings.HasPrefix(name, "--"):
 		problem = "looks like a flag, but is read as the name"
-	case where == "answer" && problem == "" && strings.Contains(name, ","):
-		problem = "is read as one method; put spaces between several"
+	case (name == "true" || name == "false") && !strings.HasPrefix(where, "--"):
+		problem = "is read as a name; a switch takes its value after an equals sign, as in --json=false"
+	case where == "answer" && strings.ContainsAny(name, ", "):
+		problem = "is read as one method; give each as an argument of its own"
+	case (where == "--saved" || where == "--participants") && problem == "" && strings.Contains(name, " "):
+		problem = "is read as one name; put commas between several"
 	}
 	if problem != "" {
 		warn(stderr, fmt.Sprintf("%s: %.80q %s", where, name, problem))

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"regexp"
 	"sync/atomic"
 
 	"golang.org/x/text/encoding"
@@ -74,25 +75,34 @@ func (r *runner) runLines(ctx context.Context, input io.Reader) error {
 	return err
 }
 
+// continuation matches an indented line or an item of a list, but not a comment.
+var continuation = regexp.MustCompile(`^([ \t]+[^\s#]|- )`)
+
 // feed sends the input's tasks, and then half-closes. A failure to send ends the stream, and Recv has the reason.
 func (f *feeder) feed(ctx context.Context, stream sessionStream) {
 	// Windows PowerShell writes UTF-16, or UTF-8 with a byte-order mark.
 	reader := bufio.NewReaderSize(transform.NewReader(f.input, unicode.BOMOverride(encoding.Nop.NewDecoder())), mostLineBytes)
+	var inBadTask bool
 	for number, more := 1, true; more; number++ {
 		line, readErr := reader.ReadSlice('\n')
 		if ctx.Err() != nil || len(line) > 0 && !f.awaitRoom(ctx) {
 			return
 		}
 		request, err := f.parse(number, line)
+		isRest := inBadTask && continuation.Match(line)
 		if errors.Is(readErr, bufio.ErrBufferFull) {
 			err = fmt.Errorf("it is over %d MiB", mostLineBytes>>20)
 		} else if readErr != nil && !errors.Is(readErr, io.EOF) {
 			err = readErr
+		} else if isRest {
+			// Run alone, a part of a sequence would lose the checks and waits before it.
+			err = errors.New("it looks like the rest of the line before; write each task on one line, or leave out --lines")
 		}
 		for errors.Is(readErr, bufio.ErrBufferFull) {
 			_, readErr = reader.ReadSlice('\n')
 		}
 		more = readErr == nil
+		inBadTask = err != nil || inBadTask && request == nil
 		if err != nil {
 			f.badLines.Add(1)
 			report(f.stderr, fmt.Errorf("line %d: %w", number, err))

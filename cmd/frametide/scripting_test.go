@@ -79,6 +79,9 @@ func TestRunStartsEachLineAsItArrives(t *testing.T) {
 	term.prints("early late", "run", "--lines", "--manual", "--value")
 	term.stdin = "done\nfail: x\n"
 	term.fails(2, `line 2: task #0 "line 2" failed (raised): x`, "run", "--lines", "--grace=1m")
+	term.stdin = "sequence:\n  - check: paid\n\n  - set: {variable: door, value: open}\n- set: {variable: door, value: open}\n"
+	term.fails(1, "lines that could not be run: 4", "run", "--lines")
+	term.fails(2, "it has no value", "run", "check: door")
 	term.stdin = "nonsense\ndone\n"
 	term.fails(1, "lines that could not be run: 1", "run", "--lines")
 }
@@ -94,6 +97,9 @@ func TestFlagsAndNamesThatMayBeMisreadAreWarnedOf(t *testing.T) {
 		`warning: create: "a\u00a0" has a no-break space`:     {"worlds", "create", "a\u00a0"},
 		`warning: answer: "dig/*" is read as one name`:        {"answer", "dig/*"},
 		`warning: --participants: " b" begins or ends`:        {"step", "--participants=a, b"},
+		`warning: create: "false" is read as a name`:          {"worlds", "create", "--persistent", "false"},
+		`warning: --saved: "bag/ score" is read as one`:       {"worlds", "create", "a", "--saved=bag/ score"},
+		`warning: answer: "dig,build" is read as one`:         {"answer", "dig,build"},
 		"warning: --owner: 010 is read as octal, and so is 8": {"disconnect", "--owner=010"},
 		`warning: line 1: variable: "a >= 1" is read as`:      {"run", `{"check": "a >= 1"}`},
 	} {

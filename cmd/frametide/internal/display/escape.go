@@ -24,7 +24,7 @@ func Escape(text string) string {
 	var out strings.Builder
 	for piece, safe := range visible.Pieces(text) {
 		if !safe {
-			piece = strings.Trim(strconv.Quote(piece), `"`)
+			piece = strings.Trim(strconv.QuoteToASCII(piece), `"`)
 		}
 		out.WriteString(piece)
 	}

@@ -24,6 +24,8 @@ const (
 	Prefix
 	// Topics is one topic or, if it ends in a slash, a prefix.
 	Topics
+	// Entry is an item of a world's rules or saved variables. The server checks its stars and placeholders.
+	Entry
 )
 
 // A Doubt says why a name is probably not the one that was meant. The kernel takes any text for a name,
@@ -37,7 +39,7 @@ type Doubt struct {
 
 // Check looks in a name for a comment, an expression, a pattern, or characters that look like others.
 func Check(name string, use Use) Doubt {
-	for _, check := range []func(string, Use) Doubt{checkCharacters, checkComment, checkExpression, checkPattern, checkLookalikes} {
+	for _, check := range []func(string, Use) Doubt{checkCharacters, checkComment, checkExpression, checkPattern, checkList, checkGaps, checkLookalikes} {
 		if doubt := check(name, use); doubt.Problem != "" {
 			return doubt
 		}
@@ -46,12 +48,13 @@ func Check(name string, use Use) Doubt {
 }
 
 // CurlyQuotes are what word processors put in place of straight quotes.
-const CurlyQuotes = "“”‘’„‚«»‹›"
+const CurlyQuotes = "“”‘’„‚‟‛«»‹›″′´「」"
 
 func checkCharacters(name string, _ Use) Doubt {
 	var plain strings.Builder
 	for piece, safe := range visible.Pieces(name) {
-		if strings.TrimSpace(piece) == "" && piece != "\u3000" {
+		const ideographicSpace, blankBraille = "\u3000", "\u2800"
+		if strings.TrimSpace(piece) == "" && piece != ideographicSpace || piece == blankBraille {
 			plain.WriteByte(' ')
 		} else if safe {
 			plain.WriteString(piece)
@@ -61,7 +64,8 @@ func checkCharacters(name string, _ Use) Doubt {
 	switch trimmed := strings.TrimSpace(name); {
 	case strings.IndexAny(trimmed, CurlyQuotes) == 0:
 		return Doubt{fmt.Sprintf("has curly quotes, which become part of the name; write %q", meant), true}
-	case strings.IndexAny(trimmed, "\"'`") == 0 && len(trimmed) > 1 && trimmed[0] == trimmed[len(trimmed)-1]:
+	case strings.HasSuffix(trimmed, "”") && !strings.Contains(trimmed, "“"), strings.HasSuffix(trimmed, `"`) && strings.Count(trimmed, `"`) == 1,
+		strings.IndexAny(trimmed, "\"'`") == 0 && len(trimmed) > 1 && trimmed[0] == trimmed[len(trimmed)-1]:
 		return Doubt{fmt.Sprintf("has quotes that are part of the name; write %q", meant), false}
 	case strings.ContainsAny(name, "\u00a0\u202f"):
 		return Doubt{fmt.Sprintf("has a no-break space; write %q", meant), true}
@@ -74,30 +78,31 @@ func checkCharacters(name string, _ Use) Doubt {
 }
 
 // comment matches the start of another language's comment, after some text.
-var comment = regexp.MustCompile(`\s(//|/\*|--\s|;\s|<!--)|\w//\s|;\s*$`)
+var comment = regexp.MustCompile(`\s(//|/\*|--\s|;\s|<!--)|\w(//|#)\s|\w/\*.*\*/|;\s*$`)
 
 func checkComment(name string, _ Use) Doubt {
 	found := comment.FindStringIndex(name)
 	if found == nil {
 		return Doubt{}
 	}
-	meant := name[:found[0]+strings.IndexAny(name[found[0]:], " \t\n\f\r/;")]
+	meant := name[:found[0]+strings.IndexAny(name[found[0]:], " \t\n\f\r/;#")]
 	return Doubt{fmt.Sprintf(`would take in a comment or a semicolon; a comment begins with " #", so write %q`, meant), true}
 }
 
 var (
-	comparison = regexp.MustCompile(`^(.+?)\s*(>=|<=|===?|!==?|≥|≤|≠|[<>=]|\sis not\s|\sis\s)\s*(.+)$`)
+	comparison = regexp.MustCompile(`^(.+?)\s*(>=|<=|=>|=<|<>|~=|===?|!==?|≥|≤|≠|[<>=]|\sis not\s|\sis\s)\s*(.+)$`)
 	negation   = regexp.MustCompile(`^(?:[!¬]\s*|(?i:not)\s+)(.+)$`)
+	// wordTest matches the tests of shells, query languages and this one, and a name in brackets or after a sign.
+	wordTest   = regexp.MustCompile(`(?i)\s-?(eq|ne|[gl][te]|[gl]te|equals?|equal[_ ]to|at[_ ](least|most)|exists|changed|true|false)(\s|$)|^[~-]\pL|^\(.*\)$`)
 	logic      = regexp.MustCompile(`&&|\|\||\s(?i:and|or|[&|])\s`)
-	arithmetic = regexp.MustCompile(`\s[-+*/%]\s|(\+\+|--|[-+*/]=.*)$|\w\(.*\)$`)
-	unexpanded = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{.*\}\}|%[A-Za-z_]+%`)
+	arithmetic = regexp.MustCompile(`\s[-+*/%]\s|(\+\+|--|[-+*/]=.*)$|\w\(.*\)$|^[\pL_]+\+\d+$`)
 
 	testsByOperator = map[string]string{
 		">=": "at_least: %s", "≥": "at_least: %s", "<=": "at_most: %s", "≤": "at_most: %s",
-		">": "at_least: %s", "<": "at_most: %s",
+		"=>": "at_least: %s", "=<": "at_most: %s", ">": "at_least: %s", "<": "at_most: %s",
 		"=": "equal_to: %s", "==": "equal_to: %s", "===": "equal_to: %s", "is": "equal_to: %s",
 		"!=": "equal_to: %s, negate: true", "!==": "equal_to: %s, negate: true", "≠": "equal_to: %s, negate: true",
-		"is not": "equal_to: %s, negate: true",
+		"<>": "equal_to: %s, negate: true", "~=": "equal_to: %s, negate: true", "is not": "equal_to: %s, negate: true",
 	}
 )
 
@@ -114,12 +119,42 @@ func checkExpression(name string, use Use) Doubt {
 		return Doubt{cause + "; write " + asCondition(compared[1], operator, compared[3]), grave}
 	case negated != nil && tested:
 		return Doubt{fmt.Sprintf("%s; write {variable: %s, negate: true}", cause, negated[1]), true}
+	case tested && wordTest.MatchString(name):
+		return Doubt{cause + "; write the test as a field, as in {variable: NAME, at_least: 10}", false}
 	case compared != nil, negated != nil, arithmetic.MatchString(name):
 		return Doubt{cause + "; give the name alone, and a value or a test in a field of its own", false}
-	case unexpanded.MatchString(name):
+	}
+	return Doubt{}
+}
+
+// list matches names with a separator between them, but not "pos/-3,4" or "auth0|123".
+var list = regexp.MustCompile(`[,;] |,$|\S/ \S|[\pL/][,;]\pL|^[\pL_/]+([|&+][\pL_/]+)+$`)
+
+func checkList(name string, _ Use) Doubt {
+	if list.MatchString(name) {
+		return Doubt{"is read as one name, separators included; give each name by itself", false}
+	}
+	return Doubt{}
+}
+
+var (
+	// Unexpanded matches a variable of a shell or a template.
+	Unexpanded  = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{.*\}\}|%[A-Za-z_]+%`)
+	placeholder = regexp.MustCompile(`\{\w*\}|<\w+>|/:\pL|%[sdv]$`)
+	doubleSlash = regexp.MustCompile(`[^:]//`)
+)
+
+// checkGaps looks for the place of a part that was never filled in.
+func checkGaps(name string, use Use) Doubt {
+	switch {
+	case Unexpanded.MatchString(name):
 		return Doubt{"has a placeholder that nothing has filled in; a shell does so only outside single quotes", false}
-	case strings.Contains(name, ", ") || strings.HasSuffix(name, ","):
-		return Doubt{"is read as one name, commas included; give each name by itself", false}
+	case use != Entry && placeholder.MatchString(name):
+		return Doubt{"has a placeholder that nothing fills in; only a world's rules take {player}", false}
+	case doubleSlash.MatchString(name):
+		return Doubt{`has two slashes in a row, as from an unset variable; a comment begins with " #"`, false}
+	case strings.HasSuffix(name, "/") && (use == Exact || use == Tested):
+		return Doubt{"ends in a slash, but is read as one name; only watch, inspect and listen take a prefix", false}
 	}
 	return Doubt{}
 }
@@ -142,7 +177,7 @@ var wildcard = regexp.MustCompile(`\.?\*|\.\+|\?|\[.*-.*\]|\{.*,.*\}|%$|\$$|^\^|
 
 func checkPattern(name string, use Use) Doubt {
 	found := wildcard.FindStringIndex(name)
-	if found == nil {
+	if found == nil || use == Entry && strings.Contains(name, "*") {
 		return Doubt{}
 	}
 	before, grave := name[:found[0]], strings.Contains(name, "*")
@@ -154,15 +189,15 @@ func checkPattern(name string, use Use) Doubt {
 	switch use {
 	case Prefix:
 		return Doubt{fmt.Sprintf("is a prefix, not a pattern, so it needs no wildcard; write %q", before), grave}
-	case Topics:
+	case Topics, Entry:
 		before = before[:strings.LastIndex(before, "/")+1]
 		if before == "" {
-			return Doubt{`is not a pattern; only a topic that ends in a slash, such as "chat/", matches others`, grave}
+			return Doubt{`is not a pattern; only a name that ends in a slash, such as "chat/", matches others`, grave}
 		}
-		return Doubt{fmt.Sprintf("is not a pattern; a topic that ends in a slash matches all below it, so write %q", before), grave}
+		return Doubt{fmt.Sprintf("is not a pattern; a name that ends in a slash matches all below it, so write %q", before), grave}
 	default:
-		if !grave {
-			return Doubt{}
+		if !grave && !strings.HasSuffix(before, "/") {
+			return Doubt{} // "ready?" and "cost$" are names.
 		}
 		return Doubt{"is read as one name, not as a pattern; only watch, inspect and listen take a prefix", false}
 	}

@@ -36,6 +36,9 @@ func (d *decoder) visit(n *yaml.Node) (*yaml.Node, error) {
 	if n.Anchor != "" && n.Kind == yaml.ScalarNode {
 		d.warn(n.Line, `YAML takes %s for an anchor, which nothing uses; put text that begins with "&" in quotes`, quote("&"+n.Anchor))
 	}
+	if isBlock(n) && n.Value == "" {
+		d.warn(n.Line, `YAML takes ">" or "|" for the start of a block of text, which is empty; put the sign in quotes, or write ''`)
+	}
 	d.values++
 	d.textBytes += len(n.Value)
 	switch {
@@ -217,8 +220,14 @@ func (d *decoder) entry(item *yaml.Node) (*yaml.Node, error) {
 // value reads one value of a field. If that is a message, it fills empty.
 func (d *decoder) value(field protoreflect.FieldDescriptor, empty protoreflect.Value, n *yaml.Node, label string) (protoreflect.Value, error) {
 	// Nothing after a colon is most often an unset variable, or a list that lost its indentation.
-	if isBlank(n) && !isBare(field) {
+	switch {
+	case !isBlank(n):
+	case !isBare(field) && n.LineComment != "":
+		return empty, mistake(n.Line, "%s needs %s; %s begins a comment, so put it in quotes", label, wanted(field), quote(n.LineComment))
+	case !isBare(field):
 		return empty, mistake(n.Line, "%s needs %s", label, wanted(field))
+	case field.Message().Fields().Len() > 0:
+		d.doubtHashtag(n)
 	}
 	if field.Message() != nil && !isDuration(field.Message()) {
 		return empty, d.message(empty.Message(), n, label)

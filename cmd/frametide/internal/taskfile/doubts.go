@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/frametide/frametide/cmd/frametide/internal/spelling"
-	pb "github.com/frametide/frametide/proto/frametide/v1"
+	"github.com/frametide/frametide/cmd/frametide/internal/visible"
 )
 
 // This file looks for what can be read, but probably not as it was meant. What hardly anyone would mean is
@@ -35,6 +35,8 @@ func useOf(field protoreflect.FieldDescriptor) spelling.Use {
 	switch parent := field.Parent().Name(); {
 	case parent == "Condition":
 		return spelling.Tested
+	case parent == "PlayerRules" && field.IsList():
+		return spelling.Entry
 	case parent == "Listen":
 		return spelling.Topics
 	case strings.HasSuffix(string(field.Name()), "prefix"):
@@ -53,11 +55,11 @@ func (d *decoder) doubtString(field protoreflect.FieldDescriptor, n *yaml.Node, 
 		return nil
 	}
 	d.doubtHashtag(n)
-	// The server checks the stars in a world's rules, where one alone has a meaning.
-	if field.Parent().Name() == "PlayerRules" && strings.Contains(n.Value, "*") {
-		return nil
-	}
 	doubt := spelling.Check(n.Value, useOf(field))
+	isAddress := field.Name() == "method" || field.Name() == "topic"
+	if doubt.Problem == "" && isAddress && n.Style == 0 && strings.Contains(n.Value, " ") {
+		doubt.Problem = "is read as one name; a value goes in a field of its own, and a name with a space in quotes"
+	}
 	if doubt.Grave && n.Style == 0 {
 		return mistake(n.Line, "%s: %s %s; if that is the name, put it in quotes", label, quote(n.Value), doubt.Problem)
 	} else if doubt.Problem != "" {
@@ -67,15 +69,22 @@ func (d *decoder) doubtString(field protoreflect.FieldDescriptor, n *yaml.Node, 
 }
 
 func (d *decoder) doubtHashtag(n *yaml.Node) {
-	if n.LineComment != "" {
+	if n.LineComment != "" && n.Value == "" {
+		d.warn(n.Line, "%s begins a comment, so nothing follows the colon; put it in quotes", quote(n.LineComment))
+	} else if n.LineComment != "" {
 		d.warn(n.Line, `%s begins a comment, so the text is %s; put it all in quotes, or a space after the "#"`, quote(n.LineComment), quote(n.Value))
 	}
 }
 
-// doubtText checks text that may be anything, and so only if it has no quotes.
+// escapedPath matches what YAML makes of a Windows path such as "C:\temp".
+var escapedPath = regexp.MustCompile(`^[A-Z]:[\x00-\x1f]\S`)
+
+// doubtText checks text that may be anything, and so mostly trusts what is in quotes.
 func (d *decoder) doubtText(n *yaml.Node) {
 	d.doubtHashtag(n)
 	switch {
+	case n.Style == yaml.DoubleQuotedStyle && !d.isJSON && escapedPath.MatchString(n.Value):
+		d.warn(n.Line, "in double quotes a backslash begins an escape, so %s has a control character; use single quotes", quote(n.Value))
 	case n.Style != 0:
 	case strings.IndexAny(n.Value, spelling.CurlyQuotes) == 0:
 		d.warn(n.Line, "the curly quotes of %s are part of the text; use straight ones", quote(n.Value))
@@ -83,13 +92,30 @@ func (d *decoder) doubtText(n *yaml.Node) {
 		d.warn(n.Line, "the space around %s is not a plain one, so it is part of the text", quote(n.Value))
 	case strings.Contains(n.Value, " //") || strings.Contains(n.Value, " /*"):
 		d.warn(n.Line, `all of %s is text; a comment begins with " #"`, quote(n.Value))
+	case hasInvisible(n.Value):
+		d.warn(n.Line, "%s has an invisible character or a no-break space, which is part of the text", quote(n.Value))
+	case spelling.Unexpanded.MatchString(n.Value):
+		d.warn(n.Line, "nothing has filled in the placeholder of %s; a shell does so only outside single quotes", quote(n.Value))
 	}
+}
+
+func hasInvisible(text string) bool {
+	for piece, safe := range visible.Pieces(text) {
+		if !safe && piece != "\n" && piece != "\t" || piece == "\u00a0" {
+			return true
+		}
+	}
+	return false
 }
 
 var (
 	// nearNumber matches numbers as other languages and countries write them, and those that are too large.
 	nearNumber = regexp.MustCompile(`(?i)^[-+−–]?(\p{Nd}+([,.' \x{a0}\x{202f}]\p{Nd}{3})*([,.]\p{Nd}+)?(e[-+]?\d+)?[fdln%]?|0x[[:xdigit:]]+|nan|inf(inity)?|∞)[,;]?$`)
 	nearFlag   = regexp.MustCompile(`(?i)^(true|false)[,;.]?$`)
+	// otherWords has what other languages, and older YAML, read as a flag or as no value.
+	otherWords = regexp.MustCompile(`^((?i:yes|no|on|off|nil|undefined)|None)$`)
+	// nearExpression matches a comparison with a number, and a sum.
+	nearExpression = regexp.MustCompile(`^([<>=≥≤≠]=?\s*-?[\d.]+|[\w/.]+( [-+*/] |[+*])[\d.]+|\+\+|[-+]= ?[\d.]+)$`)
 	// spelledOut matches digits whose spelling matters, as in a code or a telephone number.
 	spelledOut = regexp.MustCompile(`^(0\d+|\+\d{7,})$`)
 )
@@ -104,6 +130,10 @@ func (d *decoder) doubtKind(n *yaml.Node) {
 		d.warn(n.Line, "%s is read as text; write a finite number as in -1234.5, or put text in quotes", quote(n.Value))
 	case kind == "text" && nearFlag.MatchString(n.Value):
 		d.warn(n.Line, "%s is read as text; write true or false alone, or put text in quotes", quote(n.Value))
+	case kind == "text" && otherWords.MatchString(n.Value):
+		d.warn(n.Line, "%s is read as text, which counts as true; write true, false or null, or put text in quotes", quote(n.Value))
+	case kind == "text" && nearExpression.MatchString(n.Value):
+		d.warn(n.Line, "%s is read as text, not as an expression; use at_least, at_most or add, or put text in quotes", quote(n.Value))
 	}
 }
 
@@ -131,39 +161,6 @@ func (d *decoder) doubtDouble(n *yaml.Node) error {
 		d.warn(n.Line, "%s equals its neighbours: %s", quote(text), idAdvice)
 	case !isKept && (isLarge || len(strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "+-0")) > mostDigits):
 		d.warn(n.Line, "%s is rounded to %s, the nearest double; to keep every digit, put it in quotes", quote(text), shortest)
-	}
-	return nil
-}
-
-// doubtOmissions checks for fields whose default is seldom meant. given has the line of each field that was written,
-// even as null. Programs leave zeros out of JSON, so there a missing number is no mistake.
-func (d *decoder) doubtOmissions(m protoreflect.Message, given map[protoreflect.FieldDescriptor]int, line int) error {
-	has := func(name protoreflect.Name) bool { return given[m.Descriptor().Fields().ByName(name)] != 0 }
-	isSet := func(name protoreflect.Name) bool {
-		return d.lines[place{message: m.Interface(), field: m.Descriptor().Fields().ByName(name).Number()}] != 0
-	}
-	switch message := m.Interface().(type) {
-	case *pb.AddVariable:
-		const problem = "add has no amount, so it would add 0; write {variable: NAME, amount: 1}"
-		if !isSet("amount") && !d.isJSON {
-			return mistake(line, problem)
-		} else if !isSet("amount") {
-			d.warn(line, problem)
-		}
-	case *pb.SetVariable:
-		if !has("value") && !d.isJSON {
-			d.warn(line, "there is no value, so %s is removed; give one, or write value: null to remove it", quote(message.GetVariable()))
-		}
-	case *pb.Condition:
-		if message.GetTest() == nil && (has("equal_to") || has("at_least") || has("at_most")) {
-			d.warn(line, "null leaves the test out, so this holds when %s is true; to test for no value, write negate: true alone", quote(message.GetVariable()))
-		}
-	case *pb.Fill:
-		if !isSet("cube") && (has("cube") || !d.isJSON) {
-			d.warn(line, "this fill has no cube, so it fills with air; give one, or write cube: 0")
-		} else if !isSet("min") && !d.isJSON {
-			d.warn(line, "this fill has no min, so it begins at the origin; give one, such as [0, 0, 0]")
-		}
 	}
 	return nil
 }

@@ -38,6 +38,16 @@ func TestWhatHardlyAnyoneMeansIsRefused(t *testing.T) {
 		"listen: chat/te*":                                 `write "chat/"`,
 		"inject: {kind: call, prefix: d*}":                 `write "d"`,
 		"add: {variable: v}":                               "add has no amount",
+		"check:\n  variable: a\n  equal_to: >5":            `takes ">5" for the start of a block`,
+		"set:\n  variable: a\n  value: #ff0000":            `"#ff0000" begins a comment`,
+		"wait_until: a => 10":                              "write {variable: a, at_least: 10}",
+		"check: a <> b":                                    "write {variable: a, equal_to: b, negate: true}",
+		"wait_until: door# note":                           `write "door"`,
+		"wait_until: door/* note */":                       `write "door"`,
+		"get: door\u3164":                                  `invisible character; write "door"`,
+		"get: do\u034for\ufe0f":                            `invisible character; write "door"`,
+		"get: door\u2800":                                  `invisible character; write "door"`,
+		"get: 「door」":                                      `write "door"`,
 	} {
 		if _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
@@ -54,7 +64,7 @@ func TestWhatCouldBeMeantIsWarnedOf(t *testing.T) {
 		"listen: chat/#":                       `write "chat/"`,
 		"call: dig(1)":                         "not as an expression",
 		"get: $NAME":                           "placeholder",
-		"wait_changed: a, b":                   "commas included",
+		"wait_changed: a, b":                   "separators included",
 		"get: a–b":                             `write "a-b"`,
 		"get: sсore":                           "mixes alphabets",
 		"get: cafe\u0301":                      "an accent apart",
@@ -74,6 +84,31 @@ func TestWhatCouldBeMeantIsWarnedOf(t *testing.T) {
 		"set: {variable: v}":                   `"v" is removed`,
 		"check: {variable: v, equal_to: null}": "null leaves the test out",
 		"edit: [{min: [1, 2, 3]}]":             "fills with air",
+		"raycast: {from: [1, 2, 3]}":           "ends at the origin",
+		"repeat: {every: 1s, count: 0}":        "without end",
+		"if_else: {condition: a}":              "does nothing",
+		"inject: {kind: call}":                 "does nothing",
+		"done: #ff0000":                        "nothing follows the colon",
+		"watch: >":                             "block of text, which is empty",
+		"get: door”":                           `write "door"`,
+		"check: score -ge 10":                  "not as an expression",
+		"check: ~ready":                        "not as an expression",
+		"listen: chat|trade":                   "separators included",
+		"watch: pos/,bag/":                     "separators included",
+		"wait_changed: players/":               "ends in a slash",
+		"get: players//hp":                     "two slashes",
+		"get: pos/{player}":                    "only a world's rules",
+		"get: pos/[0-9]":                       "not as a pattern",
+		"emit: chat hello":                     "a value goes in a field",
+		"watch: pos/ bag/":                     "separators included",
+		`done: "C:\temp"`:                      "use single quotes",
+		"done: off":                            "counts as true",
+		"done: {a: None}":                      "counts as true",
+		"done: <5":                             "not as an expression",
+		"done: score + 1":                      "not as an expression",
+		"done: $NAME":                          "placeholder",
+		"done: open\u200b":                     "invisible character",
+		"done: {x\u200b: 1}":                   "invisible character",
 	} {
 		if file, err := Read(strings.NewReader(text)); err != nil {
 			t.Errorf("%q: %v", text, err)
@@ -89,6 +124,8 @@ func TestOrdinaryTextGetsNoWarning(t *testing.T) {
 		"get: игрок/Ann_2", "get: 👩‍🚀", "get: می\u200cخواهم", "get: 玩家（一）", "get: café-au-lait", "get: front door", "get: pos/-3,4", "get: ready?", "get: a@b.c",
 		"done: 9007199254740992", "done: 0.30000000000000004", "done: 1e23", "done: 0", "done: {id: 76561198000000001}", "done: https://example.com/#a",
 		"[done: &a x, done: *a]", "set: {variable: v, value: null}", "add: {variable: v, amount: 0}", "{name: a >= b, fail: not ready}", "done: 12:30",
+		"get: bag/auth0|123", "get: https://example.com/a", "watch: pos/", "done: 'off'", "done: none", "done: 2024-01-02", "done: $5", "next_frame: #note",
+		"done: |\n  two\n  lines", `{"repeat": {"every": "1s", "count": 0}}`, `{"edit": {"fills": [{}]}}`, "sequence: #note\n  - done",
 	} {
 		if file, err := Read(strings.NewReader(text)); err != nil {
 			t.Errorf("%q: %v", text, err)

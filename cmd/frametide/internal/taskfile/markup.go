@@ -46,8 +46,11 @@ func (m *markup) walk(nodes []*yaml.Node) error {
 		if err := checkTag(n, source); err != nil {
 			return err
 		}
+		if n.Kind == yaml.ScalarNode && n.Value == "" && isBlock(n) && blockIndent.MatchString(head(source)) {
+			return mistake(n.Line, "YAML takes %s for the start of a block of text, which is empty; compare with at_least or at_most, or put text in quotes", quote(head(source)))
+		}
 		n.LineComment = ""
-		if length := len([]rune(n.Value)); n.Kind == yaml.ScalarNode && n.Style == 0 && length > 0 && length < len(source) {
+		if length := len([]rune(n.Value)); n.Kind == yaml.ScalarNode && n.Style == 0 && length < len(source) {
 			n.LineComment = strings.TrimSpace(hashtag.FindString(head(source[length:])))
 		}
 		if err := m.walk(n.Content); err != nil {
@@ -56,6 +59,8 @@ func (m *markup) walk(nodes []*yaml.Node) error {
 	}
 	return nil
 }
+
+func isBlock(n *yaml.Node) bool { return n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 }
 
 // from returns the rest of the line on which a node begins.
 func (m *markup) from(n *yaml.Node) []rune {
@@ -73,9 +78,11 @@ func head(source []rune) string {
 
 var (
 	// hashtag matches a comment such as "#1" or "#general". People put a space after a "#" that begins a real one.
-	hashtag   = regexp.MustCompile(`^[ \t]+#[^\s#]+`)
-	tagSyntax = regexp.MustCompile(`^(?:&\S+\s+)?(![^\s,\]}]*)`)
-	knownTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!binary", "!!null", "!!timestamp", "!!map", "!!seq", "!!merge"}
+	hashtag = regexp.MustCompile(`^[ \t]+#[^\s#]+`)
+	// blockIndent matches the start of a block that gives its indentation, and so looks like a comparison.
+	blockIndent = regexp.MustCompile(`^[>|][-+]?\d`)
+	tagSyntax   = regexp.MustCompile(`^(?:&\S+\s+)?(![^\s,\]}]*)`)
+	knownTags   = []string{"!!str", "!!int", "!!float", "!!bool", "!!binary", "!!null", "!!timestamp", "!!map", "!!seq", "!!merge"}
 )
 
 func checkTag(n *yaml.Node, source []rune) error {

@@ -140,6 +140,7 @@ func (d *decoder) gather(members map[string]*yaml.Node, mapping *yaml.Node) erro
 		case key.Style == 0 && beginsWithLookalike(key.Value):
 			return mistake(key.Line, "the key %s begins with a curly quote or a no-break space; use plain ones, or put it in quotes", quote(key.Value))
 		}
+		d.doubtText(key)
 		lines[key.Value] = key.Line
 		if members[key.Value] == nil {
 			members[key.Value] = pair[1]

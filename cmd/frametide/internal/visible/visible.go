@@ -5,6 +5,7 @@ import (
 	"iter"
 	"regexp"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -19,6 +20,8 @@ func Pieces(text string) iter.Seq2[string, bool] {
 			safe := isGraphic(r) && (r != utf8.RuneError || size > 1)
 			if r == blackFlag {
 				size = max(size, len(regionalFlag.FindString(rest)))
+			} else if unicode.Is(unicode.Variation_Selector, r) {
+				safe = previous >= utf8.RuneSelf || strings.ContainsRune(keycaps, previous)
 			} else if IsJoiner(r) {
 				next, _ := utf8.DecodeRuneInString(rest[size:])
 				safe = isShaped(previous) || isEmoji(previous) && isEmoji(next) && next != utf8.RuneError
@@ -34,12 +37,20 @@ func Pieces(text string) iter.Seq2[string, bool] {
 // IsJoiner reports whether r is the zero-width joiner or non-joiner, or Mongolian's vowel separator.
 func IsJoiner(r rune) bool { return r == '\u200d' || r == '\u200c' || r == '\u180e' }
 
-const blackFlag = '\U0001f3f4'
+const (
+	blackFlag = '\U0001f3f4'
+	// keycaps are the only ASCII characters that a variation selector changes.
+	keycaps = "0123456789#*"
+)
 
 // regionalFlag matches the flag of a region such as Scotland, whose code is spelled in tag characters.
 var regionalFlag = regexp.MustCompile(`^\x{1f3f4}[\x{e0030}-\x{e0039}\x{e0061}-\x{e007a}]{3,7}\x{e007f}`)
 
 func isGraphic(r rune) bool {
+	// Unicode files some characters that show nothing as letters or marks, such as the Hangul filler.
+	if unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r) {
+		return false
+	}
 	return strconv.IsGraphic(r) || isPictograph(r) || unicode.Is(unicode.Prepended_Concatenation_Mark, r)
 }
 
