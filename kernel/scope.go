@@ -1,6 +1,9 @@
 package kernel
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/frametide/frametide/kernel/internal/clock"
 	"github.com/frametide/frametide/kernel/internal/node"
 	"github.com/frametide/frametide/kernel/internal/slab"
@@ -17,8 +20,12 @@ type scope struct {
 
 // scopePool holds the scopes of all a world's owners. A node reaches its owner through its scope.
 type scopePool struct {
-	slab     slab.Slab[scope]
-	rescaled map[index]struct{} // the scopes whose scale has changed since the last frame
+	slab slab.Slab[scope]
+	// rescaled has the scopes whose scale has changed since the last frame, each with the number of its last change.
+	rescaled map[index]uint64
+	changes  uint64
+	// inOrder is the buffer of applyScales.
+	inOrder []index
 	// anyDiverged spares each timer a look at its scope, in a world where none has had a speed of its own.
 	anyDiverged bool
 }
@@ -29,13 +36,18 @@ func (p *scopePool) idTable(i index) *node.IDTable { return &p.at(i).owner.roots
 func (p *scopePool) anyRescaled() bool             { return len(p.rescaled) > 0 }
 func (p *scopePool) trim()                         { p.slab.Trim() }
 
-// applyScales makes the changes to scopes' scales count from now on. Their order does not matter,
-// since every pass sorts what is due.
+// applyScales makes the changes to scopes' scales count from now on. They go in the order in which they
+// were made, since under overload that decides who is paused.
 func (p *scopePool) applyScales(clocks *clock.Set) {
 	if !p.anyRescaled() {
 		return
 	}
+	p.inOrder = spare.Slice(p.inOrder[:0])
 	for i := range p.rescaled {
+		p.inOrder = append(p.inOrder, i)
+	}
+	slices.SortFunc(p.inOrder, func(a, b index) int { return cmp.Compare(p.rescaled[a], p.rescaled[b]) })
+	for _, i := range p.inOrder {
 		s := p.at(i)
 		o := s.owner
 		if o.member.left {
@@ -126,7 +138,8 @@ func (t *scopeTable) rescale(i index, change func(*clock.Scale)) {
 	if !scale.Normal() {
 		t.scaled++
 	}
-	t.pool.rescaled[i] = struct{}{}
+	t.pool.changes++
+	t.pool.rescaled[i] = t.pool.changes
 	t.freeIfUnused(i)
 }
 

@@ -44,7 +44,7 @@ func New(config Config) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &World{config: config, scopes: scopePool{rescaled: map[index]struct{}{}}}
+	w := &World{config: config, scopes: scopePool{rescaled: map[index]uint64{}}}
 	w.clocks = clock.New(clock.Config{
 		Manual: config.Manual, FrameRate: config.FrameRate, FixedRate: config.FixedRate, MaxDelta: config.MaxDelta,
 	})
