@@ -67,6 +67,7 @@ linters:
             - "!$test"
           allow:
             - $gostd
+            - github.com/frametide/frametide/internal/tape$
             - github.com/frametide/frametide/kernel/internal/
 
         drivers:
@@ -94,6 +95,7 @@ linters:
             - ${base-path}/internal/cube/**
             - ${base-path}/internal/face/**
             - ${base-path}/internal/material/**
+            - ${base-path}/internal/tape/*.go
             - ${base-path}/internal/vox/**
             - "!$test"
           allow:
