@@ -15,6 +15,9 @@ type Transactional interface {
 // If it returns false, the job has ended, and the driver must forget it. For a running job that is in
 // no transaction, or has committed already, it does nothing and returns true.
 func (j Job) Commit() bool {
+	if j.records() {
+		defer j.record(callCommit, 0).End()
+	}
 	if j.state() == nil {
 		return false
 	}
@@ -37,6 +40,7 @@ func (j Job) commitTransaction() bool {
 	}
 	d := t.detail()
 	result, batch := commit(j.owner, d.children)
+	noteTransaction(t, &result)
 	result.Revision = d.result.Revision
 	d.result, d.committed, d.written = result, result.Outcome == Succeeded, batch
 	if d.committed {
@@ -50,6 +54,9 @@ func (j Job) commitTransaction() bool {
 // CanCommit reports whether the other tasks of the job's transaction would all succeed now. It
 // changes nothing. A driver that works ahead can use it to guess what Commit will return.
 func (j Job) CanCommit() bool {
+	if j.records() {
+		defer j.record(callCanCommit, 0).End()
+	}
 	t, ok := j.transaction()
 	if !ok || t.detail().committed {
 		return j.state() != nil

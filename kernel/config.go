@@ -6,6 +6,8 @@ import (
 	"math"
 	"reflect"
 	"time"
+
+	"github.com/frametide/frametide/internal/tape"
 )
 
 const (
@@ -52,6 +54,8 @@ type Config struct {
 	Wake func()
 	// Await, if set, does the waiting of a manual world's drivers: see [Loop.Await].
 	Await func(ready <-chan struct{}) bool
+	// Tape, if set, records the world for a [Replay]. Package server sets it.
+	Tape *tape.Tape
 }
 
 // Limits bound what owners can make a world hold or do. A field left at 0 gets

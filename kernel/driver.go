@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/frametide/frametide/internal/tape"
 	"github.com/frametide/frametide/kernel/internal/node"
 )
 
@@ -67,18 +68,23 @@ type driverSet struct {
 	neededFrame uint64
 	// pumping is set during a Pump or a Tend, when no cascade is half done. A panic clears it.
 	pumping bool
+	// started counts the jobs, which a recording names by number.
+	started uint64
+	tape    *tape.Tape
 }
 
 const noFrame = math.MaxUint64
 
 func (s *driverSet) attach(loop Loop) {
 	s.neededFrame = noFrame
-	for _, driver := range s.all {
-		if tender, ok := driver.(Tender); ok {
-			s.tenders = append(s.tenders, tender)
-			tender.Attach(loop)
+	tell(s.tape, askAttach, func() {
+		for _, driver := range s.all {
+			if tender, ok := driver.(Tender); ok {
+				s.tenders = append(s.tenders, tender)
+				tender.Attach(loop)
+			}
 		}
-	}
+	})
 }
 
 func (s *driverSet) has(driver Driver) bool { return slices.Contains(s.all, driver) }
@@ -86,15 +92,32 @@ func (s *driverSet) has(driver Driver) bool { return slices.Contains(s.all, driv
 func (s *driverSet) pump() {
 	s.busy, s.neededFrame, s.pumping = false, noFrame, true
 	defer func() { s.pumping = false }()
+	if s.tape != nil {
+		s.busy = askFlag(s.tape, askPump, s.pumpAll)
+	} else {
+		s.pumpAll()
+	}
+}
+
+func (s *driverSet) pumpAll() bool {
 	for _, driver := range s.all {
 		busy := driver.Pump()
 		s.busy = s.busy || busy
 	}
+	return s.busy
 }
 
 func (s *driverSet) tend() {
 	s.pumping = true
 	defer func() { s.pumping = false }()
+	if s.tape != nil {
+		tell(s.tape, askTend, s.tendAll)
+	} else {
+		s.tendAll()
+	}
+}
+
+func (s *driverSet) tendAll() {
 	for _, tender := range s.tenders {
 		tender.Tend()
 	}
@@ -102,11 +125,13 @@ func (s *driverSet) tend() {
 
 func (s *driverSet) gauges() map[string]uint64 {
 	gauges := map[string]uint64{}
-	for _, driver := range s.all {
-		if gauger, ok := driver.(Gauger); ok {
-			gauger.Gauges(gauges)
+	askGaugesOf(s.tape, gauges, func() {
+		for _, driver := range s.all {
+			if gauger, ok := driver.(Gauger); ok {
+				gauger.Gauges(gauges)
+			}
 		}
-	}
+	})
 	return gauges
 }
 

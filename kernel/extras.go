@@ -37,7 +37,7 @@ type detail struct {
 
 	// Groups and repeats.
 	started     uint64 // tasks or rounds
-	total       uint64 // rounds, or 0 for no end; of a ref, the id that it names
+	total       uint64 // rounds, or 0 for no end; of a ref, the id that it names; of a job, its number
 	unfinished  int
 	results     []Completion
 	resultBytes int    // their size in a message

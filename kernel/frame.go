@@ -8,20 +8,36 @@ import (
 
 // Post calls f once, at the end of the timing's next yield pass. Like a function
 // given to Poll, f may submit tasks.
-func (w *World) Post(timing Timing, f func()) { w.passes.Post(timing.inFrame(), f) }
+func (w *World) Post(timing Timing, f func()) {
+	if w.tape != nil {
+		f = w.tapedPost(timing, f)
+	}
+	w.passes.Post(timing.inFrame(), f)
+}
 
 // Poll calls f at the end of each of the timing's wait passes, until it returns
 // false. While anything is polled, no frame is idle.
-func (w *World) Poll(timing Timing, f func() (again bool)) { w.passes.Poll(timing.inFrame(), f) }
+func (w *World) Poll(timing Timing, f func() (again bool)) {
+	if w.tape != nil {
+		f = w.tapedPoll(timing, f)
+	}
+	w.passes.Poll(timing.inFrame(), f)
+}
 
 // RunFrame runs one frame whose delta is this many periods: 1, unless the caller
 // has fallen behind its grid of wall time.
 func (w *World) RunFrame(periods uint64) {
+	if w.tape.Records() {
+		defer w.record(callRunFrame, periods).End()
+	}
 	w.phase.mustBeAtRest()
 	w.runFrame(exact.Period.Times(max(periods, 1)))
 }
 
 func (w *World) runFrame(delta exact.Time) {
+	if w.tape != nil {
+		w.endTapedFrame()
+	}
 	w.phase.enter()
 	w.trace.beginFrame()
 	w.budget.Advance(1)
@@ -162,13 +178,22 @@ func (w *World) idleFrames(delta exact.Time, limit uint64) uint64 {
 // SkipFrames passes frames of one period each at no cost. It must not be given
 // more than IdleFrames last returned, or what was due in them is late.
 func (w *World) SkipFrames(frames uint64) {
+	if w.tape.Records() {
+		defer w.record(callSkipFrames, frames).End()
+	}
 	w.phase.mustBeAtRest()
 	w.skipFrames(exact.Period, frames)
 }
 
 func (w *World) skipFrames(delta exact.Time, frames uint64) {
+	if w.tape != nil && frames > 0 {
+		w.endTapedFrame()
+	}
 	w.budget.Advance(2 * frames)
 	w.scopes.applyScales(&w.clocks)
+	if w.replay != nil && frames > 0 {
+		frames = w.replay.pauseInSkip(delta, frames)
+	}
 	w.clocks.Advance(delta, frames)
 	w.journal.capture()
 	w.trimIfDue()

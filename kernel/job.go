@@ -69,6 +69,9 @@ func (j Job) Emit(body any) {
 		j.abort(fmt.Sprintf("emitted a %T", body))
 		return
 	}
+	if j.records() {
+		defer j.record(callEmit, 0).End()
+	}
 	j.owner.work.charge(jobWork)
 	j.owner.emit(body)
 }
@@ -79,6 +82,9 @@ func (j Job) isCall() bool { return j.owner.task(j.task.Index()).kind() == kindC
 // Progress sends the owner a Progress, with the task's id, if the task has one or
 // is a root that is not forgotten.
 func (j Job) Progress(progress Progress) {
+	if j.records() {
+		defer j.recordProgress(progress).End()
+	}
 	if j.state() != nil {
 		j.owner.task(j.task.Index()).reportProgress(progress)
 	}
@@ -87,6 +93,9 @@ func (j Job) Progress(progress Progress) {
 // SetRevision puts a number in the Completion of the task, and of its transaction if it is in one,
 // however they end. It is for an effect that cancelling does not undo.
 func (j Job) SetRevision(revision uint64) {
+	if j.records() {
+		defer j.record(callSetRevision, revision).End()
+	}
 	if d := j.state(); d != nil {
 		d.result.Revision = revision
 		if t, ok := j.transaction(); ok {
@@ -117,6 +126,9 @@ func (j Job) FailWith(reason Reason, message string, detail Detail) {
 }
 
 func (j Job) end(result Completion) {
+	if j.records() {
+		defer j.recordEnd(result).End()
+	}
 	d := j.state()
 	switch {
 	case d == nil:
@@ -141,6 +153,9 @@ func (j Job) end(result Completion) {
 // abort fails a job whose driver has broken a rule, and still thinks that the job runs. The driver
 // hears of it when the end takes effect.
 func (j Job) abort(what string) {
+	if j.records() {
+		defer withRecordedText(j.record(callAbort, 0), what).End()
+	}
 	d := j.state()
 	j.end(driverFault(d.operands.request, what).completion(""))
 	d.aborted = true

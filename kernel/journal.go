@@ -61,6 +61,12 @@ func NewJournal(saves func(variable string) bool) *Journal {
 // SetSaved changes which variables are saved. The next batch adds and deletes their records. It costs a
 // step for each of the world's variables.
 func (j *Journal) SetSaved(saves func(variable string) bool) {
+	if j.records() {
+		defer j.world.record(callSetSaved, oneIf(saves != nil)).End()
+	}
+	if j.world != nil {
+		saves = tapedSaves(j.world.tape, saves)
+	}
 	before := j.saves
 	j.saves = saves
 	if j.open() {
@@ -94,6 +100,9 @@ func (j *Journal) ClocksMoved() bool {
 // was before that. It returns nil if no world has been made with the journal, or if that is half-way
 // through a change, as after a panic.
 func (j *Journal) Take() *Batch {
+	if j.records() {
+		defer j.world.record(callTake, 0).End()
+	}
 	if w := j.world; w == nil || w.phase.changing && !w.drivers.pumping && !j.closed {
 		return nil
 	}
@@ -114,6 +123,9 @@ func (j *Journal) Take() *Batch {
 // ReasonStorage, and the world's own tasks are paused. A job of theirs that its driver fails with
 // ReasonStorage meanwhile starts again afterwards, or succeeds if it had committed.
 func (j *Journal) Done(err error) {
+	if j.records() {
+		defer j.recordDone(err).End()
+	}
 	batch, w := j.writing, j.world
 	j.writing, j.failure = nil, ""
 	ended := batch.waiting

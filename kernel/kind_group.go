@@ -152,7 +152,7 @@ func keepResult(r running, place uint32, result *Completion) *Problem {
 	}
 	size := result.heapBytes()
 	if size >= largeResultBytes {
-		problem := d.reserve(r.owner.Account(), size)
+		problem := askProblem(r.world().tape, askReserve, func() *Problem { return d.reserve(r.owner.Account(), size) })
 		if problem != nil {
 			return problem
 		}

@@ -40,7 +40,7 @@ func checkDriven(c *checker, driver Driver, request Request) {
 	if permit := c.owner.config.Permit; permit != nil {
 		c.note(permit(request))
 	}
-	c.note(checkRequest(driver, c.actor(), request))
+	c.note(askProblem(c.owner.world.tape, askCheck, func() *Problem { return checkRequest(driver, c.actor(), request) }))
 }
 
 // checkRequest calls a driver's Check. Since Check changes nothing, the world can outlive its panic.
@@ -66,9 +66,14 @@ func beginJob(r running, _ uint64, args *operands) {
 }
 
 func startJob(r running, args *operands) *Problem {
+	w := r.world()
 	r.owner.work.charge(jobWork)
-	r.world().drivers.busy = true
-	return args.driver.Start(jobOf(r), args.request)
+	w.drivers.started++
+	w.drivers.busy, r.detail().total = true, w.drivers.started
+	if w.replay != nil {
+		w.replay.addJob(jobOf(r))
+	}
+	return askProblem(w.tape, askStart, func() *Problem { return args.driver.Start(jobOf(r), args.request) })
 }
 
 func endJob(r running) {
@@ -76,17 +81,22 @@ func endJob(r running) {
 	r.end(&result, ReasonParentEnded)
 }
 
-func cancelJob(r running) { r.detail().operands.driver.Cancel(jobOf(r)) }
+func cancelJob(r running) {
+	tell(r.world().tape, askCancel, func() { r.detail().operands.driver.Cancel(jobOf(r)) })
+}
 
-func describeJob(r running) (text string) {
-	d := r.detail()
-	if d.released {
+func describeJob(r running) string {
+	if r.detail().released {
 		return "the next " + EarlyUpdate.String()
 	}
+	return askText(r.world().tape, askWaitingFor, func() string { return driverWaitsFor(r) })
+}
+
+func driverWaitsFor(r running) (text string) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			text = fmt.Sprint("its driver, which panicked in WaitingFor: ", cause)
 		}
 	}()
-	return d.operands.driver.WaitingFor(jobOf(r))
+	return r.detail().operands.driver.WaitingFor(jobOf(r))
 }

@@ -72,6 +72,9 @@ func fireServe(r running) {
 // FinishSubmitting says that the owner will submit nothing more. Once it has no tasks but serves,
 // nothing can reply, so they fail with ReasonUnavailable, and so do their calls.
 func (o *Owner) FinishSubmitting() {
+	if o.world.tape.Records() {
+		defer o.record(callFinishSubmitting, 0).End()
+	}
 	o.world.phase.enter()
 	defer o.world.phase.exit()
 	o.calls.lastSubmitted = true

@@ -55,6 +55,7 @@ func beginTransaction(r running, _ uint64, _ *operands) {
 		}
 	}
 	result, batch := commit(r.owner, tasks)
+	noteTransaction(r, &result)
 	if batch == 0 {
 		r.end(&result, ReasonParentEnded)
 		return
@@ -177,6 +178,7 @@ func writeDraft(o *Owner, name string, value Value) *Problem {
 			return problem
 		}
 	}
+	o.world.tape.Occasion(askQuota)
 	if err := o.world.variables.WriteDraft(name, value.stored(), o.payer); err != nil {
 		return writeRefused(o.world, err, o.payer)
 	}

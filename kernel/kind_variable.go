@@ -35,7 +35,7 @@ func init() {
 	}
 	kinds[kindSet] = behavior{
 		name: "set", check: checkWrite, stage: stageSet,
-		begin: func(r running, _ uint64, args *operands) { r.settle(Value{}, write(r.owner, args.text, args.value)) },
+		begin: func(r running, _ uint64, args *operands) { r.settle(Value{}, write(r, args.text, args.value)) },
 	}
 	kinds[kindAdd] = behavior{name: "add", check: checkAdd, begin: add, stage: stageAdd}
 	kinds[kindCheck] = behavior{name: "check", check: checkCondition, begin: beginCheck, stage: stageCheck}
@@ -65,11 +65,17 @@ func (w *World) IsSaved(variable string) bool {
 // HoldVariable writes a variable for the host, and the zero Value removes it. As with [Hold], the value is in no
 // snapshot and is never saved. It fails at the limits on variables.
 func (w *World) HoldVariable(name string, value Value) *Problem {
+	if w.tape.Records() {
+		defer w.recordHold(name, value).End()
+	}
 	w.phase.enter()
 	defer w.phase.exit()
 	v := w.variables.Use(name)
 	defer w.variables.Release(v)
 	_, problem := assign(w, v, value, nil)
+	if problem == nil && w.tape != nil {
+		w.noteWrite(running{}, "host", name, value)
+	}
 	if problem == nil && value.kind != NoValue {
 		v.Hold()
 		w.journal.noteVariable(v, value, Value{})
@@ -86,23 +92,28 @@ func (v Value) stored() variable.Value {
 func read(w *World, name string) Value { return valueOf(w.variables.Read(name)) }
 
 // write is for a set or an add, which ends at once even if its variable is saved.
-func write(o *Owner, name string, value Value) *Problem {
-	if journal := o.world.journal; journal.covers(name) {
-		problem := journal.admit(o)
+func write(r running, name string, value Value) *Problem {
+	if journal := r.world().journal; journal.covers(name) {
+		problem := journal.admit(r.owner)
 		journal.takeDraft()
 		if problem != nil {
 			return problem
 		}
 	}
-	return overwrite(o, name, value)
+	return overwrite(r, name, value)
 }
 
-func overwrite(o *Owner, name string, value Value) *Problem {
+func overwrite(r running, name string, value Value) *Problem {
+	o := r.owner
 	variables := &o.world.variables
 	v := variables.Use(name)
+	o.world.tape.Occasion(askQuota)
 	prefixes, problem := assign(o.world, v, value, o.payer)
 	variables.Release(v)
 	o.work.charge(writeWork + prefixes + len(value.text)/comparedBytesPerWork)
+	if problem == nil && o.world.tape != nil {
+		o.world.noteWrite(r, kinds[r.Kind].name, name, value)
+	}
 	return problem
 }
 
@@ -149,7 +160,7 @@ func checkConditionAt(c *checker, field string, condition *Condition) {
 func add(r running, _ uint64, args *operands) {
 	sum, problem := sumOf(read(r.world(), args.text), args)
 	if problem == nil {
-		problem = write(r.owner, args.text, sum)
+		problem = write(r, args.text, sum)
 	}
 	r.settle(sum, problem)
 }
@@ -184,7 +195,7 @@ func expect(o *Owner, condition *Condition, value Value) string {
 }
 
 func beginHold(r running, _ uint64, args *operands) {
-	problem := overwrite(r.owner, args.text, args.value)
+	problem := overwrite(r, args.text, args.value)
 	if problem != nil {
 		r.refuse(problem)
 		return
@@ -199,6 +210,9 @@ func beginHold(r running, _ uint64, args *operands) {
 func releaseHold(r running) {
 	if d := r.detail(); d.variable.Writes() == d.written {
 		_, _ = assign(r.world(), d.variable, Value{}, nil) // A removal passes no limit.
+		if w := r.world(); w.tape != nil {
+			w.noteWrite(r, "end of hold", d.operands.text, Value{})
+		}
 	}
 	leaveTally(r)
 	releaseVariable(r)

@@ -40,9 +40,15 @@ func (l Loop) Frame() uint64 {
 // NeedFrame keeps a frame from being skipped, or the next if that one has begun. It is for a driver whose
 // Pump has reported false, and holds until the next Pump. Only the world's goroutine may call it.
 func (l Loop) NeedFrame(frame uint64) {
-	if l.world != nil {
-		l.world.drivers.neededFrame = min(l.world.drivers.neededFrame, frame)
+	w := l.world
+	if w == nil || frame >= w.drivers.neededFrame {
+		return
 	}
+	// A real-time world's frames are skipped by its host, whose calls are recorded.
+	if w.config.Manual && w.tape.Records() {
+		defer w.record(callNeedFrame, frame).End()
+	}
+	w.drivers.neededFrame = frame
 }
 
 // Await is how Pump waits in a manual world. It receives from ready, and reports true. If it reports
@@ -58,6 +64,9 @@ func (l Loop) Await(ready <-chan struct{}) bool {
 // Tend calls the drivers that are Tenders. Call it between frames, after Config.Wake and when an
 // owner has room for bulk again.
 func (w *World) Tend() {
+	if w.tape.Records() {
+		defer w.record(callTend, 0).End()
+	}
 	w.phase.enter()
 	w.drivers.tend()
 	w.handoffs.runAfterDrivers(w)

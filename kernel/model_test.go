@@ -50,7 +50,7 @@ func newPair(t *rapid.T, config kernel.Config) *pair {
 	config.Spawns.OnFailure = func(key string, c *kernel.Completion) {
 		p.log = append(p.log, failureLine(p.world.Now().Frame, key, c))
 	}
-	p.world = newWorld(t, config)
+	p.world = newWorld(t, withTape(t, config))
 	return p
 }
 

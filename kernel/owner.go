@@ -78,6 +78,12 @@ type Owner struct {
 
 // Join adds an owner.
 func (w *World) Join(config OwnerConfig) *Owner {
+	if w.tape.Records() {
+		defer w.recordJoin(&config).End()
+	}
+	if w.tape != nil {
+		config = tapedOwnerConfig(w.tape, config)
+	}
 	o := w.newOwner(config)
 	w.owners.add(o)
 	return o
@@ -89,7 +95,7 @@ func (w *World) newOwner(config OwnerConfig) *Owner {
 	}
 	o := &Owner{world: w, config: config, roots: newRootSet(&w.nodes)}
 	if config.Quota != nil {
-		o.payer = variablePayer{config.Quota}
+		o.payer = variablePayer{config.Quota, w.tape}
 	}
 	o.work = workQueue{owner: o, meter: w.budget.NewMeter()}
 	o.checker = checker{owner: o, limits: &w.config.Limits}
@@ -118,11 +124,18 @@ func (o *Owner) Tasks() int { return o.usage.treeTasks }
 // returns. Submit does nothing once the owner has left.
 func (o *Owner) Submit(task Task) {
 	if o.work.behind() {
-		o.world.phase.enter()
-		o.work.catchUp(evenIfPaused)
-		o.world.phase.exit()
+		o.catchUp()
 	}
 	o.submit(&task)
+}
+
+func (o *Owner) catchUp() {
+	if o.world.tape.Records() {
+		defer o.record(callCatchUp, 0).End()
+	}
+	o.world.phase.enter()
+	o.work.catchUp(evenIfPaused)
+	o.world.phase.exit()
 }
 
 // Ticket is a request's place in the queue behind an owner's work that was put off.
@@ -135,15 +148,27 @@ func (o *Owner) Ticket() Ticket { return o.work.ticket() }
 // false, while the owner is paused or has work to do from before the ticket. So even an owner
 // that can never catch up gets to cancel.
 func (o *Owner) TrySubmit(task Task, ticket Ticket) bool {
-	if !o.member.left && !o.work.makeWayFor(ticket) {
+	if !o.member.left && !o.makeWayFor(ticket) {
 		return false
 	}
 	o.submit(&task)
 	return true
 }
 
+// makeWayFor is recorded apart from the task, which may be large and be tried many times.
+func (o *Owner) makeWayFor(ticket Ticket) bool {
+	if o.work.behind() && o.world.tape.Records() {
+		defer o.record(callMakeWay, 0).End()
+	}
+	return o.work.makeWayFor(ticket)
+}
+
 func (o *Owner) submit(task *Task) {
 	w := o.world
+	if w.tape.Records() {
+		o.recordSubmit(task)
+		return
+	}
 	w.phase.mustAllowSubmit()
 	if o.member.left {
 		return
@@ -174,10 +199,20 @@ func (o *Owner) submit(task *Task) {
 // Pause puts off the owner's work while other owners go on. It takes effect even in the
 // middle of a cascade, but lets a root finish the actions that it is in the middle of. Nothing is lost: after Resume the work is done in order, at the
 // start of the next frame. Submit does it too, paused or not.
-func (o *Owner) Pause() { o.work.setPaused(true) }
+func (o *Owner) Pause() {
+	if o.world.tape.Records() {
+		defer o.record(callPause, 0).End()
+	}
+	o.work.setPaused(true)
+}
 
 // Resume ends a Pause.
-func (o *Owner) Resume() { o.work.setPaused(false) }
+func (o *Owner) Resume() {
+	if o.world.tape.Records() {
+		defer o.record(callResume, 0).End()
+	}
+	o.work.setPaused(false)
+}
 
 // Ready reports whether the owner is not paused, by Pause or for overload, and has no work
 // that was put off.
@@ -188,12 +223,20 @@ func (o *Owner) WaitingFor() string { return o.work.waitingFor() }
 
 // Leave cancels the owner's tasks with ReasonOwnerLeft, reports them, and removes
 // the owner. No task reacts to another's end.
-func (o *Owner) Leave() { o.depart(ReasonOwnerLeft) }
+func (o *Owner) Leave() {
+	if o.world.tape.Records() {
+		defer o.record(callLeave, 0).End()
+	}
+	o.depart(ReasonOwnerLeft)
+}
 
 // Drop is Leave for an owner that no longer listens. Nothing is reported, and while
 // other owners see it go at once, a real-time world frees its tasks over several
 // frames, so that none is late.
 func (o *Owner) Drop() {
+	if o.world.tape.Records() {
+		defer o.record(callDrop, 0).End()
+	}
 	if o.isWorld {
 		return
 	}
@@ -285,7 +328,11 @@ func (o *Owner) report(result *Completion) {
 }
 
 func (o *Owner) emit(body any) {
-	if o.config.OnEvent != nil {
-		o.config.OnEvent(Event{Frame: o.world.clocks.Frame(), Timing: o.world.phase.timing, Body: body})
+	switch event := (Event{Frame: o.world.clocks.Frame(), Timing: o.world.phase.timing, Body: body}); {
+	case o.config.OnEvent == nil:
+	case o.world.tape != nil:
+		o.emitOnTape(event)
+	default:
+		o.config.OnEvent(event)
 	}
 }

@@ -1,6 +1,10 @@
 package kernel
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/frametide/frametide/internal/tape"
+)
 
 // Footprint is what an owner's tasks leave in a world, which stays when the owner goes.
 type Footprint struct {
@@ -46,7 +50,10 @@ func (l SharedLimit) Refusal(what, name string, hasQuota bool) string {
 }
 
 // variablePayer is a Quota as a variable.Payer.
-type variablePayer struct{ quota Quota }
+type variablePayer struct {
+	quota Quota
+	tape  *tape.Tape
+}
 
 // quotaError carries a Quota's refusal through the store of variables.
 type quotaError struct{ problem *Problem }
@@ -54,7 +61,10 @@ type quotaError struct{ problem *Problem }
 func (e quotaError) Error() string { return e.problem.Message }
 
 func (p variablePayer) Check(count, sizeBytes int) error {
-	if problem := p.quota.Check(Footprint{Variables: count, VariableBytes: sizeBytes}); problem != nil {
+	problem := tape.AskCounted(p.tape, askQuota, codeRefusal, func() *Problem {
+		return p.quota.Check(Footprint{Variables: count, VariableBytes: sizeBytes})
+	})
+	if problem != nil {
 		return quotaError{problem}
 	}
 	return nil

@@ -114,6 +114,10 @@ func (allows Rules) treeDenial(k kind, args *operands, children []Task) *Problem
 // SetRules replaces the owner's [OwnerConfig.Rules]. Each running root that the new ones would have refused
 // fails with ReasonDenied at once, even if the owner is paused. It costs a step for each of the owner's tasks.
 func (o *Owner) SetRules(rules Rules) {
+	if o.world.tape.Records() {
+		defer o.record(callSetRules, oneIf(rules != nil)).End()
+	}
+	rules = tapedRules(o.world.tape, rules)
 	o.config.Rules = rules
 	if rules == nil || o.member.left {
 		return

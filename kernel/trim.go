@@ -15,6 +15,9 @@ const trimEvery = 10 * time.Second
 // between frames. It costs a step for each 64 tasks that the world has held at once, and after a
 // peak one for each root, variable and owner.
 func (w *World) Trim() {
+	if w.tape.Records() {
+		defer w.record(callTrim, 0).End()
+	}
 	w.phase.enter()
 	// A trim keeps what was needed since the one before.
 	w.trim()

@@ -237,6 +237,9 @@ func (q *workQueue) makeWayFor(ticket Ticket) bool {
 		w.phase.exit()
 	}
 	reached := q.backlog.Reached(ticket.backlog)
+	if w.tape != nil { // A recording has this answer in place of the ticket, whose form may change.
+		reached = !askFlag(w.tape, askTicket, func() bool { return !reached })
+	}
 	if reached && !q.hasAgenda() && !q.halted() {
 		return true
 	}

@@ -3,6 +3,7 @@ package kernel
 import (
 	"time"
 
+	"github.com/frametide/frametide/internal/tape"
 	"github.com/frametide/frametide/kernel/internal/budget"
 	"github.com/frametide/frametide/kernel/internal/clock"
 	"github.com/frametide/frametide/kernel/internal/exact"
@@ -36,15 +37,33 @@ type World struct {
 	bodies    eventBodies
 	trace     tracer
 	nextTrim  exact.Time
+	tape      *tape.Tape // nil unless the world is recorded or replayed
+	replay    *replayer  // nil unless it is replayed
 }
 
 // New makes a world at frame 0, or else as its Config.From says, with nothing run.
 func New(config Config) (*World, error) {
+	w, err := build(config)
+	switch {
+	case err != nil:
+	case w.tape != nil:
+		err = w.startOnTape()
+	default:
+		err = w.start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// build makes a world that has yet to start.
+func build(config Config) (*World, error) {
 	config, err := config.WithDefaults()
 	if err != nil {
 		return nil, err
 	}
-	w := &World{config: config, scopes: scopePool{rescaled: map[index]uint64{}}}
+	w := &World{config: config, tape: config.Tape, scopes: scopePool{rescaled: map[index]uint64{}}}
 	w.clocks = clock.New(clock.Config{
 		Manual: config.Manual, FrameRate: config.FrameRate, FixedRate: config.FixedRate, MaxDelta: config.MaxDelta,
 	})
@@ -65,12 +84,8 @@ func New(config Config) (*World, error) {
 	w.tallies = map[string]*tally{}
 	w.spawns.open(w)
 	w.methods = newMethodTable()
-	w.drivers.all = config.Drivers
+	w.drivers.all, w.drivers.tape = config.Drivers, config.Tape
 	w.drivers.methods, err = methodsOf(config.Drivers, &config.Limits)
-	if err != nil {
-		return nil, err
-	}
-	err = w.start()
 	if err != nil {
 		return nil, err
 	}
@@ -97,12 +112,16 @@ func (w *World) start() error {
 	w.drivers.attach(Loop{w, config.Wake, config.Await})
 	x.goOn()
 	w.Self().work.meter = w.budget.NewMeter() // Restoring is no frame's work.
+	w.phase.started = true
 	return nil
 }
 
 // Close cancels every task with ReasonWorldClosed, reports them, and removes every
 // owner. What the world saves stays as it was before.
 func (w *World) Close() {
+	if w.tape.Records() {
+		defer w.record(callClose, 0).End()
+	}
 	w.journal.close()
 	for _, o := range append([]*Owner{w.Self()}, w.Owners()...) {
 		o.depart(ReasonWorldClosed)
@@ -127,12 +146,20 @@ func (w *World) Now() Now {
 // SetWallTime tells a real-time world how long ago it was made, which is the Real
 // clock's reading. Call it before each frame and each batch of submits. The clock
 // never goes back, and is never behind Unscaled.
-func (w *World) SetWallTime(sinceStart time.Duration) { w.clocks.SetWallTime(sinceStart) }
+func (w *World) SetWallTime(sinceStart time.Duration) {
+	if w.tape.Records() {
+		defer w.record(callSetWallTime, uint64(sinceStart)).End()
+	}
+	w.clocks.SetWallTime(sinceStart)
+}
 
 // SetFrameBudget bounds the work of each frame, in units of about 100 ns, and allows
 // twice as much between two frames. Once a budget is spent, owners that have had more than an
 // equal share are paused until the next. 0, the default, is no bound. A manual world has none.
 func (w *World) SetFrameBudget(units int) {
+	if w.tape.Records() {
+		defer w.record(callSetFrameBudget, uint64(units)).End()
+	}
 	if !w.config.Manual {
 		w.budget.SetPerFrame(max(units, 0))
 	}
@@ -171,7 +198,9 @@ func (w *World) Load() Load {
 type phase struct {
 	timing Timing
 	// place is how far the passes have got.
-	place    pass.Place
+	place pass.Place
+	// started says that New has succeeded.
+	started  bool
 	changing bool
 	stepping bool
 	// inRounds says that a step is in Config.Rounds, where owners may submit.

@@ -152,6 +152,9 @@ func (ed *editor) apply(e *edit, p *part) {
 			ed.saver.AddCell(cell)
 		}
 	}
+	if ed.tape.Records() {
+		ed.recordEdit(e, p)
+	}
 	for _, changed := range p.places {
 		ed.cache.Invalidate(changed.Place)
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/frametide/frametide/internal/list"
 	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/tape"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
@@ -22,6 +23,7 @@ type editor struct {
 	cache        *cache.Cache
 	viewers      *viewers
 	saver        *save.Saver // nil unless the world is persistent
+	tape         *tape.Tape  // nil unless it is recorded
 
 	// revision numbers the last edit that was applied. Others read these two, and only apply sets them.
 	revision  uint64

@@ -35,7 +35,9 @@ const workerCount = 2
 type setup struct {
 	hills, manual, volatile bool
 	// keeps gives the world a journal, of the variables that the simulator keeps.
-	keeps     bool
+	keeps bool
+	// records has each life of the world recorded, and replayed when it closes.
+	records   bool
 	limits    chunks.Limits
 	dataDir   string
 	materials []chunks.Material
@@ -51,13 +53,14 @@ type fixture struct {
 	*testing.T
 	setup
 	*host
-	disk    *disk
-	driver  *chunks.Driver
-	world   *kernel.World
-	clients []*client
-	edits   []*task // in start order
-	gates   []*gate
-	others  []*fixture
+	disk     *disk
+	driver   *chunks.Driver
+	world    *kernel.World
+	clients  []*client
+	edits    []*task // in start order
+	gates    []*gate
+	others   []*fixture
+	recorded *recorded
 	// woken says that the driver has asked for Tend, and closing interrupts a manual world's wait.
 	woken   atomic.Bool
 	closing chan struct{}
@@ -139,7 +142,7 @@ func (f *fixture) openWorld() {
 		f.must(err)
 	}
 	f.world, err = kernel.New(kernel.Config{
-		Journal: config.Journal, From: from,
+		Journal: config.Journal, From: from, Tape: f.newTape(),
 		Spawns: kernel.SpawnConfig{Decode: f.job, OnFailure: func(key string, failure *kernel.Completion) { f.onSpawnFailure(key, failure) }},
 		Manual: f.manual, Drivers: []kernel.Driver{f.driver}, Limits: kernel.Limits{ReportBytes: 1 << 20},
 		Wake: func() { f.woken.Store(true) },
@@ -178,6 +181,7 @@ func (f *fixture) close() error {
 		f.must(other.driver.Close())
 	}
 	f.world.Close()
+	f.checkReplay()
 	return errors.Join(f.driver.Close(), f.engine.Close())
 }
 
@@ -308,6 +312,7 @@ func (f *fixture) join() *client {
 }
 
 func (c *client) hear(event kernel.Event) {
+	c.f.recorded.hear(c.owner, event)
 	if c.onEvent != nil {
 		c.onEvent(event)
 	}

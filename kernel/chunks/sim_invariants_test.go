@@ -183,7 +183,9 @@ func (s *sim) checkGone(p *player) {
 // variables asks as a new owner, since a report of the others' tasks would leave them no room.
 func (s *sim) variables(prefix string) map[string]kernel.Value {
 	values := map[string]kernel.Value{}
-	asker := s.world.Join(kernel.OwnerConfig{InspectOwnOnly: true, OnEvent: func(event kernel.Event) {
+	var asker *kernel.Owner
+	asker = s.world.Join(kernel.OwnerConfig{InspectOwnOnly: true, OnEvent: func(event kernel.Event) {
+		s.recorded.hear(asker, event)
 		for _, v := range event.Body.(*kernel.Completion).Detail.(*kernel.Report).Variables {
 			values[v.Name] = v.Value
 		}

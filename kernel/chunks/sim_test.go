@@ -48,7 +48,7 @@ func eachSeed(t *testing.T, few uint64, test func(t *testing.T, seed uint64)) {
 }
 
 func simSetup(seed uint64) setup {
-	s := setup{manual: seed%8 == 0, volatile: seed%3 == 0, hills: seed%7 == 1}
+	s := setup{manual: seed%8 == 0, volatile: seed%3 == 0, hills: seed%7 == 1, records: true}
 	s.keeps = !s.volatile && seed%4 != 3
 	s.limits.CacheBytes = []int{0, 1, 0, 64 << 10, 0}[seed%5]
 	if seed%11 == 3 {
