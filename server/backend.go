@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/tape/tapefile"
 	"github.com/frametide/frametide/kernel/assets"
 	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/server/internal/capacity"
@@ -37,6 +38,14 @@ func (b *backend) open(config Config) (err error) {
 	}
 	if config.AssetDir != "" {
 		if b.assets, err = assets.OpenFolder(config.AssetDir); err != nil {
+			return err
+		}
+	}
+	if config.RecordDir != "" {
+		b.env.Recordings, err = tapefile.OpenFolder(tapefile.Config{
+			Path: config.RecordDir, FileBytes: int64(b.env.Limits.RecordFileBytes), FolderBytes: int64(b.env.Limits.RecordFolderBytes), Logger: b.env.Logger,
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -77,6 +86,7 @@ func (b *backend) stopWorlds() (unsaved error) {
 
 // close releases what open got as far as opening.
 func (b *backend) close() (err error) {
+	b.env.Recordings.Close(farewell)
 	if b.functions != nil {
 		b.functions.Close()
 	}

@@ -50,6 +50,9 @@ func limited(name string, value uint64) server.Config {
 
 func startFixture(t *testing.T, config server.Config) *fixture {
 	t.Helper()
+	if *recordAll && config.RecordDir == "" {
+		config = withRecording(t, config)
+	}
 	s, err := server.New(config)
 	if err != nil {
 		t.Fatal(err)

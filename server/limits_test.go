@@ -34,7 +34,7 @@ var accessLimits = []string{"max-session-rate", "max-wrong-token-rate", "max-add
 func TestEachSideOfEveryLimit(t *testing.T) {
 	for _, limit := range server.Limits() {
 		name := limit.Name
-		if slices.Contains(accessLimits, name) {
+		if slices.Contains(accessLimits, name) || strings.HasPrefix(name, "max-record-") { // Those refuse nothing: see recording_test.go.
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

@@ -1,9 +1,12 @@
 package server
 
 import (
+	"cmp"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
+	"github.com/frametide/frametide/internal/tape/tapefile"
 	"github.com/frametide/frametide/server/internal/drivers"
 	"github.com/frametide/frametide/server/internal/generators"
 	"github.com/frametide/frametide/server/internal/limits"
@@ -43,6 +46,10 @@ func (s *Server) addMetrics() {
 			Name: "frametide_log_lines_dropped_total", Help: "Lines that the log could not take.", ConstLabels: prometheus.Labels{"cause": cause},
 		}, func() float64 { return float64(count()) }))
 	}
+	recordings := cmp.Or(s.env.Recordings, new(tapefile.Folder))
+	metrics.Gauge(m, "recordings", "Worlds that are being recorded.", recordings.Running.Load)
+	metrics.Gauge(m, "recordings_bytes", "Size of the recordings in the folder.", recordings.UsedBytes)
+	metrics.Counter(m, "recordings_cut_short_total", "Recordings that ended before their worlds did.", recordings.CutShort.Load)
 	if member := s.backend.member; member != nil {
 		metrics.Flag(m, "lease_held", "1 while the server has its lease in etcd.", func() bool { return worlds.Check() == nil })
 		metrics.Counter(m, "leases_lost_total", "Times that it lost its lease, and stopped its worlds.", member.LeasesLost)

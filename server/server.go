@@ -41,6 +41,9 @@ type Config struct {
 	Cluster *ClusterConfig
 	// AssetDir is the folder that load_asset and load_scene read. Without it they fail.
 	AssetDir string
+	// RecordDir, if set, is the folder in which each run of a world is recorded, for [Replay]. The files hold
+	// players' data.
+	RecordDir string
 	// Logger is called from one goroutine, and never waited for: lines that it cannot take are dropped.
 	Logger *slog.Logger
 	// AdminTokenFile and PlayerTokenFile have one bearer token a line. With neither, and no

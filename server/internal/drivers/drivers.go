@@ -39,7 +39,7 @@ func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, mem
 			return world.Driver{}, err
 		}
 		opened := world.Driver{
-			Kernel: driver, Codec: wire.ChunkCodec{Driver: driver, Scenes: scenes}, Close: driver.Close,
+			Kernel: driver, Codec: wire.ChunkCodec{Driver: driver, Scenes: scenes}, Close: driver.Close, Record: driver.Record,
 			Snapshot: func() world.DriverState { return chunkState{driver.Snapshot()} },
 			Restore:  func(state world.DriverState) error { return driver.Restore(state.(chunkState).snapshot) },
 		}

@@ -36,6 +36,8 @@ type Limits struct {
 	MemoryBytes        int
 	LockstepRounds     int
 	TurnBytes          int
+	RecordFileBytes    int
+	RecordFolderBytes  int
 }
 
 // Default returns the limits of a server that sets none.
@@ -60,6 +62,8 @@ func Default() *Limits {
 		Tasks:              8_000_000,
 		LockstepRounds:     10_000,
 		TurnBytes:          64 << 20,
+		RecordFileBytes:    1 << 30,
+		RecordFolderBytes:  min(16<<30, math.MaxInt),
 		MemoryBytes:        memoryAvailable() / 2,
 	}
 	l.fillQuotas(nil)
@@ -171,6 +175,8 @@ func (l *Limits) Entries() []Entry {
 		count("max-address-calls", &l.AddressCalls, 1<<24, "calls and WebSockets that one address has open"),
 		count("max-connections", &l.Connections, large, "connections to each port; one address may have half"),
 		count("max-tasks", &l.Tasks, huge, "tasks in the unfinished trees of all owners"),
+		count("max-record-file-bytes", &l.RecordFileBytes, huge, "size at which a recording ends"),
+		count("max-record-folder-bytes", &l.RecordFolderBytes, huge, "size of the folder's recordings at which all end"),
 		count("max-memory-bytes", &l.MemoryBytes, huge, "memory in use at which new work is refused"),
 	}
 	return append(entries, l.quotaEntries()...)

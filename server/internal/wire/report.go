@@ -65,7 +65,7 @@ func (e *Encoder) Report(r *kernel.Report, usage Usage) *pb.Report {
 		slices.SortFunc(report.Owners, func(a, b *pb.OwnerReport) int { return cmp.Compare(a.GetOwnerId(), b.GetOwnerId()) })
 	}
 	for _, v := range r.Variables {
-		report.Variables = append(report.Variables, &pb.Variable{Name: v.Name, Value: valueProto(v.Value)})
+		report.Variables = append(report.Variables, &pb.Variable{Name: v.Name, Value: ValueProto(v.Value)})
 	}
 	return report
 }
@@ -86,7 +86,8 @@ func taskReports(tasks []kernel.TaskReport) []*pb.TaskReport {
 	return reports
 }
 
-func valueProto(v kernel.Value) *pb.Value {
+// ValueProto converts a value, and no value to nil.
+func ValueProto(v kernel.Value) *pb.Value {
 	switch v.Kind() {
 	case kernel.FlagValue:
 		return &pb.Value{Kind: &pb.Value_Flag{Flag: v.Flag()}}

@@ -3,6 +3,7 @@ package world
 import (
 	"errors"
 
+	"github.com/frametide/frametide/internal/tape"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/wire"
 )
@@ -22,6 +23,8 @@ type Driver struct {
 	// driver of a new world, before it has a kernel.
 	Snapshot func() DriverState
 	Restore  func(DriverState) error
+	// Record, if set, is called once the kernel of a recorded world exists. It has the driver note its own state.
+	Record func(*tape.Tape)
 	// Storage is set by one driver of a persistent world.
 	Storage Storage
 }

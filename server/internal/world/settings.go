@@ -77,6 +77,7 @@ func (w *World) applyUpdate(ctx context.Context, request *pb.UpdateWorldRequest,
 		}
 		w.settings.replace(config)
 		w.encoder.Config = config
+		w.recording.noteConfig(config)
 		// An empty update must not give a world a new format.
 		if storage := w.drivers.storage(); storage != nil && (config.Players != nil || config.Saved != nil) {
 			storage.SaveConfig(config, done)

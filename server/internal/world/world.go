@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/frametide/frametide/internal/tape/tapefile"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/capacity"
 	"github.com/frametide/frametide/server/internal/ending"
@@ -32,6 +33,8 @@ type Environment struct {
 	Drivers []OpenDriver
 	// Generators are those that a new world may name.
 	Generators *generators.Set
+	// Recordings is nil unless worlds are recorded.
+	Recordings *tapefile.Folder
 }
 
 // World is a kernel and its loop. Any goroutine may call its exported methods.
@@ -53,12 +56,13 @@ type World struct {
 	loan *loan
 
 	// Only the loop touches these, or whoever has the loan.
-	kernel   *kernel.World
-	members  *roster
-	players  *players
-	observer *observer
-	meter    meter
-	spawned  ledger
+	kernel    *kernel.World
+	members   *roster
+	players   *players
+	observer  *observer
+	meter     meter
+	spawned   ledger
+	recording recording
 	// borrowersCrash is a panic of the kernel on the goroutine that had the loan.
 	borrowersCrash error
 }
@@ -89,11 +93,14 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 		w.rounds = &rounds{world: w, table: lockstep.NewTable[*Member, *Batch](config.Lockstep.Seed, w.mailbox.wake)}
 		settings.Rounds = w.rounds.play
 	}
-	settings.Spawns = w.spawnConfig()
+	w.recording = newRecording(env.Recordings, name, w.encoder.Codecs)
+	settings.Spawns, settings.Tape = w.spawnConfig(), w.recording.tape
 	if w.kernel, err = opened.newKernel(name, settings, from); err != nil {
 		w.spawned.account.Close()
+		w.recording.end(nil)
 		return nil, opened.abandon(err)
 	}
+	w.recording.begin(config, opened)
 	w.spawned.owner = w.kernel.Self()
 	w.spawned.count(true)
 	if !config.Manual {
@@ -154,6 +161,7 @@ func (w *World) Run(onFailure func(cause error)) (unsaved error) {
 	if crash == nil {
 		crash = w.borrowersCrash
 	}
+	w.recording.end(crash)
 	// Before onFailure, or a successor could open the store without this world's last edits.
 	closeCrash := w.guard(func() { unsaved = w.drivers.close() })
 	if unsaved = errors.Join(unsaved, closeCrash); unsaved != nil {
