@@ -59,7 +59,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newServeCommand(), newHealthCommand(), withTimeout(newRunCommand()), withTimeout(newAnswerCommand()),
 		withTimeout(newWorldsCommand()), withTimeout(newInspectCommand()), withTimeout(newDisconnectCommand()), withTimeout(newStepCommand()),
-		newTraceCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
+		newTraceCommand(), newReplayCommand(), newBackupCommand(), newCopyCommand(), newImportCommand(), newExportCommand(),
 		newTokenCommand(), newDemoCommand(), newBenchCommand(), newVersionCommand())
 	completeWorldFlags(root)
 	doubtFlags(root)

@@ -62,6 +62,7 @@ With --etcd and --postgres, any number of servers act as one.`,
 	flags.StringVar(&o.http, "http", "127.0.0.1:7701", "`address` for WebSocket sessions, metrics, health and profiles, or \"\" for none")
 	flags.StringVar(&o.config.DataDir, "data", "./frametide-data", "`folder` of the saved worlds, or \"\" to save nothing")
 	flags.StringVar(&o.config.AssetDir, "assets", "", "`folder` that load_asset and load_scene read")
+	flags.StringVar(&o.config.RecordDir, "record", "", "`folder` in which to record each run of a world, for 'frametide replay'; the files hold players' data")
 	flags.StringSliceVar(&o.generators, "generator", nil, "a TerrainService that worlds may name as their generator, as `NAME=HOST:PORT`; repeat it for more")
 	flags.StringVar(&o.config.AdminTokenFile, "admin-token-file", "", "`file` of the admins' tokens, one a line")
 	flags.StringVar(&o.config.PlayerTokenFile, "player-token-file", "", "`file` of the players' tokens, one a line")
