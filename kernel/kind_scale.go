@@ -26,6 +26,14 @@ func HoldScopeScale(scope string, scale float64) Task {
 	return t
 }
 
+// TimeScaleParts returns what makes up Now's TimeScale: the scale that was last set, the product of the
+// factors being held, and how many tasks hold one.
+func (w *World) TimeScaleParts() (set, held float64, holds int) {
+	scale := w.clocks.Scale()
+	set, held = scale.Parts()
+	return set, held, scale.Held()
+}
+
 func init() {
 	kinds[kindSetScale] = behavior{name: "set_time_scale", check: checkScale, begin: setScale}
 	kinds[kindHoldScale] = behavior{

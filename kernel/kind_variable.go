@@ -48,8 +48,17 @@ func init() {
 // Variables yields the variables whose names have a prefix, in order of name. The world must
 // not be changed meanwhile.
 func (w *World) Variables(prefix string) iter.Seq[Variable] {
+	return withValues(w.variables.All(prefix))
+}
+
+// VariablesFrom is Variables for those whose names do not come before first, so that a long list can be read in parts.
+func (w *World) VariablesFrom(first string) iter.Seq[Variable] {
+	return withValues(w.variables.From(first))
+}
+
+func withValues(variables iter.Seq2[string, *variable.Variable]) iter.Seq[Variable] {
 	return func(yield func(Variable) bool) {
-		for name, v := range w.variables.All(prefix) {
+		for name, v := range variables {
 			if !yield(Variable{name, valueOf(v.Value())}) {
 				return
 			}

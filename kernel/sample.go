@@ -1,7 +1,10 @@
 package kernel
 
 import (
+	"cmp"
 	"iter"
+	"strconv"
+	"strings"
 
 	"github.com/frametide/frametide/kernel/internal/node"
 )
@@ -47,7 +50,7 @@ func (o *Owner) Running(sample Sample) iter.Seq[RunningTask] {
 }
 
 func yieldTree(r running, t RunningTask, children int, yield func(RunningTask) bool) bool {
-	t.TaskInfo, t.WaitingFor = r.info(), r.waitingFor(true)
+	t.TaskInfo, t.WaitingFor = r.info(), r.waitingForInFull()
 	if !yield(t) {
 		return false
 	}
@@ -61,6 +64,19 @@ func yieldTree(r running, t RunningTask, children int, yield func(RunningTask) b
 		child = next
 	}
 	return true
+}
+
+// waitingForInFull is waitingFor with the whole name of the variable, method or topic, which a message cuts short.
+func (r running) waitingForInFull() string {
+	wait := r.waitingFor(true)
+	if r.Detail == 0 || r.detail().operands == nil {
+		return wait
+	}
+	args := r.detail().operands
+	if name := cmp.Or(args.condition.variable, args.text); len(name) > quotedBytes {
+		return strings.Replace(wait, quote(name), strconv.Quote(name), 1)
+	}
+	return wait
 }
 
 // firstTask returns the first of the siblings from i on that is not hidden, or 0.

@@ -70,6 +70,10 @@ func (v Value) String() string {
 	case FlagValue:
 		return strconv.FormatBool(v.Flag())
 	case NumberValue:
+		// As in JSON, only a huge or tiny number has an exponent.
+		if size := math.Abs(v.number); size >= 1e-6 && size < 1e21 {
+			return strconv.FormatFloat(v.number, 'f', -1, 64)
+		}
 		return strconv.FormatFloat(v.number, 'g', -1, 64)
 	case TextValue:
 		return quote(v.text)

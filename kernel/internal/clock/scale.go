@@ -63,14 +63,19 @@ func (s *Scale) Release(serial uint64) {
 // Value is the speed, at most MaxScale.
 func (s *Scale) Value() float64 {
 	if s.changed {
-		s.multiply()
+		s.product, s.changed = min(s.timesHolds(s.set), MaxScale), false
 	}
 	return s.product
 }
 
-func (s *Scale) multiply() {
+// Parts returns the scale that was last set, and the product of the factors being held. It takes a step for each hold.
+func (s *Scale) Parts() (set, held float64) {
+	return math.Abs(s.set), min(s.timesHolds(1), math.MaxFloat64)
+}
+
+func (s *Scale) timesHolds(scale float64) float64 {
 	// The exponent is kept apart so that no number of holds overflows it.
-	fraction, exponent := math.Frexp(s.set)
+	fraction, exponent := math.Frexp(scale)
 	for _, h := range s.holds {
 		if h.factor != released {
 			var more int
@@ -79,7 +84,7 @@ func (s *Scale) multiply() {
 		}
 	}
 	// Abs turns a scale of -0 into 0.
-	s.product, s.changed = math.Abs(min(math.Ldexp(fraction, exponent), MaxScale)), false
+	return math.Abs(math.Ldexp(fraction, exponent))
 }
 
 // Local is a scope's scaled clock, which runs at a scale of its own on top of the world's.

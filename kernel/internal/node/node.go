@@ -116,6 +116,17 @@ func (p *Pool) Find(h Handle) *Node {
 	return nil
 }
 
+// End is above the index of every node.
+func (p *Pool) End() Index { return p.slab.End() }
+
+// Peek returns the node at any index below End, or nil if that place is free.
+func (p *Pool) Peek(i Index) *Node {
+	if n := p.slab.Peek(i); n != nil && n.serial != 0 {
+		return n
+	}
+	return nil
+}
+
 // Root returns the root of the tree that holds i.
 func (p *Pool) Root(i Index) Index {
 	for p.At(i).parent != 0 {

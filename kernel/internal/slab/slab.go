@@ -101,6 +101,9 @@ func (s *Slab[T]) Free(i Index) {
 	s.live--
 }
 
+// End is above every index that has been in use.
+func (s *Slab[T]) End() Index { return Index(len(s.pages) << pageBits) }
+
 // Live is how many values are in use.
 func (s *Slab[T]) Live() int { return s.live }
 

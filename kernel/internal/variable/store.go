@@ -133,6 +133,9 @@ func (s *Store) All(prefix string) iter.Seq2[string, *Variable] {
 	return s.inOrder.From(prefix, prefix)
 }
 
+// From yields the variables whose names do not come before first, in order of name.
+func (s *Store) From(first string) iter.Seq2[string, *Variable] { return s.inOrder.From("", first) }
+
 // Use keeps a variable in existence until Release.
 func (s *Store) Use(name string) *Variable {
 	v := s.byName[name]
