@@ -23,6 +23,8 @@ type Host struct {
 	Resumable *Resumable
 	// Heartbeat is the interval for the streams whose clients offer heartbeats, or 0 for none.
 	Heartbeat time.Duration
+	// Only, if set, is the one world that sessions may enter. A later world of its name refuses them.
+	Only *world.World
 }
 
 // session is a client that has a seat in a world. It has an owner once it has joined.
@@ -47,6 +49,10 @@ func (h Host) open(ctx context.Context, hello *pb.Hello, oneTask bool) (*session
 	seat, err := h.Worlds.Seat(ctx, hello, oneTask)
 	if err != nil {
 		return nil, err
+	}
+	if h.Only != nil && seat.World != h.Only {
+		seat.Leave()
+		return nil, ending.UnknownWorld.Errorf("world %q has gone, and another has its name", h.Only.Name())
 	}
 	account := seat.World.NewAccount(access.QuotaHolder(ctx), hello.GetClientName())
 	return &session{

@@ -5,6 +5,7 @@ package world
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -39,7 +40,8 @@ type Environment struct {
 
 // World is a kernel and its loop. Any goroutine may call its exported methods.
 type World struct {
-	env *Environment
+	env   *Environment
+	runID string
 	// encoder's Config is the loop's. Other goroutines read settings.
 	encoder  wire.Encoder
 	settings *settings
@@ -76,7 +78,7 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 	}
 	w := &World{
 		env: env, drivers: opened, mailbox: newMailbox(), accounts: env.Capacity.Memory.NewGroup(name),
-		meter: meter{env: env}, settings: newSettings(config), loan: newLoan(),
+		meter: meter{env: env}, settings: newSettings(config), loan: newLoan(), runID: rand.Text(),
 	}
 	w.encoder = wire.Encoder{World: name, Config: config, Codecs: opened.codecs(), Usage: w.usage}
 	settings := kernel.Config{
@@ -116,6 +118,9 @@ func New(env *Environment, name string, config wire.WorldConfig, from *Snapshot)
 
 // Name is the world's name.
 func (w *World) Name() string { return w.encoder.World }
+
+// RunID tells this run of the world from every other of its name, on any server and across restarts.
+func (w *World) RunID() string { return w.runID }
 
 // Config is what the world was made with, as Update has changed it.
 func (w *World) Config() wire.WorldConfig { return *w.settings.config.Load() }
