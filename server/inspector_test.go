@@ -52,7 +52,7 @@ func TestOnlyAdminsOnItsOwnPageReachTheInspector(t *testing.T) {
 		}
 		for name, body := range map[string]string{
 			"worlds": `{}`, "world": `{"world":"w"}`, "map": `{"world":"w"}`, "step": `{"world":"w","frames":1}`,
-			"time-scale": `{"world":"w","scale":2}`, "disconnect": `{"world":"w","owner":2}`,
+			"tasks": `{"world":"w"}`, "variables": `{"world":"w"}`, "time-scale": `{"world":"w","scale":2}`, "disconnect": `{"world":"w","owner":2}`,
 		} {
 			for _, c := range []struct {
 				header http.Header
@@ -91,6 +91,9 @@ func TestTheInspectorNamesBadInput(t *testing.T) {
 			{"map", `{"world":"default","window":{"side":0}}`, "400 window is"},
 			{"map", `{"world":"default","window":{"x":9223372036854775807,"side":9}}`, "400 window is"},
 			{"step", `{"world":"default","frames":1}`, "409 step: this world runs in real time"},
+			{"step", `{"world":"default","frames":1e21}`, "400 a step is a whole number of frames from 1 to 100000000"},
+			{"step", `{"world":"default","frames":1.5}`, "400 a step is a whole number"},
+			{"step", `{"world":"default","frames":-1}`, "400 a step is a whole number"},
 			{"time-scale", `{"world":"default","scale":101}`, "400 set_time_scale.scale"},
 			{"time-scale", `{"world":"default"}`, "400 set_time_scale.scale"},
 			{"disconnect", `{"world":"default","owner":77}`, "404 world \"default\" has no owner 77"},

@@ -3,7 +3,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import WebSocket from "ws";
 
 export const frametide = (args, options) => execFileSync(process.env.FRAMETIDE_BINARY, args, { encoding: "utf8", ...options }).trim();
@@ -24,11 +24,13 @@ export async function startServer(...flags) {
   });
   return {
     address,
+    signal: (name) => child.kill(name),
     url: `http://${address}/`,
     join: (hello, token) => join(address, hello, token),
     /** Runs a command of the command line against this server. */
     command: (args, options) => frametide([...args, "--addr", grpcAddress], options),
     async stop() {
+      child.kill("SIGCONT");
       child.kill();
       await exited;
     },
@@ -65,9 +67,10 @@ async function join(address, hello, token) {
   return client;
 }
 
+const pathOf = (program) => execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
+
 export function launchBrowser() {
-  return chromium.launch({
-    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  // This channel is a stock Firefox, driven by WebDriver BiDi.
+  if (process.env.INSPECTOR_BROWSER === "firefox") return firefox.launch({ channel: "moz-firefox", executablePath: pathOf("firefox-esr") });
+  return chromium.launch({ executablePath: pathOf("chromium"), args: ["--disable-gpu", "--disable-quic"] });
 }

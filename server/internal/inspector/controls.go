@@ -2,13 +2,16 @@ package inspector
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/frametide/frametide/kernel"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
-	"github.com/frametide/frametide/server/internal/rpc"
+	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/world"
 )
 
 // The controls do what a client's own calls would, under the same rules and limits.
@@ -16,54 +19,109 @@ import (
 type nothing struct{}
 
 type timeScaleRequest struct {
-	World string   `json:"world"`
+	target
 	Scale *float64 `json:"scale"`
 }
 
 func (s service) setTimeScale(ctx context.Context, r timeScaleRequest) (nothing, error) {
-	return s.run(ctx, r.World, &pb.TaskSpec{Kind: &pb.TaskSpec_SetTimeScale{SetTimeScale: &pb.SetTimeScale{Scale: r.Scale}}})
-}
-
-type stepRequest struct {
-	World  string `json:"world"`
-	Frames uint64 `json:"frames"`
-}
-
-func (s service) step(ctx context.Context, r stepRequest) (nothing, error) {
-	// maxWait is under the page's own timeout, so that the page can say which participant kept the step waiting.
-	const maxWait = 10 * time.Second
-	w, err := s.find(r.World)
+	w, err := s.find(r.target)
 	if err != nil {
 		return nothing{}, err
 	}
-	step := &pb.Step{Length: &pb.Step_Frames{Frames: r.Frames}}
+	return nothing{}, s.runTask(ctx, w, &pb.TaskSpec{Kind: &pb.TaskSpec_SetTimeScale{SetTimeScale: &pb.SetTimeScale{Scale: r.Scale}}})
+}
+
+type stepRequest struct {
+	target
+	// Frames is any number that the page's box can hold, so that a bad one is refused in plain words.
+	Frames float64 `json:"frames"`
+}
+
+type stepProgress struct {
+	// Frame is the world's. The final answer has neither field.
+	Frame uint64 `json:"frame,omitempty"`
+	// LastFrame is where the step will end, unless another client's step comes first.
+	LastFrame uint64 `json:"lastFrame,omitempty"`
+}
+
+// maxWait is how long a round of a lockstep world may wait for a participant.
+const maxWait = 10 * time.Second
+
+// step lasts as long as its frames take. It stops between two frames if the page goes away.
+func (s service) step(ctx context.Context, r stepRequest, report func(stepProgress)) (stepProgress, error) {
+	if most := s.host.Env.Limits.Kernel.StepFrames; r.Frames < 1 || r.Frames > float64(most) || r.Frames != math.Trunc(r.Frames) {
+		return stepProgress{}, ending.BadRequest.Errorf("a step is a whole number of frames from 1 to %d (max-step-frames)", most)
+	}
+	w, err := s.find(r.target)
+	if err != nil {
+		return stepProgress{}, err
+	}
+	first, err := frameOf(ctx, w)
+	if err != nil {
+		return stepProgress{}, err
+	}
+	step := &pb.Step{Length: &pb.Step_Frames{Frames: uint64(r.Frames)}}
 	if w.Config().Lockstep.On {
 		step.MaxWait = durationpb.New(maxWait)
 	}
-	return s.run(ctx, r.World, &pb.TaskSpec{Kind: &pb.TaskSpec_Step{Step: step}})
+	ended := make(chan error, 1)
+	go func() { ended <- s.runTask(ctx, w, &pb.TaskSpec{Kind: &pb.TaskSpec_Step{Step: step}}) }()
+	progress := stepProgress{Frame: first, LastFrame: first + step.GetFrames()}
+	for {
+		select {
+		case err := <-ended:
+			return stepProgress{}, err
+		case <-time.After(progressInterval):
+		}
+		// If this fails, the step itself will say why.
+		frame, _ := frameOf(ctx, w)
+		progress.Frame = max(progress.Frame, frame)
+		report(progress)
+	}
 }
 
-func (s service) run(ctx context.Context, world string, task *pb.TaskSpec) (nothing, error) {
-	if _, err := s.find(world); err != nil {
-		return nothing{}, err
-	}
+func frameOf(ctx context.Context, w *world.World) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	summary, err := w.Summary(ctx)
+	return summary.GetNow().GetFrame(), err
+}
+
+// runTask runs a task in w, and never in a later world of its name.
+func (s service) runTask(ctx context.Context, w *world.World, task *pb.TaskSpec) error {
 	task.Name = "inspector"
-	request, err := proto.Marshal(&pb.RunRequest{World: world, Task: task})
-	if err == nil {
-		_, err = rpc.Kernel{Host: s.host}.Run(ctx, request)
+	request, err := proto.Marshal(&pb.RunRequest{World: w.Name(), Task: task})
+	if err != nil {
+		return err
 	}
-	return nothing{}, err
+	host := s.host
+	host.Only = w
+	result, err := host.Run(ctx, request)
+	switch {
+	case err != nil || result.Root.Outcome == kernel.Succeeded:
+		return err
+	case result.Root.Outcome == kernel.Cancelled && result.Ended != nil:
+		return result.Ended
+	case result.Root.Reason == kernel.ReasonInvalid:
+		return ending.BadRequest.Errorf("%s", result.Root.Message)
+	default:
+		return ending.WrongState.Errorf("%s", result.Root.Message)
+	}
 }
 
 type disconnectRequest struct {
-	World string `json:"world"`
+	target
 	Owner uint64 `json:"owner"`
 }
 
 func (s service) disconnect(ctx context.Context, r disconnectRequest) (nothing, error) {
-	if _, err := s.find(r.World); err != nil {
+	w, err := s.find(r.target)
+	if err != nil {
 		return nothing{}, err
 	}
-	_, err := s.admin.DisconnectOwner(ctx, &pb.DisconnectOwnerRequest{World: r.World, OwnerId: r.Owner})
+	err = w.Disconnect(ctx, r.Owner, ending.Kicked.Errorf("an admin disconnected this owner"))
+	if ending.UnknownOwner.Is(err) {
+		err = ending.UnknownOwner.Errorf("%s; it has gone", ending.MessageOf(err))
+	}
 	return nothing{}, err
 }

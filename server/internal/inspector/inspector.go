@@ -3,16 +3,9 @@
 package inspector
 
 import (
-	"context"
 	"embed"
-	"encoding/json"
-	"mime"
 	"net/http"
 	"path"
-	"time"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/rpc"
@@ -33,12 +26,6 @@ var contentTypes = map[string]string{
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-const (
-	mostRequestBytes = 128 << 10
-	// callTimeout is for a manual world that cannot answer, because it waits for a client to read.
-	callTimeout = 10 * time.Second
-)
-
 type service struct {
 	host  session.Host
 	admin *rpc.Worlds
@@ -53,7 +40,8 @@ func Mount(routes *http.ServeMux, host session.Host, forAdmins func(http.Handler
 	s := service{host, rpc.NewWorlds(host)}
 	for name, handler := range map[string]http.Handler{
 		"worlds": call(s.worlds), "world": call(s.world), "map": call(s.chunkMap), "settings": call(s.settings),
-		"time-scale": call(s.setTimeScale), "step": call(s.step), "disconnect": call(s.disconnect),
+		"tasks": longCall(s.tasks), "variables": longCall(s.variables),
+		"time-scale": call(s.setTimeScale), "step": longCall(s.step), "disconnect": call(s.disconnect),
 	} {
 		routes.Handle("POST /inspector/api/"+name, guarded(sameOrigin.Handler(forAdmins(handler))))
 	}
@@ -85,54 +73,20 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(content) // It fails only if the browser has gone.
 }
 
-// call makes a handler of a function from JSON to JSON. Its errors are plain text.
-func call[Request, Response any](f func(context.Context, Request) (Response, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// No other origin can send this type without asking first, whatever its browser's age.
-		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-			http.Error(w, "the request's Content-Type must be application/json", http.StatusUnsupportedMediaType)
-			return
-		}
-		var request Request
-		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, mostRequestBytes))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&request); err != nil {
-			http.Error(w, "the request cannot be read: "+err.Error(), http.StatusBadRequest)
-			return
-		}
-		ctx, cancel := context.WithTimeout(r.Context(), callTimeout)
-		defer cancel()
-		response, err := f(ctx, request)
-		if err != nil {
-			fail(w, status.Convert(err))
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(response) // It fails only if the browser has gone.
-	})
+// target names a world and, unless Run is empty, the very run of it that the page shows. Owners' ids
+// and tasks' serials start again in each run.
+type target struct {
+	World string `json:"world"`
+	Run   string `json:"run"`
 }
 
-func fail(w http.ResponseWriter, s *status.Status) {
-	code, message := http.StatusServiceUnavailable, s.Message()
-	switch s.Code() {
-	case codes.InvalidArgument:
-		code = http.StatusBadRequest
-	case codes.Unauthenticated:
-		code = http.StatusUnauthorized
-	case codes.NotFound:
-		code = http.StatusNotFound
-	case codes.FailedPrecondition, codes.ResourceExhausted:
-		code = http.StatusConflict
-	case codes.DeadlineExceeded:
-		message = "a world did not answer in " + callTimeout.String() + "; a manual one may be in a long step, or waiting for a client to read"
-	}
-	http.Error(w, message, code)
-}
-
-func (s service) find(name string) (*world.World, error) {
-	w := s.host.Worlds.Running(name)
-	if w == nil {
-		return nil, ending.UnknownWorld.Errorf("no world named %.64q is running on this server", name)
+func (s service) find(t target) (*world.World, error) {
+	w := s.host.Worlds.Running(t.World)
+	switch {
+	case t.Run != "" && (w == nil || w.RunID() != t.Run):
+		return nil, ending.UnknownWorld.Errorf("the world %.64q that this page showed has gone; it was closed, or the server was restarted", t.World)
+	case w == nil:
+		return nil, ending.UnknownWorld.Errorf("no world named %.64q is running on this server", t.World)
 	}
 	return w, nil
 }

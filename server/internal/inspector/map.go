@@ -28,7 +28,7 @@ type square struct {
 }
 
 type mapRequest struct {
-	World string `json:"world"`
+	target
 	// Window is what to show, or nil for everything.
 	Window *square `json:"window"`
 }
@@ -61,7 +61,7 @@ func (s service) chunkMap(ctx context.Context, r mapRequest) (chunkMap, error) {
 	if w := r.Window; w != nil && (w.Side < 1 || max(w.X, w.Z, w.Side) > farthest || min(w.X, w.Z) < -farthest) {
 		return m, ending.BadRequest.Errorf("window is %+v; it must have a side of 1 or more, and no number beyond %d", *w, int64(farthest))
 	}
-	w, err := s.find(r.World)
+	w, err := s.find(r.target)
 	if err != nil {
 		return m, err
 	}

@@ -3,8 +3,6 @@ package inspector
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/world"
@@ -50,23 +48,6 @@ type owner struct {
 	AtLimit bool `json:"atLimit"`
 }
 
-type task struct {
-	Serial       uint64 `json:"serial"`
-	Depth        int    `json:"depth"`
-	ID           uint64 `json:"id,string"`
-	Name         string `json:"name"`
-	Scope        string `json:"scope"`
-	Kind         string `json:"kind"`
-	StartedFrame uint64 `json:"startedFrame"`
-	WaitingFor   string `json:"waitingFor"`
-	MoreSiblings bool   `json:"moreSiblings"`
-	Key          string `json:"key"`
-	Saved        bool   `json:"saved"`
-	// Callee is the owner that a call has gone to, or 0.
-	Callee     uint64 `json:"callee"`
-	CalleeName string `json:"calleeName"`
-}
-
 func (q *ownerQuery) list(sight world.Sight) ownerList {
 	chosen, matching := q.choose(sight)
 	list := ownerList{Owners: make([]owner, len(chosen)), MatchingOwners: matching}
@@ -97,13 +78,11 @@ type rankedOwner struct {
 }
 
 func (q *ownerQuery) choose(sight world.Sight) (chosen []rankedOwner, matching int) {
-	filter := strings.ToLower(strings.TrimSpace(q.OwnerFilter))
-	id, notAnID := strconv.ParseUint(strings.TrimPrefix(filter, "#"), 10, 64)
+	filter := patternOf(q.OwnerFilter, "owner")
 	oldestFirst := func(a, b rankedOwner) int { return cmp.Compare(a.ID(), b.ID()) }
 	busiestFirst := func(a, b rankedOwner) int { return cmp.Or(cmp.Compare(b.measure, a.measure), oldestFirst(a, b)) }
-	matches := func(text string) bool { return strings.Contains(strings.ToLower(clip(text)), filter) }
 	for _, o := range sight.Kernel.Owners() {
-		if filter != "" && (notAnID != nil || o.ID() != id) && !matches(o.Name()) && !matches(o.Player()) {
+		if filter.text != "" && !matchesOwner(filter, o) {
 			continue
 		}
 		matching++
@@ -120,6 +99,17 @@ func (q *ownerQuery) choose(sight world.Sight) (chosen []rankedOwner, matching i
 	return chosen, matching
 }
 
+// matchesOwner also goes by what the page calls an owner without a name.
+func matchesOwner(p pattern, o *kernel.Owner) bool {
+	name := clip(o.Name())
+	if o.ID() == 0 {
+		name = "the world"
+	} else if name == "" && !p.isID {
+		name = "owner"
+	}
+	return p.names(o.ID()) || p.isIn(name, clip(o.Player()))
+}
+
 func (q *ownerQuery) tasks(o *kernel.Owner, rows int) []task {
 	tasks := make([]task, 0, min(rows, o.LiveTasks()))
 	if rows == 0 {
@@ -131,11 +121,7 @@ func (q *ownerQuery) tasks(o *kernel.Owner, rows int) []task {
 		sample.Children = rows
 	}
 	for t := range o.Running(sample) {
-		tasks = append(tasks, task{
-			Serial: t.Serial, Depth: t.Depth, ID: t.ID, Name: clip(t.Name), Scope: clip(t.Scope), Kind: t.Kind,
-			StartedFrame: t.StartedFrame, WaitingFor: t.WaitingFor, MoreSiblings: t.MoreSiblings, Callee: t.Callee,
-			Key: clip(t.Key), Saved: t.Saved,
-		})
+		tasks = append(tasks, taskOf(t))
 		if len(tasks) == rows {
 			break
 		}

@@ -9,10 +9,6 @@ import (
 
 const mostAllowed, mostMaterials = 100, 256
 
-type settingsRequest struct {
-	World string `json:"world"`
-}
-
 // settings is what seldom changes. It is read without a look, since the store may keep its size waiting.
 type settings struct {
 	Generator   string `json:"generator"`
@@ -47,8 +43,8 @@ type material struct {
 	Passable    bool   `json:"passable"`
 }
 
-func (s service) settings(_ context.Context, r settingsRequest) (settings, error) {
-	w, err := s.find(r.World)
+func (s service) settings(_ context.Context, t target) (settings, error) {
+	w, err := s.find(t)
 	if err != nil {
 		return settings{}, err
 	}

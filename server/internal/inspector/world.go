@@ -10,24 +10,22 @@ import (
 	"github.com/frametide/frametide/server/internal/world"
 )
 
-const (
-	mostVariables = 100
-	// mostTextBytes is what the page gets of any one name or value.
-	mostTextBytes = 256
-)
+// mostTextBytes is what the page gets of any one name or value.
+const mostTextBytes = 256
 
 func clip(text string) string { return recent.Clip(text, mostTextBytes) }
 
 type worldRequest struct {
-	World          string `json:"world"`
+	target
 	VariablePrefix string `json:"variablePrefix"`
 	ownerQuery
 }
 
 type worldState struct {
-	Manual     bool `json:"manual"`
-	Persistent bool `json:"persistent"`
-	FrameRate  int  `json:"frameRate"`
+	Run        string `json:"run"`
+	Manual     bool   `json:"manual"`
+	Persistent bool   `json:"persistent"`
+	FrameRate  int    `json:"frameRate"`
 	// Lockstep is nil in any other world.
 	Lockstep *lockstepState `json:"lockstep"`
 
@@ -35,6 +33,10 @@ type worldState struct {
 	ScaledSeconds   float64 `json:"scaledSeconds"`
 	UnscaledSeconds float64 `json:"unscaledSeconds"`
 	TimeScale       float64 `json:"timeScale"`
+	// TimeScale is SetScale times HeldScale, which is the product of the factors that ScaleHolds tasks hold.
+	SetScale   float64 `json:"setScale"`
+	ScaleHolds int     `json:"scaleHolds"`
+	HeldScale  float64 `json:"heldScale"`
 
 	OwnerCount     int    `json:"ownerCount"`
 	LiveTasks      int    `json:"liveTasks"`
@@ -47,9 +49,8 @@ type worldState struct {
 	FrameTimes frameTimes `json:"frameTimes"`
 	ownerList
 	methodList
-	Failures      []failure  `json:"failures"`
-	Variables     []variable `json:"variables"`
-	MoreVariables bool       `json:"moreVariables"`
+	Failures []failure `json:"failures"`
+	variableList
 }
 
 type lockstepState struct {
@@ -84,19 +85,13 @@ type failure struct {
 	Count      int     `json:"count"`
 }
 
-type variable struct {
-	Name  string `json:"name"`
-	Kind  string `json:"kind"`
-	Value string `json:"value"`
-	Saved bool   `json:"saved"`
-}
-
 func (s service) world(ctx context.Context, r worldRequest) (state worldState, err error) {
-	w, err := s.find(r.World)
+	w, err := s.find(r.target)
 	if err != nil {
 		return state, err
 	}
 	err = w.Look(ctx, func(sight world.Sight) { state = stateOf(sight, &r) })
+	state.Run = w.RunID()
 	return state, err
 }
 
@@ -111,8 +106,9 @@ func stateOf(sight world.Sight, r *worldRequest) worldState {
 		CacheBytes: summary.Gauges[chunks.CacheBytes], usage: usageOfWorld(report),
 		FrameTimes: frameTimes{IntervalSeconds: recent.Interval.Seconds(), Capacity: recent.Intervals},
 		ownerList:  r.list(sight), methodList: methodsOf(sight.Kernel),
-		Failures: []failure{}, Variables: []variable{},
+		Failures: []failure{}, variableList: variablesOf(sight.Kernel, r.VariablePrefix),
 	}
+	state.SetScale, state.HeldScale, state.ScaleHolds = sight.Kernel.TimeScaleParts()
 	if config := sight.Config.Lockstep; config.On {
 		state.Lockstep = &lockstepState{Seed: config.Seed, StepWaitsFor: sight.StepWaitsFor, OutOfTurn: notNull(report.GetOutOfTurn())}
 	}
@@ -125,27 +121,7 @@ func stateOf(sight world.Sight, r *worldRequest) worldState {
 			Frame: f.Frame, AgoSeconds: time.Since(f.At).Seconds(), Count: f.Count,
 		})
 	}
-	for v := range sight.Kernel.Variables(r.VariablePrefix) {
-		if state.MoreVariables = len(state.Variables) == mostVariables; state.MoreVariables {
-			break
-		}
-		state.Variables = append(state.Variables, variableOf(v, sight.Kernel.IsSaved(v.Name)))
-	}
 	return state
 }
 
 func seconds(t kernel.Time) float64 { return float64(t.Seconds) + float64(t.Nanos)/1e9 }
-
-var valueKinds = map[kernel.ValueKind]string{
-	kernel.FlagValue: "flag", kernel.NumberValue: "number", kernel.TextValue: "text", kernel.DataValue: "data", kernel.JSONValue: "json",
-}
-
-func variableOf(v kernel.Variable, saved bool) variable {
-	shown := variable{Name: clip(v.Name), Kind: valueKinds[v.Value.Kind()], Saved: saved}
-	if kind := v.Value.Kind(); kind == kernel.TextValue || kind == kernel.JSONValue {
-		shown.Value = clip(v.Value.Text())
-	} else {
-		shown.Value = v.Value.String()
-	}
-	return shown
-}

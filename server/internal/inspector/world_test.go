@@ -52,7 +52,7 @@ func TestAStateIsBoundedAndHidesNoBusyOwner(t *testing.T) {
 	if len(state.Owners) != mostOwners || state.MatchingOwners != 200 || rows != defaultRows+extraRows || len(state.Variables) != mostVariables || !state.MoreVariables {
 		t.Errorf("got %d of %d owners, %d rows and %d variables", len(state.Owners), state.MatchingOwners, rows, len(state.Variables))
 	}
-	for filter, want := range map[string]int{"pLAYER-19": 11, "#19": 1, "200": 1, "nobody": 0} {
+	for filter, want := range map[string]int{"pLAYER-19": 11, "#19": 1, "200": 1, "Owner 19": 1, "owner #19": 1, "nobody": 0} {
 		if got := stateOf(sight, &worldRequest{ownerQuery: ownerQuery{OwnerFilter: filter}}); len(got.Owners) != want {
 			t.Errorf("%q matches %d owners, want %d", filter, len(got.Owners), want)
 		}

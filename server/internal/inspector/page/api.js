@@ -9,7 +9,7 @@
  * @typedef {{worlds: ListedWorld[], servers: Server[], warnings: string[]}} WorldList
  *
  * @typedef {{frames: number, totalSeconds: number, longestSeconds: number}} Interval
- * @typedef {{serial: number, depth: number, id: string, name: string, scope: string, kind: string,
+ * @typedef {{serial: number, parent: number, depth: number, id: string, name: string, scope: string, kind: string,
  *   startedFrame: number, waitingFor: string, moreSiblings: boolean, callee: number, calleeName: string,
  *   key: string, saved: boolean}} Task
  * @typedef {{id: number, name: string, liveTasks: number, waitingFor: string, outOfTurn: number, tasks: Task[],
@@ -17,15 +17,22 @@
  * @typedef {{owner: number, ownerName: string, id: string, name: string, reason: string, message: string,
  *   frame: number, agoSeconds: number, count: number}} Failure
  * @typedef {{name: string, kind: string, value: string, saved: boolean}} Variable
+ * @typedef {{variables: Variable[], moreVariables: boolean}} VariableList
  * @typedef {{name: string, owner: number, ownerName: string}} Method
  * @typedef {{seed: string, stepWaitsFor: string, outOfTurn: string[]}} Lockstep
  * @typedef {{ownerFilter: string, rankBy: string, newestFirst: boolean, rows: Record<number, number>}} OwnerQuery
- * @typedef {{manual: boolean, persistent: boolean, frameRate: number, lockstep: Lockstep | null,
+ * @typedef {{run: string, manual: boolean, persistent: boolean, frameRate: number, lockstep: Lockstep | null,
  *   frame: number, scaledSeconds: number, unscaledSeconds: number, timeScale: number,
+ *   setScale: number, heldScale: number, scaleHolds: number,
  *   ownerCount: number, liveTasks: number, pooledTasks: number, resident: number, pinned: number, cacheBytes: number,
  *   frameTimes: {intervalSeconds: number, capacity: number, intervals: Interval[]},
- *   owners: Owner[], matchingOwners: number, failures: Failure[], methods: Method[], moreMethods: boolean,
- *   variables: Variable[], moreVariables: boolean} & Usage} World
+ *   owners: Owner[], matchingOwners: number, failures: Failure[], methods: Method[], moreMethods: boolean
+ *   } & VariableList & Usage} World
+ *
+ * @typedef {{text: string, owner: number | null, parent: number, newestFirst: boolean, after: number}} TaskQuery
+ * @typedef {{owner: number, ownerName: string, parentName: string, frame: number} & Task} FoundTask
+ * @typedef {{tasks: FoundTask[], matching: number, before: number, progress: number}} TaskPage
+ * @typedef {{frame?: number, lastFrame?: number}} StepProgress
  *
  * @typedef {{allowed: string[], moreAllowed: number, maxPlayers: number, read: string[], write: string[],
  *   listen: string[], emit: string[], call: string[], edit: boolean, presencePrefix: string}} Rules
@@ -39,14 +46,17 @@
  * @typedef {{window: Square, tileSide: number, tiles: [number, number, number, number][],
  *   resident: number, loading: number, views: View[], partial: boolean}} ChunkMap
  *
+ * @typedef {{world: string, run: string}} Target one run of a world, in which alone owners' ids and tasks' serials hold
  * @typedef {{
  *   worlds: [object, WorldList],
- *   world: [{world: string, variablePrefix: string} & OwnerQuery, World],
- *   map: [{world: string, window: Square | null}, ChunkMap],
- *   settings: [{world: string}, Settings],
- *   "time-scale": [{world: string, scale: number}, object],
- *   step: [{world: string, frames: number}, object],
- *   disconnect: [{world: string, owner: number}, object],
+ *   world: [{world: string} & OwnerQuery, World],
+ *   map: [Target & {window: Square | null}, ChunkMap],
+ *   settings: [Target, Settings],
+ *   tasks: [Target & TaskQuery, TaskPage],
+ *   variables: [Target & {text: string}, VariableList],
+ *   "time-scale": [Target & {scale: number}, object],
+ *   step: [Target & {frames: number}, StepProgress],
+ *   disconnect: [Target & {owner: number}, object],
  * }} Calls each one's request and response
  */
 
@@ -59,6 +69,14 @@ export class CallError extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;
+  }
+
+  get isAbsence() {
+    return this.status === 404;
+  }
+
+  get isUnanswered() {
+    return this.status === 0 || this.status >= 500;
   }
 }
 
@@ -86,24 +104,68 @@ export function setToken(text) {
 }
 
 /**
+ * A long call's answer comes after lines of its progress, which have the same type.
+ *
  * @template {keyof Calls} Name
  * @param {Name} name
  * @param {Calls[Name][0]} request
+ * @param {object} options
+ * @param {AbortSignal} [options.signal]
+ * @param {(progress: Calls[Name][1]) => void} [options.onProgress]
+ * @param {boolean} [options.hasTimeout] for the wait for each line
  * @returns {Promise<Calls[Name][1]>}
  */
-export async function call(name, request) {
-  let response, body;
+export async function call(name, request, { signal, onProgress, hasTimeout = true } = {}) {
+  const connection = new AbortController();
+  const abort = () => connection.abort();
+  const startTimer = () => (hasTimeout ? setTimeout(abort, timeoutMillis) : 0);
+  let timer = startTimer();
+  signal?.addEventListener("abort", abort);
   try {
-    response = await fetch(`inspector/api/${name}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
-      body: JSON.stringify(request),
-      signal: AbortSignal.timeout(timeoutMillis),
-    });
-    body = await response.text();
-  } catch {
-    throw new CallError(0, "the server does not answer");
+    for await (const line of linesOf(await post(name, request, connection.signal))) {
+      clearTimeout(timer);
+      timer = startTimer();
+      if (line.refusal) throw new CallError(line.refusal.status, line.refusal.message);
+      if (!line.partial) return line;
+      onProgress?.(line.partial);
+    }
+    return unanswered();
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
   }
-  if (!response.ok) throw new CallError(response.status, body.trim() || `the server answered ${response.status}`);
-  return JSON.parse(body);
+}
+
+/** @returns {never} */
+function unanswered() {
+  throw new CallError(0, "the server does not answer");
+}
+
+/**
+ * @param {string} name
+ * @param {object} request
+ * @param {AbortSignal} signal
+ */
+async function post(name, request, signal) {
+  const headers = { "Content-Type": "application/json", Accept: "application/x-ndjson", ...(token && { Authorization: `Bearer ${token}` }) };
+  const response = await fetch(`inspector/api/${name}`, { method: "POST", headers, body: JSON.stringify(request), signal }).catch(unanswered);
+  const type = response.headers.get("Content-Type") ?? "";
+  if (response.ok && /^application\/(json|x-ndjson)/.test(type) && response.body) return response.body;
+  // The server's own refusals are plain text. A proxy's are pages of HTML.
+  const text = await response.text().catch(unanswered);
+  if (!type.startsWith("text/plain")) throw new CallError(0, `the server does not answer; a proxy gave status ${response.status}`);
+  throw new CallError(response.status, text.trim() || `the server answered ${response.status}`);
+}
+
+/** @param {ReadableStream<Uint8Array<ArrayBuffer>>} body of JSON values, each with a newline after it */
+async function* linesOf(body) {
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (;;) {
+    const { done, value } = await reader.read().catch(unanswered);
+    if (done) return;
+    const lines = (rest + value).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) yield JSON.parse(line);
+  }
 }

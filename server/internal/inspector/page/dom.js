@@ -28,10 +28,25 @@ export function h(tag, attributes = {}, ...children) {
 const keys = new WeakMap();
 
 /**
+ * If the element with the focus goes, the focus passes to the nearest one above it that has a tabindex.
+ *
  * @param {Element} parent
  * @param {Child[]} children
  */
 export function render(parent, ...children) {
+  const heirs = [];
+  const focused = document.activeElement;
+  for (let e = parent.contains(focused) ? focused : null; e; e = e.parentElement?.closest("[tabindex]") ?? null) heirs.push(e);
+  renderChildren(parent, children);
+  const heir = heirs.find((element) => element.isConnected);
+  if (heir instanceof HTMLElement && heir !== document.activeElement) heir.focus({ preventScroll: true });
+}
+
+/**
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+function renderChildren(parent, children) {
   const wanted = new Map(children.flatMap((child, place) => (child === false ? [] : [[keyOf(child, place), child]])));
   /** @type {Map<string, ChildNode>} */
   const kept = new Map();
@@ -84,7 +99,7 @@ function update(element, { attributes: { key: _, onClick, vars = {}, ...attribut
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== false && element.getAttribute(name) !== String(value)) element.setAttribute(name, String(value));
   }
-  render(element, ...children);
+  renderChildren(element, children);
 }
 
 /**
@@ -101,3 +116,14 @@ export function find(id, type) {
 
 /** @param {string} id */
 export const byID = (id) => find(id, HTMLElement);
+
+/**
+ * @param {string} id of a form
+ * @param {() => void} act
+ */
+export function onSubmit(id, act) {
+  byID(id).onsubmit = (event) => {
+    event.preventDefault();
+    act();
+  };
+}

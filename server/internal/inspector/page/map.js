@@ -2,6 +2,7 @@
 
 import { byID, find, h, render } from "./dom.js";
 import { count, ownerHue, ownerLabel, plural } from "./format.js";
+import { isFrozen } from "./live.js";
 
 /** @import {ChunkMap, Square, View} from "./api.js" */
 
@@ -9,6 +10,19 @@ const leastSide = 8;
 const mostSide = 2 ** 29;
 const mostLabels = 8;
 const mostLabelLength = 30;
+/** No chunk is this far from the origin. */
+const farthest = 2 ** 31;
+
+/** @type {Record<string, [factor: number, across: number, down: number] | undefined>} as for a zoom */
+const keys = {
+  ArrowLeft: [1, 1 / 4, 1 / 2],
+  ArrowRight: [1, 3 / 4, 1 / 2],
+  ArrowUp: [1, 1 / 2, 1 / 4],
+  ArrowDown: [1, 1 / 2, 3 / 4],
+  "+": [1 / 2, 1 / 2, 1 / 2],
+  "=": [1 / 2, 1 / 2, 1 / 2],
+  "-": [2, 1 / 2, 1 / 2],
+};
 
 export class ChunkMapView {
   #canvas = find("map-tiles", HTMLCanvasElement);
@@ -23,9 +37,14 @@ export class ChunkMapView {
     this.#refresh = refresh;
     byID("map-in").onclick = () => this.#zoom(this.#shown, 1 / 2);
     byID("map-out").onclick = () => this.#zoom(this.#shown, 2);
-    byID("map-fit").onclick = () => {
-      this.window = null;
-      refresh();
+    byID("map-fit").onclick = () => this.#moveTo(null);
+    byID("map").onkeydown = (event) => {
+      const move = keys[event.key];
+      if (event.ctrlKey || event.metaKey || event.altKey || (!move && event.key !== "Home")) return;
+      event.preventDefault();
+      // A key that is held repeats before the last answer has come.
+      if (move) this.#zoom(this.window ?? this.#shown, ...move);
+      else this.#moveTo(null);
     };
     byID("map").onclick = ({ clientX, clientY }) => {
       const box = this.#canvas.getBoundingClientRect();
@@ -41,7 +60,14 @@ export class ChunkMapView {
    */
   #zoom(from, factor, across = 0.5, down = 0.5) {
     const side = Math.round(Math.min(Math.max(from.side * factor, leastSide), mostSide));
-    this.window = { x: Math.round(from.x + across * from.side - side / 2), z: Math.round(from.z + down * from.side - side / 2), side };
+    /** @param {number} centre */
+    const start = (centre) => Math.round(Math.min(Math.max(centre, -farthest), farthest) - side / 2);
+    this.#moveTo({ x: start(from.x + across * from.side), z: start(from.z + down * from.side), side });
+  }
+
+  /** @param {Square | null} window */
+  #moveTo(window) {
+    this.window = window;
     this.#refresh();
   }
 
@@ -54,12 +80,14 @@ export class ChunkMapView {
 
   /** @param {ChunkMap} map */
   show(map) {
-    const { x, z, side } = (this.#shown = map.window);
+    // A frozen page moves over the tiles that it has.
+    this.#shown = (isFrozen() && this.window) || map.window;
+    const { x, z, side } = this.#shown;
     this.#drawTiles(map);
     byID("map-fit").setAttribute("aria-pressed", String(this.window === null));
     render(
       byID("map-overlay"),
-      h("svg", {}, ...map.views.map((view) => outline(view, map))),
+      h("svg", {}, ...map.views.map((view) => outline(view, this.#shown, map.views.length <= mostLabels))),
       map.resident + map.loading + map.views.length === 0 && h("p.empty", {}, "No chunk is in memory."),
     );
     render(
@@ -97,12 +125,14 @@ export class ChunkMapView {
     const pen = canvas.getContext("2d");
     if (!pen) return;
     canvas.width = canvas.height = Math.round(canvas.clientWidth * devicePixelRatio);
-    const size = (canvas.width * tileSide) / window.side;
+    const size = (canvas.width * tileSide) / this.#shown.side;
+    const [firstColumn, firstRow] = [(this.#shown.x - window.x) / tileSide, (this.#shown.z - window.z) / tileSide];
     const gap = size >= 5 ? 1 : 0;
     // The sheet gives the canvas these two colours, so that they follow the theme.
     const { color: resident, outlineColor: loading } = getComputedStyle(canvas);
     const deepest = tiles.reduce((most, tile) => Math.max(most, tile[2] + tile[3]), 1);
-    for (const [column, row, residentChunks, loadingChunks] of tiles) {
+    for (const [across, down, residentChunks, loadingChunks] of tiles) {
+      const [column, row] = [across - firstColumn, down - firstRow];
       const [left, top] = [Math.round(column * size), Math.round(row * size)];
       pen.fillStyle = loadingChunks > 0 ? loading : resident;
       pen.globalAlpha = (loadingChunks > 0 ? 0.5 : 0.16) + (0.44 * (residentChunks + loadingChunks)) / deepest;
@@ -113,9 +143,10 @@ export class ChunkMapView {
 
 /**
  * @param {View} view
- * @param {ChunkMap} map
+ * @param {Square} window
+ * @param {boolean} hasLabel
  */
-function outline(view, { window, views }) {
+function outline(view, window, hasLabel) {
   /** @param {number} chunks */
   const length = (chunks) => `${(100 * chunks) / window.side}%`;
   /** @param {Square} square */
@@ -130,6 +161,6 @@ function outline(view, { window, views }) {
     view.far.side > view.near.side && h("rect.far", box(view.far)),
     h("rect.near", near),
     h("circle", { cx: x, cy: y, r: 3.5 }),
-    views.length <= mostLabels && h("text", { x, y: near.y, dy: -6 }, label),
+    hasLabel && h("text", { x, y: near.y, dy: -6 }, label),
   );
 }

@@ -1,10 +1,13 @@
 // Each owner's task trees, and the methods that owners serve. The server sends a few rows of each, and more of those that are asked for.
 
 import { byID, find, h, render } from "./dom.js";
-import { count, longTime, ownerHue, ownerLabel, plural, size, totalTime, worldOwner } from "./format.js";
+import { count, ownerHue, ownerLabel, plural, size, totalTime, worldOwner } from "./format.js";
+import { isFrozen } from "./live.js";
+import { matcher } from "./pattern.js";
+import { taskRow, taskTable } from "./task.js";
 
 /** @import {Owner, OwnerQuery, Task, World} from "./api.js" */
-/** @import {Child} from "./dom.js" */
+/** @import {Within} from "./finder.js" */
 
 const moreRows = 100;
 
@@ -16,16 +19,16 @@ export class Owners {
   #rows = {};
   #actions;
 
-  /** @param {{refresh: () => void, disconnect: (owner: Owner) => void}} actions */
+  /** @param {{refresh: () => void, disconnect: (owner: Owner) => void, list: (within: Within) => void}} actions */
   constructor(actions) {
     this.#actions = actions;
     this.#filter.oninput = this.#rank.onchange = this.#order.onchange = () => actions.refresh();
   }
 
-  /** Forgets what was chosen in another world. */
+  /** Forgets the ids of one run of a world. */
   reset() {
     this.#rows = {};
-    this.#filter.value = "";
+    if (this.#filter.value.startsWith("#")) this.#filter.value = "";
   }
 
   /** @returns {OwnerQuery} */
@@ -35,19 +38,14 @@ export class Owners {
 
   /** @param {World} world */
   show(world) {
-    const { owners, matchingOwners } = world;
+    const matches = matcher(this.#filter.value, "owner");
+    const owners = world.owners.filter(({ id, name, player }) => !isFrozen() || matches(String(id), ownerLabel(id, name), player));
     render(
       byID("owners"),
       owners.length === 0 && h("p.empty", {}, this.#filter.value.trim() ? "No owner has such a name or id." : "No client is in this world."),
-      owners.length > 0 &&
-        h(
-          "table",
-          {},
-          h("thead", {}, h("tr", {}, h("th", {}, "Task"), h("th", {}, "Waits for"), h("th.age", {}, "Age"))),
-          ...owners.map((owner) => this.#owner(owner, world)),
-        ),
-      matchingOwners > owners.length &&
-        h("p.hint", {}, `These are the ${owners.length} busiest of ${plural(matchingOwners, "owner")}. Find others by name or id.`),
+      owners.length > 0 && taskTable(...owners.map((owner) => this.#owner(owner, world))),
+      world.matchingOwners > world.owners.length &&
+        h("p.hint", {}, `These are the ${world.owners.length} busiest of ${plural(world.matchingOwners, "owner")}. Find others by name or id.`),
     );
     this.#showMethods(world);
   }
@@ -107,58 +105,47 @@ export class Owners {
       owner.away && h("span.badge.warn.away", { title: "It has lost its connection, and may resume" }, "away"),
       owner.waitingFor !== "" && h("span.badge.warn", { title: delay }, world.lockstep ? delay : owner.waitingFor),
       owner.outOfTurn > 0 && h("span.badge.bad", { title: "Requests that came when nothing had woken it" }, `${count(owner.outOfTurn)} out of turn`),
-      h("span.usage.held", { title: "The memory charged to it" }, h("b", {}, size(owner.heldBytes)), " held"),
-      h("span.usage.work", { title: "The time that workers have spent for it" }, h("b", {}, totalTime(owner.workerSeconds)), " work"),
-      owner.id === worldOwner
-        ? h("span.quiet", { title: "Spawned tasks have no session; cancel one by its key" })
-        : h("button.quiet", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
+      h(
+        "div.uses",
+        {},
+        h("span.usage.held", { title: "The memory charged to it" }, h("b", {}, size(owner.heldBytes)), " held"),
+        h("span.usage.work", { title: "The time that workers have spent for it" }, h("b", {}, totalTime(owner.workerSeconds)), " work"),
+        owner.id === worldOwner
+          ? h("span.quiet", { title: "Spawned tasks have no session; cancel one by its key" })
+          : h("button.quiet", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
+      ),
     );
     const rest = h(
       "td",
       { colspan: 3 },
       `${count(left)} more`,
       !owner.atLimit && h("button.link", { onClick: () => this.#setRows(owner.id, owner.rows + moreRows) }, "Show more"),
+      h("button.link", { onClick: () => this.#actions.list({ owner: owner.id, label: `of ${label}` }) }, "Page through all"),
     );
     return h(
       "tbody",
-      { key: owner.id, vars: { hue: ownerHue(owner.id) } },
+      { key: owner.id, tabindex: -1, vars: { hue: ownerHue(owner.id) } },
       h("tr.owner", {}, h("th", { colspan: 3, scope: "rowgroup" }, heading)),
-      ...owner.tasks.map((task) => taskRow(task, world, task.callee !== 0 && this.#link(task.callee, task.calleeName))),
+      ...(folded ? [] : owner.tasks).map((task) => this.#task(task, owner, world)),
       !folded && left > 0 && h("tr.rest", { key: "rest" }, rest),
     );
   }
-}
 
-/**
- * Microseconds change too fast to read. A wait that quotes a client's text has no time in it.
- *
- * @param {string} wait
- */
-const roundTimes = (wait) => (wait.includes('"') ? wait : wait.replace(/\d+\.\d{4,}(?=s of )/, (seconds) => Number(seconds).toFixed(3)));
-
-/**
- * @param {Task} task
- * @param {World} world
- * @param {Child} callee
- */
-function taskRow(task, world, callee) {
-  const frames = world.frame - task.startedFrame;
-  return h(
-    "tr.task",
-    { key: task.serial, vars: { depth: task.depth } },
-    h(
-      "td",
-      { title: task.name || false },
-      task.name !== "" && h("bdi.name", {}, task.name),
-      h("code", {}, task.kind),
-      task.id !== "0" && h("span.dim", {}, `#${task.id}`),
-      task.depth === 0 && task.scope !== "" && h("bdi.badge", { title: "Its scope" }, task.scope),
-      task.key !== "" && h("bdi.key", { title: "Its key" }, task.key),
-      task.saved && h("span.badge", { title: "In a persistent world, it goes on after a restart" }, "saved"),
-      callee,
-      task.moreSiblings && h("span.dim", {}, "and more beside it"),
-    ),
-    h("td", { title: task.waitingFor }, roundTimes(task.waitingFor)),
-    h("td.age", { title: `${plural(frames, "frame")}, since frame ${count(task.startedFrame)}` }, longTime(frames / world.frameRate)),
-  );
+  /**
+   * @param {Task} task
+   * @param {Owner} owner
+   * @param {World} world
+   */
+  #task(task, owner, { frame, frameRate }) {
+    const listGroup = () => {
+      const group = owner.tasks.find(({ serial }) => serial === task.parent);
+      this.#actions.list({ parent: task.parent, label: `in ${group?.name || group?.kind}` });
+    };
+    return taskRow(
+      task,
+      { frame, frameRate, indent: task.depth },
+      task.callee !== 0 && this.#link(task.callee, task.calleeName),
+      task.moreSiblings && h("button.link", { onClick: listGroup }, "and more beside it"),
+    );
+  }
 }

@@ -1,4 +1,4 @@
-// A world's title and main figures, its failures and its variables.
+// A world's title and main figures, and its failures.
 
 import { byID, h, render } from "./dom.js";
 import { count, longTime, ownerLabel, plural, roughly, size, steppedClock, totalTime } from "./format.js";
@@ -72,25 +72,5 @@ function failureItem(failure) {
     failure.count > 1 && h("span.badge", { title: "Times in a row" }, `×${count(failure.count)}`),
     h("span.when", { title: `Task ${failure.id}, in frame ${count(failure.frame)}` }, `${longTime(failure.agoSeconds)} ago`),
     h("p", { dir: "auto" }, failure.message),
-  );
-}
-
-/**
- * @param {World} world
- * @param {string} prefix
- */
-export function showVariables({ variables, moreVariables }, prefix) {
-  const rows = variables.map(({ name, kind, value, saved }) =>
-    h(
-      "div",
-      { key: name },
-      h("dt", {}, h("bdi", {}, name), saved && h("span.badge", { title: "It is kept through a restart" }, "saved")),
-      h(`dd.${kind}`, {}, h("bdi", {}, value)),
-    ),
-  );
-  render(
-    byID("variables"),
-    rows.length === 0 ? h("p.empty", {}, prefix ? "No variable's name begins so." : "No variable is set.") : h("dl", {}, ...rows),
-    moreVariables && h("p.hint", {}, `These are the first ${rows.length}. Type how a name begins to see others.`),
   );
 }

@@ -9,7 +9,18 @@ const mostListed = 200;
 const filter = find("world-filter", HTMLInputElement);
 
 /** @param {string} name */
-const fragmentOf = (name) => `#${new URLSearchParams({ world: name })}`;
+export const fragmentOf = (name) => `#${new URLSearchParams({ world: name })}`;
+
+/**
+ * Returns the world that the address names. Without one, that is "default" unless only other worlds run here.
+ *
+ * @param {WorldList} list
+ */
+export function chosenWorld(list) {
+  const here = list.worlds.filter((world) => world.here).map((world) => world.name);
+  const fallback = here.includes("default") ? "default" : (here[0] ?? "default");
+  return new URLSearchParams(location.hash.slice(1)).get("world") || fallback;
+}
 
 /**
  * Returns the address of another server's inspector, or false. Servers of a cluster are taken to
@@ -55,7 +66,7 @@ function worldItem(world, selected) {
     { key: world.name },
     h(
       "a",
-      { href: elsewhere || fragmentOf(world.name), "aria-current": world.name === selected && "page", title: world.name },
+      { href: elsewhere || fragmentOf(world.name), "aria-current": world.name === selected && "page" },
       h("bdi.name", {}, world.name),
       world.answered && h("span.rate", {}, world.manual ? steppedClock(world) : `${world.frameRate} Hz`),
       h("span.load", {}, load),

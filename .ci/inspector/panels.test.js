@@ -2,40 +2,11 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { after, before, test } from "node:test";
-import { frametide, launchBrowser, startServer } from "./harness.js";
+import { test } from "node:test";
+import { browser, click, manual, open, pageOf, server, shows, showsFigure, signIn, taskRows } from "./fixture.js";
+import { frametide, startServer } from "./harness.js";
 
-let server, browser;
-before(async () => ([server, browser] = await Promise.all([startServer(), launchBrowser()])));
-after(() => Promise.all([browser?.close(), server?.stop()]));
-
-/** Opens a page, which must throw nothing, break no policy and ask no other server. */
-async function open(t, url, prepare) {
-  const page = await browser.newPage();
-  page.setDefaultTimeout(30_000);
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => faults.push(`a script ran: ${dialog.message()}`));
-  page.on("console", (message) => message.type() === "error" && !message.text().startsWith("Failed to load") && faults.push(message.text()));
-  page.on("request", (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  await prepare?.(page);
-  await page.goto(url);
-  return page;
-}
-
-const pageOf = (world) => `${server.url}#${new URLSearchParams({ world })}`;
-const manual = (world, clientName) => server.join({ world, clientName, create: { manual: true, terrain: "TERRAIN_KIND_FLAT" } });
-const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-const showsFigure = (page, name, value) => shows(page, `#figures div:has(dt:text-is("${name}")) .value`, new RegExp(`^${value}$`));
-const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
-const taskRows = (page) =>
-  page.$$eval("tr.task", (rows) =>
-    rows.map((row) => [row.style.getPropertyValue("--depth"), ...[...row.cells[0].children, row.cells[1], row.cells[2]].map((e) => e.textContent)].join("|")),
-  );
+const answerWith = (route, json) => route.fulfill({ contentType: "application/json", body: `${JSON.stringify(json)}\n` });
 
 test("shows task trees, variables and failures, and steps and scales time", async (t) => {
   const hero = await manual("trees", "hero");
@@ -73,12 +44,16 @@ test("shows task trees, variables and failures, and steps and scales time", asyn
   assert.equal((await race).outcome, "OUTCOME_SUCCEEDED");
   await showsFigure(page, "Tasks", "0");
 
-  await page.fill("#variable-prefix", "ti");
+  await page.fill("#variable-filter", "TL");
   await page.locator("#variables dt", { hasText: "score" }).waitFor({ state: "detached" });
   await shows(page, "#variables dt", "title");
   await page.fill("#step-frames", "1000000000000000");
   await page.keyboard.press("Enter");
   await shows(page, ".notice", "max-step-frames");
+  await page.fill("#step-frames", "1e21");
+  await click(page, "Dismiss");
+  await page.press("#step-frames", "Enter");
+  await shows(page, ".notice", "a step is a whole number of frames from 1 to 100000000");
 });
 
 test("shows who serves what, whom a call waits for, and JSON values", async (t) => {
@@ -178,7 +153,7 @@ test("maps chunks and views", async (t) => {
 
 test("says who holds memory and who keeps the workers busy", async (t) => {
   const [idle, camera, hoarder] = [await manual("usage", "idle"), await manual("usage", "camera"), await manual("usage", "hoarder")];
-  await idle.start([{ promise: {} }]);
+  await idle.start([{ id: 1, promise: {} }]);
   await camera.start([{ id: 1, view: { radius: 1 } }, { step: { frames: 10 } }]);
   await hoarder.start(Array(10_000).fill({ delay: "3600s" }));
   const page = await open(t, pageOf("usage"));
@@ -201,7 +176,7 @@ test("says why an owner's work is put off", async (t) => {
   const stage = async (route) => {
     const json = await (await route.fetch()).json();
     json.owners[0].waitingFor = "over its share of the frame budget";
-    await route.fulfill({ json });
+    await answerWith(route, json);
   };
   const page = await open(t, pageOf("waits"), (page) => page.route("**/api/world", stage));
   await shows(page, "tr.owner .badge", "over its share of the frame budget");
@@ -234,6 +209,9 @@ test("draws a bounded page of a million tasks", async (t) => {
   await page.fill("#owner-filter", "QUI");
   await page.locator("tr.owner", { hasText: "crowd" }).waitFor({ state: "detached" });
   await shows(page, "tr.owner", "quiet");
+  await page.fill("#task-filter", "LATES");
+  await shows(page, ".pager", /Searched \d+%/);
+  await shows(page, "#found tr.task", "latest");
 });
 
 test("shows more of a wide group each time that is asked for", async (t) => {
@@ -281,16 +259,12 @@ test("asks for the admin's token, and says when the server has gone", async (t) 
   t.after(() => guarded.stop());
   await guarded.join({ clientName: "secret agent" }, player);
   const page = await open(t, guarded.url);
-  const signIn = async (token) => {
-    await page.getByLabel("Admin token").fill(token);
-    await click(page, "Sign in");
-  };
   for (const [token, refusal] of [["wrong-0123456789abcdef", "does not know this token"], [player, "a player's"], ["clé", "ASCII"]]) {
-    await signIn(token);
+    await signIn(page, token);
     await shows(page, "#sign-in[open] .problem", refusal);
   }
   assert.doesNotMatch(await page.textContent("body"), /secret agent/);
-  await signIn(` ${admin} `);
+  await signIn(page, ` ${admin} `);
   await shows(page, "tr.owner", "secret agent");
   await page.reload();
   await shows(page, "tr.owner", "secret agent");
@@ -349,7 +323,7 @@ test("shows players, the world's own tasks, what is saved, and the settings", as
   await shows(page, "#owners", "No owner has such a name or id");
 });
 
-// Only the list is staged here, since a cluster needs etcd and PostgreSQL.
+// The list is staged, for what a sound cluster never has.
 test("links to the server of a world that runs elsewhere", async (t) => {
   const world = { here: false, answered: true, address: "", httpAddress: "", manual: false, frameRate: 60, owners: 2, tasks: 3, heldBytes: 3 << 19, workerSeconds: 90 };
   const json = {
@@ -361,7 +335,7 @@ test("links to the server of a world that runs elsewhere", async (t) => {
     servers: [{ address: "127.0.0.2:7700", httpAddress: "127.0.0.2:7701", worlds: 1, sessions: 2 }],
     warnings: ["127.0.0.4:7700 is down"],
   };
-  const page = await open(t, pageOf("far & away"), (page) => page.route("**/api/worlds", (route) => route.fulfill({ json })));
+  const page = await open(t, pageOf("far & away"), (page) => page.route("**/api/worlds", (route) => answerWith(route, json)));
   await shows(page, "#absent", "It runs on 127.0.0.2:7700.");
   const there = "http://127.0.0.2:7701/#world=far+%26+away";
   assert.equal(await page.getAttribute("#absent a", "href"), there);
