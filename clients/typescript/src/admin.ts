@@ -9,9 +9,15 @@ import { refuse, text, uint64, type Count } from "./arguments.js";
 import { checkInt3, ORIGIN, type Vec3 } from "./chunks/space.js";
 import { CompletionSchema } from "./gen/frametide/v1/event_pb.js";
 import { WorldService } from "./gen/frametide/v1/world_pb.js";
+import { checkOptions, signalOnly, type Keys } from "./known-options.js";
+import { isBytes, isError } from "./realms.js";
 import { decodeResult } from "./result.js";
 import { encodeRules, encodeSaved, type PlayerRules, type SavedState } from "./rules.js";
+import { serialisable } from "./serialisable.js";
+import { checkSessionOptions } from "./session/options.js";
+import { clearTimeout, setTimeout } from "./timers.js";
 import { freshToken, parseEndpoint, tokenFor } from "./transport/endpoint.js";
+import { checkTicks, onHiddenFailure } from "./transport/fake-timers.js";
 import { detailOf, grpcError } from "./transport/grpc-status.js";
 import { openCall, openChannel } from "./transport/grpc.js";
 import { CONNECT_MS, noAnswer } from "./transport/link.js";
@@ -34,6 +40,9 @@ export interface WorldUpdate {
   readonly saved?: SavedState | undefined;
 }
 
+const IMPORT_KEYS: Keys<ImportOptions> = { signal: true, origin: true, onProgress: true };
+const UPDATE_KEYS: Keys<WorldUpdate> = { players: true, saved: true };
+
 type Method<I extends DescMessage, O extends DescMessage> = Pick<DescMethod, "name"> & { input: I; output: O };
 
 const { method } = WorldService;
@@ -49,6 +58,7 @@ export class Admin {
   readonly #getToken: () => Promise<string>;
 
   constructor(address: string, options: SecurityOptions = {}) {
+    checkSessionOptions("an admin's options object", options);
     const endpoint = parseEndpoint(address, options);
     if (endpoint.path !== undefined) refuse("an admin's address", address, "the HOST:PORT of gRPC");
     tokenFor(endpoint, options); // A token that cannot be sent throws at once.
@@ -77,7 +87,9 @@ export class Admin {
   }
 
   /** Replaces a running world's rules, or the list of what it saves. What is left out stays as it is. */
-  async updateWorld(world: string, { players, saved }: WorldUpdate, options?: CallOptions): Promise<Report> {
+  async updateWorld(world: string, update: WorldUpdate, options?: CallOptions): Promise<Report> {
+    checkOptions("the update", update, UPDATE_KEYS);
+    const { players, saved } = update;
     const request = {
       world: nameOf(world),
       players: players && encodeRules(players),
@@ -88,7 +100,8 @@ export class Admin {
 
   /** Ends a world's sessions and removes it. A persistent one needs `erase`, and all that it saved goes too. */
   async deleteWorld(world: string, options?: CallOptions & { readonly erase?: boolean }): Promise<void> {
-    await this.#ask(method.deleteWorld, { world: nameOf(world), erase: options?.erase }, options);
+    checkOptions("deleteWorld's options object", options, { signal: true, erase: true });
+    await this.#ask(method.deleteWorld, { world: nameOf(world), erase: options?.erase }, { signal: options?.signal });
   }
 
   /** Ends one session, and resolves once its tasks are cancelled. */
@@ -108,16 +121,21 @@ export class Admin {
     file: Uint8Array,
     options: ImportOptions = {},
   ): Promise<{ cubes: bigint; revision: bigint }> {
+    checkOptions("importScene's options object", options, IMPORT_KEYS);
+    if (!isBytes(file)) refuse("the file", file, "a Uint8Array");
+    const bytes = new Uint8Array(file.buffer, file.byteOffset, file.length); // Protobuf takes no other realm's.
     const requests: MessageInitShape<typeof method.importScene.input>[] = [
       { world: nameOf(world), origin: checkInt3("the origin", options.origin ?? ORIGIN) },
     ];
-    for (let at = 0; at < file.length; at += PIECE_BYTES) requests.push({ data: file.subarray(at, at + PIECE_BYTES) });
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES)
+      requests.push({ data: bytes.subarray(at, at + PIECE_BYTES) });
     let result = { cubes: 0n, revision: 0n };
-    for await (const { done, total, cells, revision } of this.#call(method.importScene, requests, options)) {
-      if (total > 0n) options.onProgress?.({ done, total });
+    const responses = this.#call(method.importScene, requests, { signal: options.signal });
+    for await (const { done, total, cells, revision } of responses) {
+      if (total > 0n) options.onProgress?.(serialisable({ done, total }));
       result = { cubes: cells, revision };
     }
-    return result;
+    return serialisable(result);
   }
 
   /** Copies a persistent world to a new data folder, which appears only once it is whole and on disk. */
@@ -174,28 +192,34 @@ export class Admin {
   async *#call<I extends DescMessage, O extends DescMessage>(
     { name, input, output }: Method<I, O>,
     requests: readonly MessageInitShape<I>[],
-    { signal }: CallOptions = {},
+    options: CallOptions | undefined,
   ): AsyncGenerator<MessageShape<O>, void> {
+    const { signal } = signalOnly("an admin call", options);
     signal?.throwIfAborted();
     const token = await this.#getToken();
+    await checkTicks();
     signal?.throwIfAborted();
     const call = openCall(this.#channel, `WorldService/${name}`, token);
     const ending = new Promise<StatusObject>((done) => call.on("status", done));
     const cancel = call.cancel.bind(call);
     signal?.addEventListener("abort", cancel);
     let silence: Error | undefined;
-    const timer = setTimeout(() => {
-      if (this.#channel.getChannel().getConnectivityState(false) !== connectivityState.CONNECTING) return;
-      silence = noAnswer(CONNECT_MS);
+    const giveUp = (error: Error): void => {
+      silence = error;
       cancel();
+    };
+    const timer = setTimeout(() => {
+      const state = this.#channel.getChannel().getConnectivityState(false);
+      if (state === connectivityState.CONNECTING) giveUp(noAnswer(CONNECT_MS));
     }, CONNECT_MS);
+    onHiddenFailure(this.#channel, giveUp);
     try {
       for (const request of requests) call.write(toBinary(input, create(input, request)));
       call.end();
       for await (const message of call) yield fromBinary(output, message as Uint8Array);
     } catch (error) {
       // A call that fails throws its status, which is read below.
-      if (!(error instanceof Error && "metadata" in error)) throw error;
+      if (!(isError(error) && "metadata" in error)) throw error;
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", cancel);

@@ -1,5 +1,7 @@
 // Checks of what callers pass. JavaScript would otherwise round, wrap or replace it without a word.
 
+import { warnOnce } from "./warn.js";
+
 /** A whole number of up to 64 bits. Past 2^53 it must be a bigint. */
 export type Count = number | bigint;
 
@@ -22,6 +24,20 @@ export function refuse(what: string, value: unknown, wanted: string): never {
 
 export function finite(what: string, value: number): number {
   return Number.isFinite(value) ? value : refuse(what, value, "a finite number");
+}
+
+/** Whether a number is what a 64-bit integer, such as an id, could have been rounded to. */
+export function mayBeRounded(value: number): boolean {
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 2 ** 64;
+}
+
+/** Checks a number that the kernel stores or compares. JavaScript rounds before any check, so this can only warn. */
+export function double(what: string, value: number): number {
+  if (mayBeRounded(finite(what, value))) {
+    const advice = "keep an id as a string, or as a bigint inside an object or array";
+    warnOnce("rounding", `${what} is ${value}, which is beyond 2^53 and may have been rounded; ${advice}`);
+  }
+  return value;
 }
 
 export function integer(what: string, value: number, least: number, most: number): number {

@@ -1,3 +1,4 @@
+import "./text-encoding.js";
 import { browserMonitor } from "./lockstep/monitor.js";
 import { openSession } from "./session/connect.js";
 import type { SessionOptions } from "./session/options.js";

@@ -1,3 +1,5 @@
+import { shareClass } from "./realms.js";
+
 /** Why a session ended, or a call was refused. A newer server may give others. */
 export type EndReason =
   | "CLOSED"
@@ -40,6 +42,11 @@ interface SessionErrorFacts {
 
 const UNAVAILABLE = 14;
 
+/** Returns what `JSON.stringify` writes of an error. By itself it would leave out the message. */
+export function errorToJson(error: Error): object {
+  return { ...Object.fromEntries(Object.entries(error)), message: error.message };
+}
+
 /** A session ended, or the server refused a session or an admin's call. */
 export class SessionError extends Error {
   override readonly name = "SessionError";
@@ -57,7 +64,13 @@ export class SessionError extends Error {
     this.code = code;
     this.metadata = metadata;
   }
+
+  /** @internal */
+  toJSON(): object {
+    return errorToJson(this);
+  }
 }
+shareClass(SessionError, "SessionError");
 
 /** An iterator's unread items outgrew `backlogBytes`, and were discarded. The task itself goes on. */
 export class OverflowError extends Error {
@@ -66,7 +79,13 @@ export class OverflowError extends Error {
   constructor() {
     super("frametide: unread deliveries outgrew backlogBytes and were discarded");
   }
+
+  /** @internal */
+  toJSON(): object {
+    return errorToJson(this);
+  }
 }
+shareClass(OverflowError, "OverflowError");
 
 /** Tests for a {@link SessionError} with one of the reasons, or with any if none is given. */
 export function isSessionError<R extends EndReason>(

@@ -1,4 +1,5 @@
-import { refuse, show, text } from "./arguments.js";
+import { double, mayBeRounded, refuse, show, text } from "./arguments.js";
+import { isBytes, isObject, tagOf } from "./realms.js";
 
 /** Bounds the recursion, well inside any engine's stack. */
 const MOST_LEVELS = 1000;
@@ -7,7 +8,7 @@ const MOST_CHARACTERS = 16 << 20;
 /** How many steps of a path an error shows. */
 const SHOWN_STEPS = 16;
 
-const WANTED = "null, a boolean, a finite number, a string, an array or a plain object";
+const WANTED = "null, a boolean, a finite number, a bigint, a string, an array or a plain object";
 
 /**
  * Writes an object or array as compact JSON with sorted keys, since the kernel compares the text. It refuses what
@@ -19,6 +20,28 @@ export function writeJson(what: string, root: object): string {
   return /^[[{]/.test(writer.json)
     ? writer.json
     : refuse(what, root, "an object whose toJSON gives an object or array");
+}
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
+const LONG_INTEGER = /^-?\d{16,}$/;
+
+/** Like `JSON.parse`, but an integer is a bigint if a number would change its digits. */
+export function readJson(json: string): unknown {
+  const parsed: unknown = JSON.parse(json);
+  if (!/\d{16}/.test(json)) return parsed;
+  const quoted = json.replace(STRING_OR_NUMBER, (token) =>
+    LONG_INTEGER.test(token) && String(Number(token)) !== token ? `"${token}"` : token,
+  );
+  // The two parses differ only at those integers, where the second has their digits.
+  const pairs: [unknown, unknown][] = quoted === json ? [] : [[parsed, JSON.parse(quoted)]];
+  for (const [rounded, exact] of pairs) {
+    if (!isObject(rounded) || !isObject(exact)) continue;
+    for (const [key, member] of Object.entries(exact)) {
+      if (isObject(member)) pairs.push([rounded[key], member]);
+      else if (typeof member === "string" && typeof rounded[key] === "number") rounded[key] = BigInt(member);
+    }
+  }
+  return parsed;
 }
 
 class JsonWriter {
@@ -34,7 +57,9 @@ class JsonWriter {
 
   write(given: unknown): void {
     const value = hasToJson(given) ? given.toJSON() : given;
+    if (typeof value === "number" && mayBeRounded(value)) double(this.#place(), value);
     if (typeof value === "string") this.#writeString(value);
+    else if (typeof value === "bigint") this.json += String(value);
     else if (value === null || typeof value === "boolean" || Number.isFinite(value)) this.json += JSON.stringify(value);
     else if (typeof value === "object") this.#writeContainer(value);
     else refuse(this.#place(), value, WANTED);
@@ -71,7 +96,7 @@ class JsonWriter {
   }
 
   #writeObject(value: object): void {
-    const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+    const kind = tagOf(value);
     if (kind !== "Object") throw new TypeError(`frametide: ${this.#place()} is of type ${kind}; it must be ${WANTED}`);
     const members = Object.entries(value).filter(([, member]) => member !== undefined);
     members.sort(([a], [b]) => (a < b ? -1 : 1));
@@ -96,6 +121,5 @@ class JsonWriter {
 
 /** A Buffer has a `toJSON` too, but would not come back as bytes. */
 function hasToJson(value: unknown): value is { toJSON(): unknown } {
-  if (typeof value !== "object" || value === null || value instanceof Uint8Array) return false;
-  return "toJSON" in value && typeof value.toJSON === "function";
+  return isObject(value) && !isBytes(value) && typeof value.toJSON === "function";
 }

@@ -1,3 +1,4 @@
+import "./text-encoding.js";
 import { nodeMonitor } from "./lockstep/node-monitor.js";
 import { openSession } from "./session/connect.js";
 import type { SessionOptions } from "./session/options.js";

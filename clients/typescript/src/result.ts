@@ -1,8 +1,10 @@
 // A result holds its error and the error holds the result, so the two share a module.
 import { decodeHit, type Hit } from "./chunks/hit.js";
 import { decodeColor, Materials, type Color } from "./chunks/materials.js";
-import { inWords } from "./errors.js";
+import { errorToJson, inWords } from "./errors.js";
 import { Outcome, Reason, type Completion, type TaskEvent } from "./gen/frametide/v1/event_pb.js";
+import { shareClass } from "./realms.js";
+import { serialisable } from "./serialisable.js";
 import { TIMINGS, type Timing } from "./time.js";
 import { decodeValue, type Value } from "./value.js";
 import { decodeReport, type Report } from "./world.js";
@@ -97,7 +99,13 @@ export class TaskError extends Error {
     // Not enumerable, since the result refers back to this error.
     Object.defineProperty(this, "result", { value: result, enumerable: false });
   }
+
+  /** @internal */
+  toJSON(): object {
+    return errorToJson(this);
+  }
 }
+shareClass(TaskError, "TaskError");
 
 /** Tests for a {@link TaskError} with one of the reasons, or with any if none is given. */
 export function isTaskError<R extends TaskReason>(error: unknown, ...reasons: R[]): error is TaskError & { reason: R } {
@@ -127,5 +135,5 @@ export function decodeResult(completion: Completion, event?: TaskEvent): Result 
     const facts = { taskName: name, cancelled: outcome === Outcome.CANCELLED, damaged: completion.damaged, result };
     result.error = new TaskError(reason, completion.message, facts);
   }
-  return result;
+  return serialisable(result);
 }

@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { list, text, uint32 } from "./arguments.js";
 import * as wire from "./gen/frametide/v1/world_pb.js";
+import { checkOptions, type Keys } from "./known-options.js";
 
 /**
  * What signed players may do in a world. What is not listed is denied. An entry is a name or, if it ends in a slash, all
@@ -31,11 +32,25 @@ export interface SavedState {
   readonly variables?: readonly string[];
 }
 
+const RULE_KEYS: Keys<PlayerRules> = {
+  allowed: true,
+  maxPlayers: true,
+  read: true,
+  write: true,
+  listen: true,
+  emit: true,
+  call: true,
+  edit: true,
+  presencePrefix: true,
+};
+const SAVED_KEYS: Keys<SavedState> = { variables: true };
+
 function names(what: string, entries: readonly string[] = []): string[] {
   return list(what, entries).map((entry) => text(`an entry of ${what}`, entry));
 }
 
 export function encodeRules(rules: PlayerRules): wire.PlayerRules {
+  checkOptions("players", rules, RULE_KEYS);
   return create(wire.PlayerRulesSchema, {
     allowed: names("allowed", rules.allowed),
     maxPlayers: uint32("maxPlayers", rules.maxPlayers ?? 0),
@@ -54,6 +69,7 @@ export function decodeRules(rules: wire.PlayerRules): Required<PlayerRules> {
   return { allowed, maxPlayers, read, write, listen, emit, call, edit, presencePrefix };
 }
 
-export function encodeSaved({ variables }: SavedState): wire.Saved {
-  return create(wire.SavedSchema, { variables: names("the saved variables", variables) });
+export function encodeSaved(saved: SavedState): wire.Saved {
+  checkOptions("saved", saved, SAVED_KEYS);
+  return create(wire.SavedSchema, { variables: names("the saved variables", saved.variables) });
 }

@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { DurationSchema, type Duration as WireDuration } from "@bufbuild/protobuf/wkt";
 import { refuse } from "./arguments.js";
 import type { Now } from "./gen/frametide/v1/world_pb.js";
+import { serialisable } from "./serialisable.js";
 
 /** Milliseconds, which may have a fraction, or an exact number of nanoseconds. */
 export type Duration = number | { readonly nanos: bigint };
@@ -69,18 +70,18 @@ export function encodeDuration(what: string, duration: Duration): WireDuration {
 
 export function decodeDuration(duration: WireDuration | undefined): Elapsed {
   const { seconds = 0n, nanos = 0 } = duration ?? {};
-  return { ms: Number(seconds) * 1e3 + nanos / 1e6, nanos: seconds * SECOND + BigInt(nanos) };
+  return serialisable({ ms: Number(seconds) * 1e3 + nanos / 1e6, nanos: seconds * SECOND + BigInt(nanos) });
 }
 
 export function elapsedOf(ms: number): Elapsed {
-  return { ms, nanos: nanosOf(ms) ?? 0n };
+  return serialisable({ ms, nanos: nanosOf(ms) ?? 0n });
 }
 
 export function decodeTime(now: Now | undefined): Time {
-  return {
+  return serialisable({
     frame: now?.frame ?? 0n,
     scaled: decodeDuration(now?.scaled),
     unscaled: decodeDuration(now?.unscaled),
     timeScale: now?.timeScale ?? 0,
-  };
+  });
 }

@@ -1,7 +1,8 @@
 import { create } from "@bufbuild/protobuf";
-import { finite, refuse, text } from "./arguments.js";
+import { double, refuse, text } from "./arguments.js";
 import { ValueSchema, type Variable, type Value as WireValue } from "./gen/frametide/v1/value_pb.js";
-import { writeJson } from "./json.js";
+import { readJson, writeJson } from "./json.js";
+import { isBytes } from "./realms.js";
 
 /**
  * What a variable holds and what a task results in. `undefined` is no value. An object or array that a client sent
@@ -15,7 +16,7 @@ export type ValueInput = Value | object;
 /** Returns a value if it is an object or array, and otherwise undefined. Nothing checks it against `T`. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- it stands for the caller's cast
 export function jsonOf<T extends object = Record<string, unknown>>(value: unknown): T | undefined {
-  return typeof value === "object" && value !== null && !(value instanceof Uint8Array) ? (value as T) : undefined;
+  return typeof value === "object" && value !== null && !isBytes(value) ? (value as T) : undefined;
 }
 
 const KINDS = "a boolean, number, string, Uint8Array, object, array or undefined";
@@ -27,12 +28,12 @@ function kindOf(what: string, value: ValueInput): WireValue["kind"] {
     case "boolean":
       return { case: "flag", value };
     case "number":
-      return { case: "number", value: finite(what, value) };
+      return { case: "number", value: double(what, value) };
     case "string":
       return { case: "text", value: text(what, value) };
     default:
       // Copied, since a task is immutable and the caller's array is not.
-      if (value instanceof Uint8Array) return { case: "data", value: new Uint8Array(value) };
+      if (isBytes(value)) return { case: "data", value: new Uint8Array(value) };
       if (jsonOf(value)) return { case: "json", value: writeJson(what, value) };
       return refuse(what, value, `${KINDS}; write anything else as a string`);
   }
@@ -54,7 +55,7 @@ export function sizeOf(value: WireValue | undefined): number {
 }
 
 export function decodeValue(value: WireValue | undefined): Value {
-  if (value?.kind.case === "json") return JSON.parse(value.kind.value) as Value;
+  if (value?.kind.case === "json") return readJson(value.kind.value) as Value;
   // Copied, or a few bytes would keep their whole response alive.
   return value?.kind.case === "data" ? new Uint8Array(value.kind.value) : value?.kind.value;
 }

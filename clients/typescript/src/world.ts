@@ -2,7 +2,9 @@ import { create } from "@bufbuild/protobuf";
 import { choice, text, uint32, uint64, type Count } from "./arguments.js";
 import { encodeMaterials, Materials, type Material } from "./chunks/materials.js";
 import * as wire from "./gen/frametide/v1/world_pb.js";
+import { checkOptions, type Keys } from "./known-options.js";
 import { decodeRules, encodeRules, encodeSaved, type PlayerRules, type SavedState } from "./rules.js";
+import { serialisable } from "./serialisable.js";
 import { decodeDuration, decodeTime, encodeDuration, TIMINGS } from "./time.js";
 import type { Duration, Elapsed, Time, Timing } from "./time.js";
 import { decodeVariables, type Value } from "./value.js";
@@ -134,7 +136,27 @@ export interface TaskReport {
   readonly saved?: boolean;
 }
 
-function encodeLockstep({ seed = 0, patience }: LockstepConfig): wire.Lockstep {
+const LOCKSTEP_KEYS: Keys<LockstepConfig> = { seed: true, patience: true };
+const CONFIG_KEYS: Keys<WorldConfig> = {
+  manual: true,
+  frameRate: true,
+  fixedRate: true,
+  maxDelta: true,
+  terrain: true,
+  seed: true,
+  persistent: true,
+  linger: true,
+  lockstep: true,
+  players: true,
+  saved: true,
+  materials: true,
+  generator: true,
+};
+
+function encodeLockstep(lockstep: LockstepConfig): wire.Lockstep {
+  // JavaScript may pass true, as the test kit takes it.
+  if ((lockstep as unknown) !== true) checkOptions("lockstep", lockstep, LOCKSTEP_KEYS);
+  const { seed = 0, patience } = lockstep;
   return create(wire.LockstepSchema, {
     seed: uint64("the lockstep seed", seed),
     patience: patience === undefined ? undefined : encodeDuration("patience", patience),
@@ -142,6 +164,7 @@ function encodeLockstep({ seed = 0, patience }: LockstepConfig): wire.Lockstep {
 }
 
 export function encodeConfig(config: WorldConfig): wire.WorldConfig {
+  checkOptions("the world's config", config, CONFIG_KEYS);
   const { manual, frameRate = 0, fixedRate = 0, maxDelta, terrain, seed = 0, persistent, linger } = config;
   // A config that was read back names the default terrain beside its generator, and the server refuses both.
   const hasTerrain = terrain !== undefined && !(config.generator && terrain === "hills");
@@ -164,7 +187,7 @@ export function encodeConfig(config: WorldConfig): wire.WorldConfig {
 
 export function decodeConfig(config = create(wire.WorldConfigSchema)): FullWorldConfig {
   const { manual, frameRate, fixedRate, seed, persistent, lockstep, players, saved, materials, generator } = config;
-  return {
+  return serialisable({
     manual,
     frameRate,
     fixedRate,
@@ -178,26 +201,37 @@ export function decodeConfig(config = create(wire.WorldConfigSchema)): FullWorld
     ...(saved && { saved: { variables: saved.variables } }),
     ...(materials.length > 0 && { materials: new Materials(materials) }),
     ...(generator !== "" && { generator }),
-  };
+  });
 }
 
 function decodeTask(task: wire.TaskReport): TaskReport {
   const { id, name, scope, kind, startedFrame, waitingFor, key, saved } = task;
   const timing = TIMINGS[task.timing - 1];
   const children = task.children.map(decodeTask);
-  return { id, name, scope, kind, timing, startedFrame, waitingFor, children, key, saved };
+  return serialisable({ id, name, scope, kind, timing, startedFrame, waitingFor, children, key, saved });
 }
 
 function decodeOwner(owner: wire.OwnerReport): OwnerReport {
   const { ownerId, clientName, liveTasks, heldBytes, waitingFor, outOfTurn, player, away } = owner;
   const workerTime = decodeDuration(owner.workerTime);
   const tasks = owner.tasks.map(decodeTask);
-  return { ownerId, clientName, liveTasks, tasks, heldBytes, workerTime, waitingFor, outOfTurn, player, away };
+  return serialisable({
+    ownerId,
+    clientName,
+    liveTasks,
+    tasks,
+    heldBytes,
+    workerTime,
+    waitingFor,
+    outOfTurn,
+    player,
+    away,
+  });
 }
 
 export function decodeReport(report = create(wire.ReportSchema)): Report {
   const { world, ownerCount, liveTasks, pooledTasks, residentChunks, pinnedChunks, truncated } = report;
-  return {
+  return serialisable({
     world,
     config: decodeConfig(report.config),
     time: decodeTime(report.now),
@@ -216,5 +250,5 @@ export function decodeReport(report = create(wire.ReportSchema)): Report {
     cacheBytes: report.cacheBytes,
     outOfTurn: report.outOfTurn,
     storedBytes: report.storedBytes,
-  };
+  });
 }

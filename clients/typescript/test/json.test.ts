@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as ft from "frametide";
-import { writeJson } from "../src/json.js";
+import { readJson, writeJson } from "../src/json.js";
 import { next, open, serve } from "./support.js";
 
 const server = await serve();
@@ -30,7 +30,6 @@ test("what JSON cannot hold is refused, with its place", () => {
   const mistakes: [object, RegExp][] = [
     [{ at: { x: NaN } }, /the value at \["at"\]\["x"\] is NaN/],
     [[1, undefined], /at \[1\] is undefined/],
-    [{ id: 1n }, /at \["id"\] is 1n/],
     [{ run: () => 1 }, /is a function/],
     [() => 1, /the value is a function/],
     [new Map(), /the value is of type Map/],
@@ -61,4 +60,33 @@ test("objects come back as they went, and are equal whatever the order of their 
 test("jsonOf lets only objects and arrays through", () => {
   const values = [{}, [], new Uint8Array(1), "{}", null, undefined];
   assert.deepEqual(values.map(ft.jsonOf), [{}, [], undefined, undefined, undefined, undefined]);
+});
+
+test("a long integer in JSON keeps its digits, both ways", async (t) => {
+  const read: [string, unknown][] = [
+    ["[76561198000000001,-9007199254740993]", [76561198000000001n, -9007199254740993n]],
+    // A double holds this one, but prints it as 76561198000000020.
+    ['{"a":{"id":76561198000000016}}', { a: { id: 76561198000000016n } }],
+    ["[9007199254740991,0.12345678901234568,1e+21]", [2 ** 53 - 1, 0.12345678901234568, 1e21]],
+    ['{"76561198000000001":"\\" 76561198000000001"}', { "76561198000000001": '" 76561198000000001' }],
+  ];
+  for (const [json, value] of read) {
+    assert.deepEqual(readJson(json), value);
+    assert.equal(writeJson("the value", value as object), json);
+  }
+  assert.deepEqual(readJson(JSON.stringify([2 ** 60])), [2 ** 60]);
+  const session = await open(t, server.address);
+  const { value } = await session.run(ft.sequence(ft.set("v", { id: 76561198000000001n }), ft.get("v")));
+  assert.deepEqual(value, { id: 76561198000000001n });
+  await assert.rejects(session.run(ft.check(ft.variable("v").equals({ id: 76561198000000002n }))), /condition/);
+});
+
+test("a number that JavaScript may have rounded causes one warning", (t) => {
+  const warn = t.mock.method(console, "warn", () => undefined);
+  for (const exact of [2 ** 53 - 1, 1e21, 0.1]) ft.set("v", [exact]);
+  assert.equal(warn.mock.callCount(), 0);
+  ft.set("v", { id: Number("76561198000000001") });
+  ft.add("v", 2 ** 60);
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(String(warn.mock.calls[0].arguments[0]), /at \["id"\] is 76561198000000000.*as a string/);
 });

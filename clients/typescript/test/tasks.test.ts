@@ -41,6 +41,7 @@ const encodings: [ft.Task, unknown][] = [
   [ft.waitUntil(ft.variable("v").atLeast(0)), { waitUntil: { variable: "v", atLeast: 0 } }],
   [ft.waitWhile(ft.variable("v").atMost(1)), { waitUntil: { variable: "v", atMost: 1, negate: true } }],
   [ft.check(ft.variable("v").not().equals(undefined)), { check: { variable: "v", equalTo: {}, negate: true } }],
+  [ft.check(ft.variable("v").atMost(2).atMost(1)), { check: { variable: "v", atMost: 1 } }],
   [ft.waitChanged("v"), { waitChanged: { variable: "v" } }],
   [ft.done(false), { done: { flag: false } }],
   [ft.fail(""), { fail: "" }],
@@ -93,6 +94,9 @@ test("a bad argument throws at once, and is named", () => {
     [() => ft.edit({ at: { x: 0, y: 2 ** 31, z: 0 }, cube: 1 }), /y of a fill's at/],
     [() => ft.loadChunks(at, -1), /the radius is -1/],
     [() => ft.prisms("x<y", 4096, 0), /first material is 4096/],
+    [() => ft.variable("hp").atLeast(20).atMost(30), /one test; for a range, use sequence\(check\(variable\("hp"\)/],
+    [() => ft.variable("v").equals("a").not().equals("b"), /one test/],
+    [() => ft.variable("v").atLeast(2).atLeast(1), /one test/],
     [() => ft.whenAll(view, view), /several views/],
     [() => ft.repeat(2, view), /cannot be repeated/],
   ];
@@ -150,4 +154,15 @@ test("whenEach reports in the order of ending, failures too", async (t) => {
     [0, 3n, "", undefined],
   ]);
   assert.equal((await group.result).timing, "update");
+});
+
+test("an edit that is too large says how many of its fills fit", async (t) => {
+  const fills = Array<ft.Fill>(1000).fill({ at, to: at, cube: 1 });
+  for (const limit of ["--max-request-messages=1024", "--max-request-bytes=16384"]) {
+    const session = await open(t, (await serve([limit], t)).address, { create: {} });
+    const { detail } = (await session.run(ft.edit(fills)).catch((error: unknown) => error)) as ft.TaskError;
+    const fitting = Number(/the first (\d+) of its 1000 fills fit/.exec(detail)?.[1]);
+    await assert.rejects(session.run(ft.edit(fills.slice(0, fitting + 1))), { reason: "LIMIT" });
+    assert.equal((await session.run(ft.edit(fills.slice(0, fitting)))).revision, 1n);
+  }
 });

@@ -1,5 +1,6 @@
 import { integer } from "../arguments.js";
 import type { Chunk as WireChunk } from "../gen/frametide/v1/chunk_pb.js";
+import { serialisable } from "../serialisable.js";
 import type { Cube } from "./cube.js";
 import type { Materials } from "./materials.js";
 import { expandMesh, FACE_BYTES, facesOf, type Geometry } from "./mesh.js";
@@ -113,3 +114,4 @@ export class Chunk implements Place {
     return new RangeError(`frametide: the server sent malformed cubes for chunk ${this.key}`);
   }
 }
+serialisable(Chunk.prototype);

@@ -1,6 +1,8 @@
 import { create } from "@bufbuild/protobuf";
 import { integer, list, text } from "../arguments.js";
 import { MaterialSchema, type Material as WireMaterial } from "../gen/frametide/v1/chunk_pb.js";
+import { checkOptions, type Keys } from "../known-options.js";
+import { isObject } from "../realms.js";
 import { AIR, MOST_MATERIAL } from "./cube.js";
 
 /** A material's colour in sRGB, each part from 0 to 255. */
@@ -23,6 +25,8 @@ export interface Material {
   /** Rays and boxes go through it, as through air. */
   readonly passable?: boolean;
 }
+
+const MATERIAL_KEYS: Keys<Material> = { id: true, name: true, color: true, transparent: true, passable: true };
 
 const TRANSPARENT = 1;
 const PASSABLE = 2;
@@ -84,7 +88,12 @@ function encodeColor(color: Color): number {
 }
 
 export function encodeMaterials(materials: readonly Material[] | Materials): WireMaterial[] {
-  const given = materials instanceof Materials ? materials.all : list("materials", materials);
+  // Its copies, and those of another copy of the package, are no instances of Materials.
+  const given = list(
+    "materials",
+    (isObject(materials) && "all" in materials ? materials.all : materials) as Material[],
+  );
+  for (const material of given) checkOptions("a material", material, MATERIAL_KEYS);
   return given.map(({ id, name, color, transparent, passable }) =>
     create(MaterialSchema, {
       id: integer("a material's id", id, 1, MOST_MATERIAL),

@@ -2,12 +2,14 @@ import { uint32 } from "../arguments.js";
 import { moveBox, type Box, type BoxEnd } from "../collide/box.js";
 import { castRay, type RayEnd } from "../collide/ray.js";
 import type { Source } from "../collide/space.js";
+import { signalOnly } from "../known-options.js";
 import { kernelWait, type Flows } from "../lockstep/kernel-wait.js";
 import { isTaskError, TaskError } from "../result.js";
 import type { Progress } from "../session/deliveries.js";
 import { Wakeup } from "../session/wakeup.js";
 import { whenAny } from "../tasks/groups.js";
-import { LEAF, taskOf, type Task } from "../tasks/task.js";
+import { LEAF } from "../tasks/spec.js";
+import { taskOf, type Task } from "../tasks/task.js";
 import { keyOf, type Chunk } from "./chunk.js";
 import { AIR, type Cube } from "./cube.js";
 import type { Materials } from "./materials.js";
@@ -23,6 +25,7 @@ export interface ViewRoot {
   /** The session, which runs the view's moves. */
   readonly owner: {
     readonly info: { readonly config: { readonly materials?: Materials } };
+    readonly token: string;
     readonly turns: Flows | undefined;
     start(task: Task, options: { signal?: AbortSignal }, kept: false): { readonly result: Promise<unknown> };
     forget(task: Task): void;
@@ -133,7 +136,8 @@ export class View {
   }
 
   /** Resolves once the view is current, through any later moves. The signal ends only the wait. */
-  async wait({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
+  async wait(options: { signal?: AbortSignal } = {}): Promise<void> {
+    const { signal } = signalOnly("wait", options);
     // A view below its root may not have started, and until then cannot be named.
     while (this.id !== this.#root.id && !this.#progress && !this.#end) {
       await kernelWait(this.#root.owner.turns, this.#changed.wait(signal));
@@ -177,6 +181,6 @@ export class View {
   }
 
   #move(fields: { position?: Vec3; radius?: number; farRadius?: number }): Task {
-    return taskOf({ case: "moveView", value: { id: this.id, ...fields } }, { ...LEAF, owner: this.#root.owner });
+    return taskOf({ case: "moveView", value: { id: this.id, ...fields } }, { ...LEAF, owner: this.#root.owner.token });
   }
 }

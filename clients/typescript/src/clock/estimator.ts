@@ -1,4 +1,5 @@
 import type { Now } from "../gen/frametide/v1/world_pb.js";
+import { serialisable } from "../serialisable.js";
 import { decodeDuration, decodeTime, elapsedOf, type Time } from "../time.js";
 import { Samples } from "./samples.js";
 import { Slewed } from "./slewed.js";
@@ -78,13 +79,13 @@ export class Estimator {
     const reported = decodeTime(this.#anchor.now);
     if (this.#isManual) return reported;
     const { frame, scaled, unscaled } = this.read(at);
-    return {
+    return serialisable({
       // Rounding must not take a frame back when the anchor moves under a reading that stands still.
       frame: BigInt(Math.max(0, Math.floor(frame + 1e-3))),
       scaled: elapsedOf(scaled),
       unscaled: elapsedOf(unscaled),
       timeScale: reported.timeScale,
-    };
+    });
   }
 
   #moveAnchor(now: Now, at: number): void {

@@ -1,6 +1,6 @@
-import { inBackground, type Timer } from "../connection/timers.js";
 import type { SessionResponse } from "../gen/frametide/v1/kernel_pb.js";
 import { decodeDuration, elapsedOf, type Elapsed, type Time } from "../time.js";
+import { clearInterval, inBackground, performance, setInterval, type Timer } from "../timers.js";
 import { Estimator, type Anchor, type Reading } from "./estimator.js";
 
 /** Until this many pongs agree, each is followed by another ping; but only so many times in a row. */

@@ -1,6 +1,7 @@
 import { create, toBinary } from "@bufbuild/protobuf";
 import { isSessionError, type SessionError } from "../errors.js";
 import { SessionRequestSchema, type Hello, type SessionResponse, type Welcome } from "../gen/frametide/v1/kernel_pb.js";
+import { clearTimeout, setTimeout } from "../timers.js";
 import { freshToken, redirect, type Endpoint } from "../transport/endpoint.js";
 import { noAnswer, type Dial, type Link, type Listener } from "../transport/link.js";
 import type { DialOptions } from "../transport/options.js";

@@ -1,4 +1,5 @@
 import { SessionError } from "../errors.js";
+import { performance } from "../timers.js";
 
 /** Of more pings than this in flight, the later ones are not timed. */
 const MOST_TIMED = 16;

@@ -1,4 +1,4 @@
-import { inBackground } from "./timers.js";
+import { inBackground, performance, setTimeout } from "../timers.js";
 
 const DUE_MS = 50;
 const DUE_BYTES = 256 << 10;

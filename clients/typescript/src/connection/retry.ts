@@ -1,4 +1,5 @@
 import { isSessionError, SessionError } from "../errors.js";
+import { clearTimeout, performance, setTimeout } from "../timers.js";
 import { isLoss } from "../transport/link.js";
 
 /** How long a server has to answer a resume. */

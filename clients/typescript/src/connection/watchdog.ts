@@ -1,4 +1,4 @@
-import { inBackground, type Timer } from "./timers.js";
+import { clearInterval, inBackground, setInterval, type Timer } from "../timers.js";
 
 const TICK_MS = 1000;
 const PROBE_MS = 4000;

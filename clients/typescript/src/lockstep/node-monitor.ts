@@ -1,6 +1,6 @@
 import { createHook, executionAsyncResource } from "node:async_hooks";
-import { setImmediate } from "node:timers";
 import { isPromise } from "node:util/types";
+import { setImmediate } from "../node-timers.js";
 import type { Monitor, MonitorFactory } from "./monitor.js";
 
 /** The types of async resource that call back once, and soon. */

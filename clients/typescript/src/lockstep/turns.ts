@@ -1,3 +1,4 @@
+import { clearTimeout, setTimeout, type Timer } from "../timers.js";
 import type { Flows } from "./kernel-wait.js";
 import type { Monitor, MonitorFactory } from "./monitor.js";
 
@@ -15,7 +16,7 @@ export class Turns implements Flows {
   /** The flows that the latest waking resumed, less those that have begun to wait since. */
   #running = 0;
   #busyBlocks = 0;
-  #patience: ReturnType<typeof setTimeout> | undefined;
+  #patience: Timer | undefined;
   #isOutOfPatience = false;
   #gaveUp = false;
   #isOpen = false;

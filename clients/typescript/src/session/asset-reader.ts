@@ -1,10 +1,19 @@
 import type { Count } from "../arguments.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import type { Handle } from "./handle.js";
-import type { RunOptions } from "./run.js";
+import { RUN_KEYS, type RunOptions } from "./run.js";
 
 export interface AssetOptions extends RunOptions {
   /** Skips this many bytes, to resume. */
   readonly offset?: Count;
+}
+
+const ASSET_KEYS: Keys<AssetOptions> = { ...RUN_KEYS, offset: true };
+
+/** Checks an asset's options, and returns those that its task is started with. */
+export function runOptionsOf(options: AssetOptions): RunOptions {
+  checkOptions("an asset's options object", options, ASSET_KEYS);
+  return { signal: options.signal, onProgress: options.onProgress };
 }
 
 /** The bytes of a file, piece by piece. A real-time world stays at most `windowBytes` ahead of the reader. */

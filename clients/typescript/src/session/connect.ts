@@ -7,7 +7,7 @@ import { encodeDuration } from "../time.js";
 import type { Endpoint } from "../transport/endpoint.js";
 import { CONNECT_MS, type Dial, type Listener } from "../transport/link.js";
 import { encodeConfig } from "../world.js";
-import type { SessionOptions } from "./options.js";
+import { checkSessionOptions, type SessionOptions } from "./options.js";
 import { Owner } from "./owner.js";
 import { Session } from "./session.js";
 
@@ -50,6 +50,7 @@ function join({ dial, monitor }: Platform, given: Endpoint, options: SessionOpti
 }
 
 export async function openSession(platform: Platform, endpoint: Endpoint, options: SessionOptions): Promise<Session> {
+  checkSessionOptions("connect's options object", options);
   const owner = await join(platform, endpoint, options);
   const again = { ...options, world: owner.info.world, create: undefined, from: undefined, onStateChange: undefined };
   return new Session(owner, (signal) => join(platform, owner.connection.endpoint, { ...again, signal }));

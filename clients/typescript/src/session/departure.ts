@@ -1,4 +1,5 @@
 import type { SessionError } from "../errors.js";
+import { clearTimeout, setTimeout } from "../timers.js";
 
 /** How long an orderly close waits for the server to end the stream, a resume included. */
 const LEAVE_MS = 5000;

@@ -1,9 +1,9 @@
 import { clone, isMessage, toBinary } from "@bufbuild/protobuf";
-import { Content } from "../gen/frametide/v1/chunk_pb.js";
+import { Content, FillSchema, type Fill } from "../gen/frametide/v1/chunk_pb.js";
 import { TaskSpecSchema, type TaskSpec } from "../gen/frametide/v1/task_pb.js";
 import { TaskError } from "../result.js";
+import { childrenOf, MARK_EACH } from "../tasks/spec.js";
 import type { Task } from "../tasks/task.js";
-import { childrenOf, MARK_EACH } from "../tasks/tree.js";
 import { ENVELOPE_BYTES } from "./outbox.js";
 
 /** A task that has an id, and so is named by events. */
@@ -28,6 +28,23 @@ export function partOf(id: bigint, { name, kind }: TaskSpec, index?: number): Pa
 function countMessages(value: unknown): number {
   if (typeof value !== "object" || value === null || value instanceof Uint8Array) return 0;
   return Object.values(value).reduce<number>((sum, field) => sum + countMessages(field), isMessage(value) ? 1 : 0);
+}
+
+function fillsOf(spec: TaskSpec): readonly Fill[] {
+  return spec.kind.case === "edit" ? spec.kind.value.fills : childrenOf(spec).flatMap(fillsOf);
+}
+
+/** Says how many of a tree's fills would fit a request, or nothing if leaving out fills does not help. */
+function describeFit(spec: TaskSpec, spareBytes: number, spareMessages: number): string {
+  const fills = fillsOf(spec);
+  let fitting = fills.length;
+  for (const fill of [...fills].reverse()) {
+    if (spareBytes >= 0 && spareMessages >= 0) return `; the first ${fitting} of its ${fills.length} fills fit`;
+    spareBytes += 2 + toBinary(FillSchema, fill).length; // Its tag and its length take a byte each.
+    spareMessages += countMessages(fill);
+    fitting--;
+  }
+  return "";
 }
 
 /** Encodes tasks, within those of the server's limits whose breach would end the session and not just the task. */
@@ -71,14 +88,18 @@ export class Encoder {
     }
     const bytes = marked
       ? toBinary(TaskSpecSchema, this.#number(clone(TaskSpecSchema, task.spec), parts))
-      : (task.encoded ??= toBinary(TaskSpecSchema, task.spec));
+      : task.encoded;
     if (bytes.length <= this.batchBytes) return bytes;
-    if (bytes.length > this.#requestBytes - ENVELOPE_BYTES) {
+    const spareBytes = this.#requestBytes - ENVELOPE_BYTES - bytes.length;
+    const spareMessages = this.#requestMessages - 1 - countMessages(task.spec);
+    const advice = (): string => describeFit(task.spec, spareBytes, spareMessages);
+    if (spareBytes < 0) {
       const size = `the task takes ${bytes.length} bytes`;
-      return overLimit(`${size}, too many for a request of ${this.#requestBytes} (max-request-bytes)`);
+      return overLimit(`${size}, too many for a request of ${this.#requestBytes} (max-request-bytes)${advice()}`);
     }
-    if (1 + countMessages(task.spec) > this.#requestMessages) {
-      return overLimit(`the task needs more than ${this.#requestMessages} protobuf messages (max-request-messages)`);
+    if (spareMessages < 0) {
+      const count = `the task needs more than ${this.#requestMessages} protobuf messages`;
+      return overLimit(`${count} (max-request-messages)${advice()}`);
     }
     return bytes;
   }

@@ -2,6 +2,7 @@ import type { Chunk } from "../chunks/chunk.js";
 import type { View } from "../chunks/view.js";
 import { OverflowError } from "../errors.js";
 import { kernelWait } from "../lockstep/kernel-wait.js";
+import { shareClass } from "../realms.js";
 import type { Result, ResultOf } from "../result.js";
 import type { AssetPiece, Changes, Progress, Signal } from "./deliveries.js";
 import type { Feed } from "./feed.js";
@@ -124,3 +125,4 @@ export class Handle<R = unknown> {
     }
   }
 }
+shareClass(Handle, "Handle");

@@ -1,4 +1,5 @@
 import type { Welcome } from "../gen/frametide/v1/kernel_pb.js";
+import { serialisable } from "../serialisable.js";
 import { decodeConfig, type FullWorldConfig } from "../world.js";
 
 /** What the server said when a session began. */
@@ -15,5 +16,12 @@ export interface SessionInfo {
 }
 
 export function decodeInfo({ world, config, ownerId, created, serverVersion, limits }: Welcome): SessionInfo {
-  return { world, ownerId, created, serverVersion, limits, config: decodeConfig(config) };
+  return serialisable({
+    world,
+    ownerId,
+    created,
+    serverVersion,
+    limits: serialisable(limits),
+    config: decodeConfig(config),
+  });
 }

@@ -1,5 +1,6 @@
 import type { SessionState } from "../connection/connection.js";
 import type { SessionError } from "../errors.js";
+import { queueMicrotask } from "../timers.js";
 import type { SessionOptions } from "./options.js";
 
 /** A session's state, and the announcing of its changes. */

@@ -1,8 +1,9 @@
 import type { SessionState } from "../connection/connection.js";
 import type { SessionError } from "../errors.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import type { TaskError } from "../result.js";
 import type { Duration } from "../time.js";
-import type { SecurityOptions, WebSocketFactory } from "../transport/options.js";
+import { TLS_KEYS, type SecurityOptions, type WebSocketFactory } from "../transport/options.js";
 import type { WorldConfig } from "../world.js";
 
 export interface SessionOptions extends SecurityOptions {
@@ -30,4 +31,29 @@ export interface SessionOptions extends SecurityOptions {
   readonly onUnobservedError?: (error: TaskError) => void;
   /** Opens WebSockets, instead of the global `WebSocket`, which Node has only from version 22. */
   readonly webSocket?: WebSocketFactory;
+}
+
+const SESSION_KEYS: Keys<SessionOptions> = {
+  world: true,
+  create: true,
+  from: true,
+  takesTurns: true,
+  clientName: true,
+  grace: true,
+  onStateChange: true,
+  signal: true,
+  windowBytes: true,
+  backlogBytes: true,
+  onUnobservedError: true,
+  webSocket: true,
+  token: true,
+  getToken: true,
+  tls: true,
+  plaintextToken: true,
+};
+
+/** Also checks the options of an admin, which programs often share with a session. */
+export function checkSessionOptions(what: string, options: SessionOptions | undefined): void {
+  checkOptions(what, options, SESSION_KEYS);
+  if (typeof options?.tls === "object") checkOptions("tls", options.tls, TLS_KEYS);
 }

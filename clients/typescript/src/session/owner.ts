@@ -9,11 +9,14 @@ import type { TaskEvent } from "../gen/frametide/v1/event_pb.js";
 import type { SessionResponse, Welcome } from "../gen/frametide/v1/kernel_pb.js";
 import { TaskSpecSchema } from "../gen/frametide/v1/task_pb.js";
 import type { Now } from "../gen/frametide/v1/world_pb.js";
+import { checkOptions } from "../known-options.js";
 import type { MonitorFactory } from "../lockstep/monitor.js";
 import { Participant } from "../lockstep/participant.js";
 import type { Turns } from "../lockstep/turns.js";
 import { decodeResult, TaskError } from "../result.js";
-import { checkTask, FOREIGN_HANDLE, taskOf, type Kind, type Task } from "../tasks/task.js";
+import { FOREIGN_HANDLE } from "../tasks/spec.js";
+import { asTask, taskOf, type Kind, type Task } from "../tasks/task.js";
+import { queueMicrotask } from "../timers.js";
 import { Aborts } from "./aborts.js";
 import { Departure } from "./departure.js";
 import { Encoder, partOf, type Part } from "./encoder.js";
@@ -22,7 +25,7 @@ import { Lifetime } from "./lifetime.js";
 import type { SessionOptions } from "./options.js";
 import { Outbox } from "./outbox.js";
 import { Replies } from "./replies.js";
-import { Run, type RunOptions, type RunOwner } from "./run.js";
+import { Run, RUN_KEYS, type RunOptions, type RunOwner } from "./run.js";
 import { Window } from "./window.js";
 
 type CancelTarget = Extract<Kind, { case: "cancel" }>["value"];
@@ -35,6 +38,8 @@ const PARTICIPANT_STEPS =
 
 const UNCONFIRMED = "the session closed before the server confirmed its last forgotten tasks, which may not have run";
 
+let sessions = 0;
+
 function logUnobserved(error: TaskError): void {
   console.error("frametide: a forgotten task failed:", error);
 }
@@ -42,6 +47,8 @@ function logUnobserved(error: TaskError): void {
 /** Sends a session's tasks, and routes each event to its run. It never waits for the application. */
 export class Owner implements RunOwner, Receiver {
   readonly info: SessionInfo;
+  /** Stands for the session in the tasks that name its handles, and in their copies. */
+  readonly token = `${++sessions}/${Math.random()}`;
   readonly backlogBytes: number;
   readonly window = new Window();
   readonly player: string;
@@ -109,8 +116,9 @@ export class Owner implements RunOwner, Receiver {
   }
 
   /** Starts a task; or, with a refusal, makes a run that has failed with it. */
-  start(task: Task, options: RunOptions | undefined, kept: boolean, refusal?: Error): Run {
-    this.#check(task);
+  start(given: Task, options: RunOptions | undefined, kept: boolean, refusal?: Error): Run {
+    const task = this.#accept(given);
+    checkOptions("a task's options object", options, RUN_KEYS);
     const signal = options?.signal;
     if (signal !== undefined && typeof signal.addEventListener !== "function") {
       refuse("the signal", signal, "an AbortSignal, such as controller.signal");
@@ -133,8 +141,8 @@ export class Owner implements RunOwner, Receiver {
     return run;
   }
 
-  forget(task: Task): void {
-    this.#check(task);
+  forget(given: Task): void {
+    const task = this.#accept(given);
     if (this.error) return;
     const failure = this.#submit(0, task, []);
     if (failure) {
@@ -229,9 +237,10 @@ export class Owner implements RunOwner, Receiver {
     }
   }
 
-  #check(task: Task): void {
-    checkTask("the task", task);
-    if (task.traits.owner && task.traits.owner !== this) throw new TypeError(FOREIGN_HANDLE);
+  #accept(given: Task): Task {
+    const task = asTask("the task", given);
+    if (task.traits.owner && task.traits.owner !== this.token) throw new TypeError(FOREIGN_HANDLE);
+    return task;
   }
 
   #submit(id: number, task: Task, parts: Part[]): TaskError | undefined {

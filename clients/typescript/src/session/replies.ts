@@ -1,3 +1,4 @@
+import { isError } from "../realms.js";
 import { TaskError } from "../result.js";
 import { taskOf, type Kind, type Task } from "../tasks/task.js";
 import { encodeOptionalValue, type ValueInput } from "../value.js";
@@ -69,7 +70,7 @@ function reply(name: string, call: bigint, result: ReplyResult): Task {
 /** Anything can be thrown, even an object that cannot be made a string. */
 function messageOf(thrown: unknown): string {
   try {
-    const message: unknown = thrown instanceof Error ? thrown.message || thrown.name : thrown;
+    const message: unknown = isError(thrown) ? thrown.message || thrown.name : thrown;
     return String(message);
   } catch {
     return "the handler threw something that has no message";

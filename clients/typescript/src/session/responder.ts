@@ -1,6 +1,7 @@
 import type { IncomingCall } from "../gen/frametide/v1/event_pb.js";
 import type { Flows } from "../lockstep/kernel-wait.js";
 import { TaskError } from "../result.js";
+import { queueMicrotask } from "../timers.js";
 import { decodeValue, type ValueInput } from "../value.js";
 import type { Replies } from "./replies.js";
 import { decodeSender, type Sender } from "./sender.js";

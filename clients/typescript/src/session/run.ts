@@ -2,9 +2,12 @@ import { Chunk } from "../chunks/chunk.js";
 import type { View, ViewRoot } from "../chunks/view.js";
 import type { Countdown } from "../clock/countdown.js";
 import type { Completion, Signal, TaskEvent } from "../gen/frametide/v1/event_pb.js";
+import type { Keys } from "../known-options.js";
 import { kernelWait, type Flows } from "../lockstep/kernel-wait.js";
 import { decodeResult, TaskError, type Result } from "../result.js";
+import { serialisable } from "../serialisable.js";
 import type { Task } from "../tasks/task.js";
+import { queueMicrotask } from "../timers.js";
 import { decodeValue, decodeVariables, sizeOf } from "../value.js";
 import { Deliveries, type Progress } from "./deliveries.js";
 import type { Part } from "./encoder.js";
@@ -21,9 +24,12 @@ export interface RunOptions {
   readonly onProgress?: ((progress: Progress) => void) | undefined;
 }
 
+export const RUN_KEYS: Keys<RunOptions> = { signal: true, onProgress: true };
+
 /** What a run, its handle and its view use of the session that started it. */
 export interface RunOwner {
   readonly info: SessionInfo;
+  readonly token: string;
   readonly backlogBytes: number;
   readonly window: Window;
   readonly turns: Flows | undefined;
@@ -135,7 +141,13 @@ export class Run implements ViewRoot {
     const view = this.view?.id === id ? this.view : undefined;
     if (kind.case === "progress") {
       const { done, total } = kind.value;
-      const progress = { name, frame, done, total, fraction: total > 0n ? Number(done) / Number(total) : 0 };
+      const progress = serialisable({
+        name,
+        frame,
+        done,
+        total,
+        fraction: total > 0n ? Number(done) / Number(total) : 0,
+      });
       // Queued, so that what the callback throws is the application's error and not the session's.
       if (this.#onProgress && !this.failure) queueMicrotask(this.#onProgress.bind(undefined, progress));
       if (this.#kept) this.deliveries.report(id, progress);
@@ -156,7 +168,7 @@ export class Run implements ViewRoot {
       const variables = decodeVariables(changed);
       let bytes = 0;
       for (const each of changed) bytes += OVERHEAD_BYTES + each.name.length + sizeOf(each.value);
-      deliveries.changes.push({ name, frame, variables }, bytes, backlogBytes);
+      deliveries.changes.push(serialisable({ name, frame, variables }), bytes, backlogBytes);
     } else if (kind.case === "chunk") {
       const whole = deliveries.assemble(kind.value);
       if (whole && view) view.replica.receive(whole, name);
@@ -165,13 +177,14 @@ export class Run implements ViewRoot {
         deliveries.chunks.push(chunk, chunk.byteLength, this.#bulkLimit(deliveries.chunks), sequence);
       }
     } else if (kind.case === "assetData") {
-      const piece = { name, path, offset: kind.value.offset, bytes: kind.value.data };
+      const piece = serialisable({ name, path, offset: kind.value.offset, bytes: kind.value.data });
       deliveries.assets.push(piece, piece.bytes.length, this.#bulkLimit(deliveries.assets), sequence);
     } else if (kind.case === "completion") {
       deliveries.discardPieces(id);
       if (index === undefined && !view) return;
       const result = decodeResult(kind.value, event);
-      if (index !== undefined) deliveries.each.push({ ...result, index }, sizeOf(kind.value.value), backlogBytes);
+      if (index !== undefined)
+        deliveries.each.push(serialisable({ ...result, index }), sizeOf(kind.value.value), backlogBytes);
       view?.end(result.error);
     }
   }
@@ -186,7 +199,7 @@ export class Run implements ViewRoot {
         this.cancel();
         return;
       }
-      const signal = { topic, value: decodeValue(value), sender: decodeSender(sender), frame };
+      const signal = serialisable({ topic, value: decodeValue(value), sender: decodeSender(sender), frame });
       feed.push(signal, topic.length + sizeOf(value), Infinity);
     }
   }

@@ -1,6 +1,6 @@
 import { text } from "../arguments.js";
 import { TaskError, type ResultOf } from "../result.js";
-import { checkTask, type Task } from "../tasks/task.js";
+import { asTask, type Task } from "../tasks/task.js";
 import { Handle } from "./handle.js";
 import type { Owner } from "./owner.js";
 import { startListening, startServing } from "./registration.js";
@@ -61,14 +61,13 @@ export class Scope {
   }
 
   #adopt(task: Task): Task {
-    checkTask("the task", task);
-    return task.inScope(this.name);
+    return asTask("the task", task).inScope(this.name);
   }
 
   #start(task: Task, options: RunOptions | undefined, kept: boolean): Run {
     const scoped = this.#adopt(task);
     const refusal = this.#disposed
-      ? new TaskError("REQUESTED", "its scope has been disposed", { taskName: task.spec.name, cancelled: true })
+      ? new TaskError("REQUESTED", "its scope has been disposed", { taskName: scoped.spec.name, cancelled: true })
       : undefined;
     return this.#owner.start(scoped, options, kept, refusal);
   }

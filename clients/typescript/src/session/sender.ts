@@ -1,4 +1,5 @@
 import type { Sender as WireSender } from "../gen/frametide/v1/event_pb.js";
+import { serialisable } from "../serialisable.js";
 
 /** Who made a call or emitted a signal. The server fills it in, so it can be trusted. */
 export interface Sender {
@@ -10,5 +11,5 @@ export interface Sender {
 }
 
 export function decodeSender(sender: WireSender | undefined): Sender {
-  return { ownerId: sender?.ownerId ?? 0n, player: sender?.player ?? "", admin: sender?.admin ?? false };
+  return serialisable({ ownerId: sender?.ownerId ?? 0n, player: sender?.player ?? "", admin: sender?.admin ?? false });
 }

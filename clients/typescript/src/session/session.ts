@@ -1,6 +1,7 @@
 import { concat } from "../bytes.js";
 import type { SessionState } from "../connection/connection.js";
 import type { SessionError } from "../errors.js";
+import { signalOnly } from "../known-options.js";
 import { kernelWait } from "../lockstep/kernel-wait.js";
 import type { ResultOf } from "../result.js";
 import { done } from "../tasks/actions.js";
@@ -8,7 +9,8 @@ import { loadAsset } from "../tasks/content.js";
 import type { Task } from "../tasks/task.js";
 import { watch } from "../tasks/variables.js";
 import { decodeTime, elapsedOf, type Elapsed, type Time } from "../time.js";
-import { AssetReader, type AssetOptions } from "./asset-reader.js";
+import { performance } from "../timers.js";
+import { AssetReader, runOptionsOf, type AssetOptions } from "./asset-reader.js";
 import type { Changes } from "./deliveries.js";
 import { Handle } from "./handle.js";
 import type { SessionInfo } from "./info.js";
@@ -109,8 +111,8 @@ export class Session {
   }
 
   /** Resolves once the kernel has all that was started and cancelled so far, and has sent all that it had by then. */
-  async sync({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
-    await this.run(done(), { signal });
+  async sync(options: { signal?: AbortSignal } = {}): Promise<void> {
+    await this.run(done(), signalOnly("sync", options));
   }
 
   /** Resolves with the time of one round trip. No pause, step or turn holds it up, and in lockstep it is {@link busy}. */
@@ -139,8 +141,8 @@ export class Session {
   }
 
   /** Yields the variables whose names begin with a prefix, and then their changes. Leaving the loop ends the watch. */
-  async *watch(prefix: string, { signal }: { signal?: AbortSignal } = {}): AsyncGenerator<Changes, void> {
-    const handle = this.start(watch(prefix), { signal });
+  async *watch(prefix: string, options: { signal?: AbortSignal } = {}): AsyncGenerator<Changes, void> {
+    const handle = this.start(watch(prefix), signalOnly("watch", options));
     try {
       yield* handle.changes();
     } finally {
@@ -152,21 +154,21 @@ export class Session {
    * Answers the calls of a method, until the handle is cancelled or disposed. It resolves once calls reach it, and
    * rejects with `DENIED` unless the session is an admin's. Handlers start in the order of the calls, and overlap.
    */
-  serve<V = unknown>(method: string, handler: Handler<V>, { signal }: { signal?: AbortSignal } = {}): Promise<Handle> {
-    return startServing(this.#owner, (task) => this.start(task, { signal }), method, handler);
+  serve<V = unknown>(method: string, handler: Handler<V>, options: { signal?: AbortSignal } = {}): Promise<Handle> {
+    return startServing(this.#owner, (task) => this.start(task, signalOnly("serve", options)), method, handler);
   }
 
   /**
    * Listens to a topic or, if it ends in a slash, to all that begin with it. It resolves once the kernel is listening,
    * so the stream has every signal that is emitted from then on.
    */
-  listen<V = unknown>(topic: string, { signal }: { signal?: AbortSignal } = {}): Promise<SignalStream<V>> {
-    return startListening(this.#owner, (task) => this.start(task, { signal }), topic);
+  listen<V = unknown>(topic: string, options: { signal?: AbortSignal } = {}): Promise<SignalStream<V>> {
+    return startListening(this.#owner, (task) => this.start(task, signalOnly("listen", options)), topic);
   }
 
   /** Returns a whole file of the server's asset folder. */
   async readAsset(path: string, options: AssetOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
-    const handle = this.start(loadAsset(path, options.offset), options);
+    const handle = this.start(loadAsset(path, options.offset), runOptionsOf(options));
     const pieces: Uint8Array[] = [];
     try {
       for await (const { bytes } of handle.assets()) pieces.push(bytes);
@@ -182,13 +184,14 @@ export class Session {
    */
   async openAsset(path: string, options: AssetOptions = {}): Promise<AssetReader> {
     const task = loadAsset(path, options.offset);
+    const running = runOptionsOf(options);
     // Acks are for a whole session, so a reader that is left unread would hold up every load: it gets its own. A manual
     // world has no window, and there the load must keep its order with the steps. A signed player has only one session.
-    if (this.info.config.manual || this.player || this.error) return AssetReader.open(this.start(task, options));
+    if (this.info.config.manual || this.player || this.error) return AssetReader.open(this.start(task, running));
     const reader = await this.#rejoin(options.signal);
     this.#readers.add(reader);
     if (this.#owner.error) void reader.close(this.#owner.error);
-    const handle = new Handle(reader.start(task, options, true));
+    const handle = new Handle(reader.start(task, running, true));
     reader.window.addReader(handle.run.deliveries.assets);
     const leave = (): void => {
       this.#readers.delete(reader);

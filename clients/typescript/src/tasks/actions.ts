@@ -1,9 +1,11 @@
 import { finite, refuse, text, uint64, type Count } from "../arguments.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import { Handle } from "../session/handle.js";
 import { encodeDuration, type Duration } from "../time.js";
 import { encodeOptionalValue, encodeValue, type ValueInput } from "../value.js";
 import type { Report } from "../world.js";
-import { LEAF, taskOf, type Kind, type Task } from "./task.js";
+import { LEAF } from "./spec.js";
+import { taskOf, type Kind, type Task } from "./task.js";
 
 /** A task whose value is a number. */
 export type Counted = Task<{ value: number }>;
@@ -11,7 +13,7 @@ export type Counted = Task<{ value: number }>;
 /** Returns a task that names a handle, and so may be started only by its session. */
 function naming<R>(handle: Handle, kind: (id: bigint) => Kind): Task<R> {
   if (!(handle instanceof Handle)) refuse("the handle", handle, "what session.start returned");
-  return taskOf(kind(handle.run.id), { ...LEAF, owner: handle.run.owner });
+  return taskOf(kind(handle.run.id), { ...LEAF, owner: handle.run.owner.token });
 }
 
 /** Succeeds at once with a value. */
@@ -102,12 +104,13 @@ export interface StepOptions {
   readonly maxWait?: Duration | undefined;
 }
 
+const STEP_KEYS: Keys<StepOptions> = { participants: true, maxWait: true };
+
 type StepFields = Extract<Kind, { case: "step" }>["value"];
 
-function stepKind(
-  fields: Pick<StepFields, "length" | "maxFrames">,
-  { participants = [], maxWait }: StepOptions = {},
-): Kind {
+function stepKind(fields: Pick<StepFields, "length" | "maxFrames">, options: StepOptions = {}): Kind {
+  checkOptions("a step's options object", options, STEP_KEYS);
+  const { participants = [], maxWait } = options;
   const value = {
     length: fields.length,
     maxFrames: fields.maxFrames,

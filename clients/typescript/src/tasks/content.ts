@@ -1,8 +1,10 @@
 import { choice, text, uint32, uint64, type Count } from "../arguments.js";
 import type { Cube } from "../chunks/cube.js";
 import { checkInt3, checkVec3, ORIGIN, type Vec3 } from "../chunks/space.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import type { Counted } from "./actions.js";
-import { LEAF, taskOf, type Task } from "./task.js";
+import { LEAF } from "./spec.js";
+import { taskOf, type Task } from "./task.js";
 
 const CONTENTS = ["cubes", "meshes", "both"] as const;
 
@@ -32,6 +34,9 @@ export interface Fill {
   readonly expect?: Cube;
 }
 
+const VIEW_KEYS: Keys<ViewConfig> = { position: true, radius: true, farRadius: true, content: true };
+const FILL_KEYS: Keys<Fill> = { at: true, to: true, cube: true, expect: true };
+
 /** Delivers a box of chunks to `handle.chunks()`, nearest first. Center and radius count chunks. */
 export function loadChunks(center: Vec3, radius: number, content: Content = "cubes"): Counted {
   return taskOf({
@@ -48,7 +53,9 @@ export function loadChunks(center: Vec3, radius: number, content: Content = "cub
  * Delivers the chunks around a position to `handle.view`, and keeps them current until it is cancelled. It never
  * succeeds: to wait for its chunks, see `view.wait` and `view.ready`. A tree may have one, anywhere but in a repeat.
  */
-export function openView({ position = ORIGIN, radius, farRadius = 0, content = "cubes" }: ViewConfig): Task {
+export function openView(config: ViewConfig): Task {
+  checkOptions("the view's config", config, VIEW_KEYS);
+  const { position = ORIGIN, radius, farRadius = 0, content = "cubes" } = config;
   const value = {
     position: checkVec3("the position", position),
     radius: uint32("the radius", radius),
@@ -60,7 +67,9 @@ export function openView({ position = ORIGIN, radius, farRadius = 0, content = "
 
 /** Applies fills in order, all or none. In a persistent world it ends once they are on disk. */
 export function edit(...fills: readonly (Fill | readonly Fill[])[]): Task {
-  const encoded = fills.flat().map(({ at, to, cube, expect }) => ({
+  const all = fills.flat();
+  for (const fill of all) checkOptions("a fill", fill, FILL_KEYS);
+  const encoded = all.map(({ at, to, cube, expect }) => ({
     min: checkInt3("a fill's at", at),
     max: to && checkInt3("a fill's to", to),
     cube: uint32("a fill's cube", cube),

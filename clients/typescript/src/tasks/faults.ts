@@ -1,4 +1,5 @@
 import { text, uint64, type Count } from "../arguments.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import { taskOf, type Task } from "./task.js";
 
 /** What {@link inject} does to the tasks that it hits. */
@@ -13,11 +14,14 @@ export interface Fault {
   readonly count?: Count;
 }
 
+const FAULT_KEYS: Keys<Fault> = { prefix: true, delayFrames: true, fail: true, count: true };
+
 /** Delays or fails the world's tasks of one kind while it runs. The kind is as the contract and reports name it. */
 export function inject(
   kind: "load_asset" | "load_scene" | "load_chunks" | "view" | "edit" | "call",
   fault: Fault,
 ): Task {
+  checkOptions("the fault", fault, FAULT_KEYS);
   const { prefix = "", delayFrames = 0, fail = "", count = 0 } = fault;
   const value = {
     kind: text("the kind", kind),

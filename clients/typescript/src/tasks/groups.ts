@@ -1,4 +1,5 @@
 import { choice, refuse, uint64, type Count } from "../arguments.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import type { Result, ResultOf } from "../result.js";
 import { encodeDuration, type Duration } from "../time.js";
 import type { Value } from "../value.js";
@@ -88,6 +89,8 @@ export interface PeriodOptions {
   readonly missed?: (typeof MISSED)[number] | undefined;
 }
 
+const PERIOD_KEYS: Keys<PeriodOptions> = { missed: true };
+
 /** Like {@link repeat}, with round n starting n periods after the repeat did, so that it never drifts. */
 export function every(period: Duration, rounds: Count, task: Task, options: PeriodOptions = {}): Task {
   return loop(rounds, [task], scheduleOf(period, options));
@@ -103,7 +106,9 @@ interface Schedule {
   readonly missed: number;
 }
 
-function scheduleOf(period: Duration, { missed }: PeriodOptions): Schedule {
+function scheduleOf(period: Duration, options: PeriodOptions): Schedule {
+  checkOptions("a loop's options object", options, PERIOD_KEYS);
+  const { missed } = options;
   return {
     every: encodeDuration("the period", period),
     missed: missed === undefined ? 0 : choice("missed", missed, MISSED),

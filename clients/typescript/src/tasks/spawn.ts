@@ -1,6 +1,7 @@
 import { text } from "../arguments.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import type { Counted } from "./actions.js";
-import { taskOf, type Task } from "./task.js";
+import { asTask, taskOf, type Task } from "./task.js";
 import { adopt } from "./tree.js";
 
 export interface SpawnOptions {
@@ -12,13 +13,18 @@ export interface SpawnOptions {
   readonly saved?: boolean;
 }
 
+const SPAWN_KEYS: Keys<SpawnOptions> = { key: true, replace: true, saved: true };
+
 /**
  * Hands a task to the world, so that it outlives the session, and succeeds at once. Admins only. The task can deliver
  * nothing and name no handle, since no session has it.
  */
-export function spawn(task: Task, { key = "", replace, saved }: SpawnOptions = {}): Task {
-  const { traits } = adopt([task]);
-  const value = { task: task.spec, key: text("the key", key), replace, saved };
+export function spawn(task: Task, options: SpawnOptions = {}): Task {
+  checkOptions("spawn's options object", options, SPAWN_KEYS);
+  const { key = "", replace, saved } = options;
+  const root = asTask("the spawned task", task);
+  const { traits } = adopt([root]);
+  const value = { task: root.spec, key: text("the key", key), replace, saved };
   return taskOf({ case: "spawn", value }, { ...traits, hasView: false });
 }
 

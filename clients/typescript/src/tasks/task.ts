@@ -1,22 +1,15 @@
-import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { create, toBinary, type MessageInitShape } from "@bufbuild/protobuf";
 import { choice, refuse, text } from "../arguments.js";
 import { TaskSpecSchema, type TaskSpec } from "../gen/frametide/v1/task_pb.js";
+import { isObject } from "../realms.js";
 import { CLOCKS, encodeDuration, TIMINGS, type Clock, type Duration, type Timing } from "../time.js";
+import { copyMessage, specFromJson, specToJson } from "./copies.js";
+import { LEAF, traitsOf, type Traits } from "./spec.js";
 
-/** What starting a tree needs to know without walking it. */
-export interface Traits {
-  /** Tasks under the root. */
-  readonly below: number;
-  /** Levels under the root. */
-  readonly depth: number;
-  /** Some task under the root needs an id. */
-  readonly marked: boolean;
-  readonly hasView: boolean;
-  /** The session whose handles the tree names, if any. */
-  readonly owner: object | undefined;
-}
+/** Bounds a log line, since sharing subtrees makes a tree of any size cheap to build. */
+const MOST_LOGGED_TASKS = 1000;
 
-export const LEAF: Traits = { below: 0, depth: 0, marked: false, hasView: false, owner: undefined };
+type Inspect = (value: unknown, options: object) => string;
 
 /**
  * Describes a wait, an action, a load, or a tree of them. It is immutable: its methods return a changed copy, and it
@@ -29,8 +22,7 @@ export class Task<R = unknown> {
   readonly spec: TaskSpec;
   /** @internal */
   readonly traits: Traits;
-  /** @internal The spec's bytes, kept from the first start if no task under it needs an id. */
-  encoded: Uint8Array | undefined;
+  #encoded: Uint8Array | undefined;
 
   /** @internal */
   constructor(spec: TaskSpec, traits: Traits) {
@@ -76,9 +68,34 @@ export class Task<R = unknown> {
     return this.with({ key: text("the key", key), replace: true });
   }
 
+  /** Returns the task in the contract's JSON, which {@link taskFrom} reads. */
+  toJSON(): object {
+    return specToJson(this.spec);
+  }
+
+  /** Returns the text of {@link toJSON}, or only the size of a large tree. */
+  toString(): string {
+    return JSON.stringify(this.#logged());
+  }
+
+  /** @internal Has Node log the contract's JSON, and not the fields of protobuf's messages. */
+  [Symbol.for("nodejs.util.inspect.custom")](_depth: number, options: object, inspect: Inspect): string {
+    return `Task ${inspect(this.#logged(), { ...options, depth: null })}`;
+  }
+
+  /** @internal The spec's bytes, which serve every start if no task under it needs an id. */
+  get encoded(): Uint8Array {
+    return (this.#encoded ??= toBinary(TaskSpecSchema, this.spec));
+  }
+
   /** @internal */
   with(fields: Partial<TaskSpec>): Task<R> {
     return new Task({ ...this.spec, ...fields }, this.traits);
+  }
+
+  #logged(): object {
+    const { below } = this.traits;
+    return below < MOST_LOGGED_TASKS ? this.toJSON() : { [this.spec.kind.case ?? ""]: `${below} tasks` };
   }
 }
 
@@ -88,9 +105,26 @@ export function taskOf<R>(kind: Kind, traits: Traits = LEAF): Task<R> {
   return new Task(create(TaskSpecSchema, { kind }), traits);
 }
 
-export function checkTask(what: string, task: Task): void {
-  if (!(task instanceof Task)) refuse(what, task, "a Task, such as delay(50); for a started one, use ref(handle)");
+/** Returns a task, or rebuilds one from a copy. */
+export function asTask(what: string, given: unknown): Task {
+  if (given instanceof Task) return given;
+  const wanted = "a Task, such as delay(50); for a started one, use ref(handle)";
+  if (!isObject(given) || Array.isArray(given)) refuse(what, given, wanted);
+  try {
+    if (isObject(given.traits)) {
+      return new Task(copyMessage(TaskSpecSchema, given.spec), { ...LEAF, ...given.traits });
+    }
+    const spec = specFromJson(given);
+    return new Task(spec, traitsOf(spec));
+  } catch (error) {
+    refuse(what, given, `${wanted}. It is no copy of one: ${(error as Error).message}`);
+  }
 }
 
-export const FOREIGN_HANDLE =
-  "frametide: the task names a handle of another session; sessions share variables, calls and signals";
+/**
+ * Rebuilds a task from its structured clone or its parsed JSON. Sessions and groups take such copies as they are, so
+ * this is needed only to call a task's methods.
+ */
+export function taskFrom<R = unknown>(copy: Task<R> | object): Task<R> {
+  return asTask("the copy", copy) as Task<R>;
+}

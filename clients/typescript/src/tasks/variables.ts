@@ -1,12 +1,16 @@
-import { create } from "@bufbuild/protobuf";
-import { finite, refuse, text } from "../arguments.js";
+import { create, fromJson, toJson, type JsonObject } from "@bufbuild/protobuf";
+import { double, refuse, show, text } from "../arguments.js";
 import { ConditionSchema, type Condition as WireCondition } from "../gen/frametide/v1/task_pb.js";
+import { isObject } from "../realms.js";
 import { encodeOptionalValue, encodeValue, type ValueInput } from "../value.js";
 import type { Counted } from "./actions.js";
+import { copyMessage } from "./copies.js";
 import { taskOf, type Task } from "./task.js";
 import { adopt, type ValueOf } from "./tree.js";
 
-/** One test of one variable. It is immutable. Make one with {@link variable}. */
+type Test = WireCondition["test"];
+
+/** One test of one variable: a second throws, unless it tightens a bound. It is immutable. Make one with {@link variable}. */
 export class Condition {
   /** @internal */
   readonly wire: WireCondition;
@@ -16,35 +20,58 @@ export class Condition {
     this.wire = wire;
   }
 
-  /** Tests instead that the variable has this kind and content. */
+  /** Tests that the variable has this kind and content. */
   equals(value: ValueInput): Condition {
-    return new Condition({ ...this.wire, test: { case: "equalTo", value: encodeValue("the value", value) } });
+    return this.#testing({ case: "equalTo", value: encodeValue("the value", value) });
   }
 
-  /** Tests instead that the variable is a number, and this or more. */
+  /** Tests that the variable is a number, and this or more. */
   atLeast(least: number): Condition {
-    return new Condition({ ...this.wire, test: { case: "atLeast", value: finite("the bound", least) } });
+    return this.#testing({ case: "atLeast", value: double("the bound", least) });
   }
 
-  /** Tests instead that the variable is a number, and this or less. */
+  /** Tests that the variable is a number, and this or less. */
   atMost(most: number): Condition {
-    return new Condition({ ...this.wire, test: { case: "atMost", value: finite("the bound", most) } });
+    return this.#testing({ case: "atMost", value: double("the bound", most) });
   }
 
   /** Holds when this does not. */
   not(): Condition {
     return new Condition({ ...this.wire, negate: !this.wire.negate });
   }
+
+  /** @internal */
+  toJSON(): unknown {
+    return toJson(ConditionSchema, this.wire);
+  }
+
+  #testing(test: Test): Condition {
+    const { variable: name, test: earlier, negate } = this.wire;
+    if (earlier.case !== undefined && (negate || !tightens(test, earlier))) {
+      const subject = `variable(${show(name)})`;
+      const range = `sequence(check(${subject}.atLeast(low)), check(${subject}.atMost(high)))`;
+      throw new TypeError(`frametide: a condition has one test; for a range, use ${range}`);
+    }
+    return new Condition({ ...this.wire, test });
+  }
+}
+
+/** Whether a test holds only when an earlier one does, so that nothing is lost by replacing that. */
+function tightens(test: Test, earlier: Test): boolean {
+  if (test.case === "atLeast" && earlier.case === "atLeast") return test.value >= earlier.value;
+  return test.case === "atMost" && earlier.case === "atMost" && test.value <= earlier.value;
 }
 
 function nameOf(name: string): string {
   return text("the variable's name", name);
 }
 
-function checked(condition: Condition): Condition {
-  return condition instanceof Condition
-    ? condition
-    : refuse("the condition", condition, 'one that the kernel can test, such as variable("hp").atMost(0)');
+/** Returns a condition, or rebuilds one from its structured clone or its parsed JSON. */
+function checked(given: unknown): Condition {
+  if (given instanceof Condition) return given;
+  if (isObject(given) && "wire" in given) return new Condition(copyMessage(ConditionSchema, given.wire));
+  if (isObject(given) && "variable" in given) return new Condition(fromJson(ConditionSchema, given as JsonObject));
+  refuse("the condition", given, 'one that the kernel can test, such as variable("hp").atMost(0)');
 }
 
 function write(name: string, value: ValueInput): { variable: string; value?: ReturnType<typeof encodeValue> } {
@@ -76,7 +103,7 @@ export function hold(name: string, value: Exclude<ValueInput, undefined>): Task 
 
 /** Adds to a number variable, where a missing one counts as 0. Its value is the sum. */
 export function add(name: string, amount: number): Counted {
-  return taskOf({ case: "add", value: { variable: nameOf(name), amount: finite("the amount", amount) } });
+  return taskOf({ case: "add", value: { variable: nameOf(name), amount: double("the amount", amount) } });
 }
 
 /** Delivers the variables whose names begin with a prefix to `handle.changes()`, until it is cancelled. */

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isTaskError } from "../result.js";
 import { step, type StepOptions } from "../tasks/actions.js";
+import { clearTimeout, performance, setTimeout, sleep, type Timer } from "../timers.js";
 import type { OwnerReport } from "../world.js";
 import { Bot, type Program } from "./bot.js";
 import type { Sessions } from "./sessions.js";
@@ -47,12 +47,14 @@ export class Bots {
 
   /** Waits for the end of a bot that has left the world. */
   async result<T>(bot: Bot<T>): Promise<T> {
-    const timer = new AbortController();
-    const late = sleep(this.#maxWaitMs, undefined, { signal: timer.signal }).then(() => {
-      throw errorOf(bot, `left the world, but has not ended ${this.#maxWaitMs} ms later`);
+    let timer: Timer | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => {
+        reject(errorOf(bot, `left the world, but has not ended ${this.#maxWaitMs} ms later`));
+      }, this.#maxWaitMs);
     });
     return Promise.race([bot.takeOutcome(), late]).finally(() => {
-      timer.abort();
+      clearTimeout(timer);
     });
   }
 

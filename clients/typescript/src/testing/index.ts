@@ -1,3 +1,5 @@
+import "../text-encoding.js";
+
 export type { Bot } from "./bot.js";
 export { LeakError } from "./leaks.js";
 export { openWorld, withSeeds, withWorld, type TestWorldOptions } from "./open.js";

@@ -1,3 +1,5 @@
+import { errorToJson } from "../errors.js";
+import { shareClass } from "../realms.js";
 import type { Report, TaskReport } from "../world.js";
 
 /** Bounds the tasks listed side by side, to keep a report readable. */
@@ -36,4 +38,10 @@ export class LeakError extends Error {
   constructor(report: Report) {
     super(`the test leaked tasks; await or cancel them\n${describeRunning(report)}`);
   }
+
+  /** @internal */
+  toJSON(): object {
+    return errorToJson(this);
+  }
 }
+shareClass(LeakError, "LeakError");

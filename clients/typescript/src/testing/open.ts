@@ -1,7 +1,8 @@
 import { integer, refuse } from "../arguments.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import { connect } from "../node.js";
-import type { SessionOptions } from "../session/options.js";
-import type { LockstepConfig, WorldConfig } from "../world.js";
+import { checkSessionOptions, type SessionOptions } from "../session/options.js";
+import { encodeConfig, type LockstepConfig, type WorldConfig } from "../world.js";
 import { annotate } from "./failure.js";
 import { OwnServer } from "./own-server.js";
 import { addressOf, asAdmin, type Place } from "./place.js";
@@ -29,13 +30,29 @@ export interface TestWorldOptions {
   readonly maxWait?: number;
 }
 
+const WORLD_KEYS: Keys<TestWorldOptions> = {
+  address: true,
+  config: true,
+  assets: true,
+  session: true,
+  lockstep: true,
+  from: true,
+  allowOutOfTurn: true,
+  maxWait: true,
+};
+
 /** `own` is set if the server was started for this world. */
 interface Found {
   readonly place: Place;
   readonly own?: OwnServer;
 }
 
-async function findPlace({ address, assets, from, config = {} }: TestWorldOptions): Promise<Found> {
+async function findPlace(options: TestWorldOptions): Promise<Found> {
+  // These come first, since what the kit adds to them would hide a misspelling.
+  checkOptions("the test world's options object", options, WORLD_KEYS);
+  checkSessionOptions("the session option", options.session);
+  encodeConfig({ ...options.config, lockstep: lockstepOf(options) });
+  const { address, assets, from, config = {} } = options;
   if (from instanceof TestWorld) {
     if (assets !== undefined)
       throw new TypeError("frametide: a copy has its source's server; give assets to the source");

@@ -3,6 +3,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "../arguments.js";
+import { performance } from "../timers.js";
 import { startServer, type TestServer } from "./server.js";
 
 const TOKEN_SECONDS = 3600;
@@ -84,7 +85,9 @@ export class OwnServer {
   /** Returns a player's token, if the server admits signed players. */
   sign(player: string): string | undefined {
     if (!this.#secrets) return undefined;
-    const claims = { sub: text("the player's id", player), exp: Math.floor(Date.now() / 1000) + TOKEN_SECONDS };
+    // The test may have faked Date, and the server reads the real clock.
+    const now = Math.floor((performance.timeOrigin + performance.now()) / 1000);
+    const claims = { sub: text("the player's id", player), exp: now + TOKEN_SECONDS };
     const signed = `${base64Json({ alg: "HS256", typ: "JWT" })}.${base64Json(claims)}`;
     return `${signed}.${createHmac("sha256", this.#secrets.jwtKey).update(signed).digest("base64url")}`;
   }

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import type { Session } from "../session/session.js";
+import { checkTicks } from "../transport/fake-timers.js";
 import { Stopped, type Program } from "./bot.js";
 
 /** How much of the end of each of a process's outputs is kept. */
@@ -74,6 +75,7 @@ export function runProcess(name: string, command: readonly string[], variables: 
   });
   const stop = async (): Promise<void> => {
     child.kill("SIGKILL");
+    await checkTicks(); // The outcome waits for streams, which need them.
     await outcome.catch(() => undefined);
   };
   return { outcome, stop, log: stderr };

@@ -1,5 +1,8 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import { checkOptions, type Keys } from "../known-options.js";
+import { clearTimeout, setTimeout } from "../timers.js";
+import { checkTicks } from "../transport/fake-timers.js";
 
 export interface ServerOptions {
   /** The `frametide` program. The default is FRAMETIDE_BIN, or else the one on PATH. */
@@ -19,6 +22,8 @@ export interface TestServer extends AsyncDisposable {
   stop(): Promise<void>;
 }
 
+const SERVER_KEYS: Keys<ServerOptions> = { binary: true, args: true };
+
 const START_SECONDS = 60;
 const KEPT_LINES = 20;
 
@@ -29,18 +34,28 @@ function killAll(): void {
   for (const kill of running) kill();
 }
 
-export async function startServer({ binary, args = [] }: ServerOptions = {}): Promise<TestServer> {
+/** Admits the WebSockets of the page that jsdom or happy-dom simulates, if the test runs in one. */
+function originFlags(): string[] {
+  const origin = (globalThis as { location?: { origin?: string } }).location?.origin ?? "";
+  return /^https?:/.test(origin) ? [`--allow-origin=${origin}`] : [];
+}
+
+export async function startServer(options: ServerOptions = {}): Promise<TestServer> {
+  checkOptions("startServer's options object", options, SERVER_KEYS);
+  await checkTicks();
+  const { binary, args = [] } = options;
   const program = binary ?? (process.env.FRAMETIDE_BIN || "frametide");
   // Each flag is also a variable, and those of a developer's shell are not meant for a test.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("FRAMETIDE_")));
   // The server ends with its standard input, which closes however this process dies. An older one ignores the variable.
   env.FRAMETIDE_EXIT_WITH_STDIN = "true";
-  const flags = ["serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--data=", ...args];
+  const flags = ["serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--data=", ...originFlags(), ...args];
   const child = spawn(program, flags, { env, stdio: ["pipe", "ignore", "pipe"] });
   const kill = (): void => void child.kill("SIGKILL");
   if (running.size === 0) process.on("exit", killAll);
   running.add(kill);
-  const exited = new Promise((resolve) => child.once("close", resolve)).then(() => {
+  // A program that cannot run has no "exit", and under a fake process.nextTick none has a "close".
+  const exited = new Promise((resolve) => child.once("exit", resolve).once("close", resolve)).then(() => {
     running.delete(kill);
     if (running.size === 0) process.off("exit", killAll);
   });
@@ -61,7 +76,7 @@ export async function startServer({ binary, args = [] }: ServerOptions = {}): Pr
       const advice = "put it on PATH with `go install ./cmd/frametide`, or set FRAMETIDE_BIN or FRAMETIDE_TEST_ADDR";
       reject(new Error(`frametide: cannot run ${program}; ${advice}`, { cause }));
     });
-    void exited.then(() => {
+    child.once("close", () => {
       reject(new Error(`frametide: the server did not start:\n${log.join("\n")}`));
     });
   }).finally(() => {

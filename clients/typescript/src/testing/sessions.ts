@@ -1,9 +1,10 @@
-import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { Admin } from "../admin.js";
 import { isSessionError, SessionError } from "../errors.js";
+import { setImmediate } from "../node-timers.js";
 import { connect } from "../node.js";
 import type { SessionOptions } from "../session/options.js";
 import type { Session } from "../session/session.js";
+import { sleep } from "../timers.js";
 import type { Report } from "../world.js";
 
 /** Bounds the round trips that handlers and callers may make between two frames. */
@@ -123,7 +124,7 @@ export class Sessions {
       }
       const sent = this.all.map(({ owner }) => ({ owner, before: owner.sentTasks }));
       await Promise.all(this.all.map((session) => this.#sync(session)));
-      await setImmediate(); // Lets the code that was woken run on.
+      await new Promise<void>((resolve) => setImmediate(resolve)); // Lets the code that was woken run on.
       const onlySynced = sent.every(({ owner, before }) => !owner.error && owner.sentTasks === before + 1);
       quietTrips = onlySynced ? quietTrips + 1 : 0;
     }

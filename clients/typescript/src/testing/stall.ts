@@ -1,3 +1,4 @@
+import { clearInterval, inBackground, setInterval, type Timer } from "../timers.js";
 import { describeRunning, hasLeaks } from "./leaks.js";
 import type { Sessions } from "./sessions.js";
 
@@ -12,7 +13,7 @@ export class StallWatch {
   steps = 0;
   readonly #sessions: Sessions;
   readonly #maxWaitMs: number;
-  readonly #timer: NodeJS.Timeout;
+  readonly #timer: Timer;
   #traffic = 0n;
   #idleChecks = 0;
 
@@ -20,7 +21,7 @@ export class StallWatch {
     this.#sessions = sessions;
     this.#maxWaitMs = maxWaitMs;
     // If the server is lost, the test hears that from its sessions.
-    this.#timer = setInterval(() => void this.#check().catch(() => undefined), maxWaitMs / CHECKS).unref();
+    this.#timer = inBackground(setInterval(() => void this.#check().catch(() => undefined), maxWaitMs / CHECKS));
   }
 
   stop(): void {

@@ -1,5 +1,7 @@
 import { refuse, text, type Count } from "../arguments.js";
+import { checkOptions } from "../known-options.js";
 import { connect } from "../node.js";
+import { shareClass } from "../realms.js";
 import type { ResultOf } from "../result.js";
 import type { Handle } from "../session/handle.js";
 import type { SessionOptions } from "../session/options.js";
@@ -71,7 +73,9 @@ export class TestWorld {
   }
 
   /** Like {@link join}, as a signed player of a world with `players` rules. By default it has a minute's grace. */
-  async joinPlayer(id: string, { grace = PLAYER_GRACE_MS }: { grace?: Duration } = {}): Promise<Session> {
+  async joinPlayer(id: string, options: { grace?: Duration } = {}): Promise<Session> {
+    checkOptions("joinPlayer's options object", options, { grace: true });
+    const { grace = PLAYER_GRACE_MS } = options;
     return await this.#stage.sessions.join({ clientName: id, token: this.tokenOf(id), grace });
   }
 
@@ -96,7 +100,9 @@ export class TestWorld {
    * Restarts the kit's server under a persistent world, in order or as a crash would. Every session and bot ends, and
    * {@link session} and the addresses are new.
    */
-  async restart({ crash = false }: { crash?: boolean } = {}): Promise<void> {
+  async restart(options: { crash?: boolean } = {}): Promise<void> {
+    checkOptions("restart's options object", options, { crash: true });
+    const { crash = false } = options;
     const server = ownServerOf(this.place);
     const { world, config } = this.session.info;
     if (!server || !config.persistent) {
@@ -266,3 +272,4 @@ export class TestWorld {
     if (report && hasLeaks(report)) throw new LeakError(report);
   }
 }
+shareClass(TestWorld, "TestWorld");

@@ -1,7 +1,10 @@
-import type { Socket } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { Client, credentials, Metadata } from "@grpc/grpc-js";
 import type { ChannelCredentials, ClientDuplexStream, StatusObject } from "@grpc/grpc-js";
+import type { SessionError } from "../errors.js";
+import { setImmediate } from "../node-timers.js";
 import { isLoopback, type Endpoint } from "./endpoint.js";
+import { checkTicks, hasFakeTicks, hasFakeTimeouts, onHiddenFailure } from "./fake-timers.js";
 import { grpcError } from "./grpc-status.js";
 import { deliver, type Dial } from "./link.js";
 import type { SecurityOptions } from "./options.js";
@@ -24,14 +27,21 @@ function watchSockets(security: ChannelCredentials, onSocket: (socket: Socket) =
   };
 }
 
+/** For an IP address, grpc-js's DNS resolver would wait for a `setImmediate`, which a test's fake timers hold back. */
+function targetOf({ host }: Endpoint): string {
+  const version = isIP(host.replace(/^\[|\]?:\d+$/g, ""));
+  return version === 0 ? `dns:${host}` : `ipv${version}:${host}`;
+}
+
 export function openChannel(endpoint: Endpoint, { tls }: SecurityOptions, onSocket?: (socket: Socket) => void): Client {
+  (globalThis as { setImmediate?: unknown }).setImmediate ??= setImmediate; // grpc-js uses the global.
   const { ca, key, cert, serverName } = typeof tls === "object" ? tls : {};
   const security = endpoint.secure ? credentials.createSsl(pem(ca), pem(key), pem(cert)) : credentials.createInsecure();
   if (onSocket) watchSockets(security, onSocket);
-  return new Client(`dns:${endpoint.host}`, security, {
+  return new Client(targetOf(endpoint), security, {
     // They are for an admin's calls, and for servers that answer no ping of a session. After 8 seconds of packet loss,
-    // TCP may deliver only at 13.5.
-    "grpc.keepalive_time_ms": 7000,
+    // TCP may deliver only at 13.5. A test that advances fake timers would make them time out.
+    "grpc.keepalive_time_ms": hasFakeTimeouts() ? -1 : 7000,
     "grpc.keepalive_timeout_ms": 15_000,
     "grpc.max_receive_message_length": -1,
     "grpc.enable_retries": 0,
@@ -64,20 +74,25 @@ export const dialGrpc: Dial = (endpoint, token, options, listener) => {
   const call = openCall(channel, "KernelService/Session", token);
   let unsentBytes = 0;
   let closed = false;
+  const end = (error: SessionError): void => {
+    if (!closed) listener.end(error);
+  };
   call.on("data", (message: Uint8Array) => {
     if (!closed) deliver(listener, message);
   });
   call.on("status", (status: StatusObject) => {
     // The stream may still hold the last responses, which come first.
     setImmediate(() => {
-      if (!closed) listener.end(grpcError(status));
+      end(grpcError(status));
     });
   });
+  onHiddenFailure(channel, end);
   return {
     get unsentBytes() {
       return unsentBytes;
     },
     send(request) {
+      if (hasFakeTicks()) checkTicks().catch(end);
       unsentBytes += request.length;
       call.write(request, () => (unsentBytes -= request.length));
     },

@@ -1,3 +1,5 @@
+import type { Keys } from "../known-options.js";
+
 /** PEM text, for gRPC. A browser trusts what its user does. */
 export interface TlsOptions {
   /** The authorities to trust, instead of Node's. */
@@ -8,6 +10,8 @@ export interface TlsOptions {
   /** The name that the server's certificate must have, if it is not that of the address. */
   readonly serverName?: string;
 }
+
+export const TLS_KEYS: Keys<TlsOptions> = { ca: true, cert: true, key: true, serverName: true };
 
 export interface SecurityOptions {
   /** A bearer token. Beyond loopback it needs TLS or {@link plaintextToken}. */

@@ -5,7 +5,9 @@ import type { WebSocketLike } from "./options.js";
 
 function openGlobal(url: string, protocols: string[]): WebSocketLike {
   if (typeof WebSocket === "undefined") {
-    throw new TypeError("frametide: there is no global WebSocket; use gRPC's HOST:PORT, or the webSocket option");
+    throw new TypeError(
+      "frametide: there is no global WebSocket; use gRPC's HOST:PORT with no scheme, or the webSocket option",
+    );
   }
   return new WebSocket(url, protocols);
 }
@@ -34,7 +36,7 @@ export const dialWebSocket: Dial = (endpoint, token, options, listener) => {
   });
   socket.addEventListener("message", ({ data }) => {
     if (closed) return;
-    if (data instanceof ArrayBuffer) deliver(listener, new Uint8Array(data));
+    if (typeof data !== "string") deliver(listener, new Uint8Array(data as ArrayBuffer));
     else listener.end(new ProtocolError("the server sent text where protobuf was agreed"));
   });
   socket.addEventListener("error", (event) => {
@@ -42,7 +44,8 @@ export const dialWebSocket: Dial = (endpoint, token, options, listener) => {
   });
   socket.addEventListener("close", ({ code, reason }) => {
     // A browser tells a page nothing of why a handshake failed.
-    const advice = "is that the server's --http address, and does its --allow-origin admit this page?";
+    const advice =
+      "is that the server's --http address (port 7701 by default) and not its gRPC port, and does its --allow-origin admit this page?";
     if (early) lose(`cannot open ${url}${problem}; ${advice}`);
     else lose(`the WebSocket closed with code ${code}${reason && `: ${reason}`}${problem}`);
   });
