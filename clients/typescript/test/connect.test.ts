@@ -99,6 +99,15 @@ for (const transport of transports) {
   });
 }
 
+test("the other kind of port is named as the likely mistake", async (t) => {
+  const hint = /is that the server's --http port\? gRPC uses its --listen port/;
+  await assert.rejects(open(t, guarded.httpAddress), hint);
+  await assert.rejects(open(t, secure.httpAddress, { tls: { ca: cert, cert, key, serverName: "game.test" } }), hint);
+  using admin = new ft.Admin(guarded.httpAddress);
+  await assert.rejects(admin.listWorlds(), hint);
+  await assert.rejects(open(t, `ws://${guarded.address}`), /--http address .* and not its gRPC port/);
+});
+
 test("a malformed response is an error of the session", async (t) => {
   for (const answer of [new Uint8Array([0x12, 0x7f]), "{}"]) {
     const address = await answerWebSockets(t, () => answer);
