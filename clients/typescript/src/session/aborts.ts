@@ -7,7 +7,12 @@ export class Aborts<T> {
     this.#onAbort = onAbort;
   }
 
+  /** A signal that has aborted already will fire no event, so the item is then aborted at once. */
   bind(signal: AbortSignal, item: T): void {
+    if (signal.aborted) {
+      this.#onAbort(item, signal.reason);
+      return;
+    }
     let bound = this.#bound.get(signal);
     if (!bound) {
       const items = new Set<T>();
