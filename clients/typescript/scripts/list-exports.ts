@@ -27,6 +27,7 @@ function* entryPoints(name: string, exports: Exports): Generator<{ name: string;
     return;
   }
   for (const [key, inner] of Object.entries(exports)) {
+    if (key === "require") continue; // It has the same declarations as an import.
     const suffix = key.startsWith(".") ? key.slice(1) : key === "types" ? "" : ` (${key})`;
     yield* entryPoints(name + suffix, inner);
   }
