@@ -17,6 +17,7 @@ from_debian() {
 	use_mono
 	use_npm
 	install_node_modules clients/typescript
+	install_node_modules clients/typescript/runners
 }
 
 from_conda_and_pypi() {

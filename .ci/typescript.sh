@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Checks the TypeScript client, and runs its example from the packed package, outside the checkout.
+# Checks the TypeScript client, and then installs it from a git URL, for its example and for test runners.
 # It leaves the co-op test's player at .tools/coop/typescript, and the lockstep test's bot at .tools/lockstep/typescript.
 set -euo pipefail
 source .ci/server.sh
 source .ci/languages.sh
+source .ci/snapshot.sh
 
 use_pinned_tools
 use_npm
@@ -16,8 +17,10 @@ export PATH=$client/node_modules/.bin:$PATH CI=1 FRAMETIDE_BIN=$scratch/frametid
 
 go build -o "$FRAMETIDE_BIN" ./cmd/frametide
 go build -o "$CUTPROXY_BIN" ./internal/cutproxy/cutproxy
+snapshot "$scratch/frametide.git"
 cd "$client"
 install_node_modules "$client"
+install_node_modules "$client/runners"
 
 echo "-- generated code"
 buf generate --output "$scratch/generated"
@@ -30,22 +33,24 @@ checking=$!
 npm run --silent lint
 wait "$checking"
 
-echo "-- tests"
+echo "-- tests, and an install from a git URL"
+cp -R "$root/examples/typescript" "$scratch/app"
+(cd "$scratch/app" && nice npm install --prefer-offline "git+file://$scratch/frametide.git") &
+installing=$!
 npm test --silent
+wait "$installing"
 
 echo "-- the example, from the installed package"
-tarball=$(npm pack --silent --pack-destination "$scratch")
-cp -R "$root/examples/typescript" "$scratch/app"
 cd "$scratch/app"
-npm install --prefer-offline "$scratch/$tarball"
 tsc --strict --target es2022 --module nodenext --types node --typeRoots "$client/node_modules/@types" tour.ts
 start_server "$FRAMETIDE_BIN" serve --data ""
 timeout --foreground 60 node tour.js "$server_addr" | tee output
 stop_server
 grep -q '^task 1 won the race' output || die "the wrong task won"
 grep -q '^the view shows material 3' output || die "the view missed the edit"
-# A bundler must find a form of the package with nothing of Node's in it.
-echo 'export * from "frametide"' | esbuild --bundle --minify --format=esm --platform=browser --outfile=browser.js
+
+echo "-- test runners and bundlers"
+bash "$client/runners/run.sh"
 
 echo "-- the co-op player"
 player=$root/.tools/typescript/player
