@@ -32,7 +32,7 @@ async function build() {
   node(tsc, "--project", "tsconfig.build.json", "--noCheck", "--declarationDir", "dist/cjs");
   const { buildSync } = await import("esbuild");
   buildSync({ absWorkingDir: root, entryPoints: ["dist/**/*.js"], outdir: "dist/cjs", format: "cjs" });
-  writeFileSync(join(root, "dist/cjs/package.json"), '{ "type": "commonjs", "sideEffects": false }\n');
+  writeFileSync(join(root, "dist/cjs/package.json"), '{ "type": "commonjs" }\n');
   // Both forms share one set of declarations, so that a Task of one is a Task of the other.
   writeFileSync(join(root, "dist/browser.d.ts"), 'export * from "./cjs/browser.js";\n');
   writeFileSync(join(root, "dist/node.d.ts"), 'export * from "./cjs/node.js";\n');
