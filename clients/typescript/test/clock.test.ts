@@ -100,10 +100,11 @@ describe("with a fake clock", () => {
 
   test("a watchdog counts ticks, so time that a frozen process slept through is not the server's silence", (t) => {
     const ticks: (() => void)[] = [];
-    t.mock.method(globalThis, "setInterval", (tick: () => void) => ticks.push(tick));
+    const startTicks = (tick: () => void) => ticks.push(tick) as never;
     const calls: string[] = [];
     const note = (call: string) => () => void calls.push(call);
-    const watchdog = new Watchdog({ probe: note("probe"), lose: note("lose"), sendHeartbeat: note("beat") }, 8000, 0);
+    const watched = { probe: note("probe"), lose: note("lose"), sendHeartbeat: note("beat") };
+    const watchdog = new Watchdog(watched, 8000, 0, startTicks);
     t.mock.method(performance, "now", () => 1e9);
     for (let i = 0; i < 8; i++) ticks[0]();
     watchdog.heard();

@@ -22,7 +22,7 @@ export class Watchdog {
   #hasSent = false;
 
   /** `heartbeatMs` is 0 unless the server asked for heartbeats. */
-  constructor(watched: Watched, patienceMs: number, heartbeatMs: number) {
+  constructor(watched: Watched, patienceMs: number, heartbeatMs: number, startTicks = setInterval) {
     const tickMs = heartbeatMs > 0 ? Math.min(TICK_MS, heartbeatMs / 2) : TICK_MS;
     const limitMs = heartbeatMs > 0 ? Math.min(patienceMs, 3 * heartbeatMs) : patienceMs;
     const tick = (): void => {
@@ -39,7 +39,7 @@ export class Watchdog {
       if (heartbeatMs > 0 && !this.#hasSent) watched.sendHeartbeat();
       this.#hasSent = false;
     };
-    this.#timer = inBackground(setInterval(tick, tickMs));
+    this.#timer = inBackground(startTicks(tick, tickMs));
   }
 
   heard(): void {
