@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -28,6 +29,8 @@ type Load struct {
 	Tasks    int
 	Duration time.Duration
 	Delay    time.Duration
+	// Spread makes each delay longer by a random time below it. Lateness is then not measured.
+	Spread time.Duration
 	// World is joined by every client. It is made, as a real-time world, if it is missing.
 	World string
 }
@@ -108,16 +111,29 @@ func (c *client) run(ctx context.Context, dial func() (*grpc.ClientConn, error))
 	return c.receive(stream)
 }
 
+// delays returns the lengths that a client goes through, again and again. They are made once, since
+// the client may share its processors with the server.
+func (l Load) delays() []*pb.TaskSpec_Delay {
+	if l.Spread == 0 {
+		return []*pb.TaskSpec_Delay{{Delay: durationpb.New(l.Delay)}}
+	}
+	delays := make([]*pb.TaskSpec_Delay, min(l.Pending, 1<<16))
+	for i := range delays {
+		delays[i] = &pb.TaskSpec_Delay{Delay: durationpb.New(l.Delay + rand.N(l.Spread))}
+	}
+	return delays
+}
+
 // send leaves errors to receive, where gRPC reports their cause.
 func (c *client) send(ctx context.Context, stream session) {
 	hello := &pb.Hello{World: c.World, Create: &pb.WorldConfig{Linger: durationpb.New(0)}, ClientName: "bench"}
-	delay := &pb.TaskSpec_Delay{Delay: durationpb.New(c.Delay)}
+	delays := c.delays()
 	for sent := 0; sent < c.Tasks && time.Now().Before(c.end); hello = nil {
 		specs := make([]pb.TaskSpec, c.Batch)
 		request := &pb.SessionRequest{Hello: hello, Tasks: make([]*pb.TaskSpec, c.Batch)}
 		for i := range specs {
 			sent++
-			specs[i].Id, specs[i].Kind, specs[i].Clock = uint64(sent), delay, pb.Clock_CLOCK_REAL
+			specs[i].Id, specs[i].Kind, specs[i].Clock = uint64(sent), delays[sent%len(delays)], pb.Clock_CLOCK_REAL
 			request.Tasks[i] = &specs[i]
 		}
 		select {
@@ -145,11 +161,19 @@ func (c *client) receive(stream session) error {
 			if completion := event.GetCompletion(); completion.GetOutcome() != pb.Outcome_OUTCOME_SUCCEEDED {
 				return fmt.Errorf("a delay did not succeed: %s", completion.GetMessage())
 			}
-			// Delays of one length end in the order in which they started.
 			if c.ended++; c.ended%c.Batch == 0 {
-				c.lateness = append(c.lateness, time.Since(<-c.sentAt)-c.Delay)
-				<-c.slots
+				c.endBatch()
 			}
 		}
 	}
+}
+
+// endBatch makes room for another batch.
+func (c *client) endBatch() {
+	sentAt := <-c.sentAt
+	// Only delays of one length end in the order in which they started.
+	if c.Spread == 0 {
+		c.lateness = append(c.lateness, time.Since(sentAt)-c.Delay)
+	}
+	<-c.slots
 }

@@ -16,10 +16,13 @@ func (p *process) run(load loadgen.Load) {
 	}
 }
 
-// BenchmarkDelayOverGRPC is the server's CPU time for a delay, from 4 clients in batches
-// of 500. The baselines are the same service on runtime timers, and a server that only echoes.
+// BenchmarkDelayOverGRPC is the server's CPU time for a delay, from 4 clients that each keep 50,000
+// pending, in batches of 500 and of random lengths from 20 to 120 ms. The baselines are the same
+// service on runtime timers, and a server that only echoes.
 func BenchmarkDelayOverGRPC(b *testing.B) {
-	load := loadgen.Load{Clients: 4, Batch: 500, Pending: 25_000, Tasks: 500_000, Delay: 100 * time.Millisecond}
+	load := loadgen.Load{
+		Clients: 4, Batch: 500, Pending: 50_000, Tasks: 500_000, Delay: 20 * time.Millisecond, Spread: 100 * time.Millisecond,
+	}
 	cost := func(p *process) float64 {
 		return float64(p.cpuOf(func() { p.run(load) })) / float64(load.Clients*load.Tasks)
 	}
