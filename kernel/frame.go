@@ -126,8 +126,12 @@ func (w *World) runPass(id pass.ID) {
 	}
 	due, firing := w.passes.Begin(id), true
 	for place, h := range due {
-		if firing && place%node.FetchedTogether == 0 && len(due) > node.FetchedTogether {
-			w.nodes.PrefetchEnds(due[place:min(place+node.FetchedTogether, len(due))], w.scopes.idTable)
+		if place%node.FetchedTogether == 0 && len(due) > node.FetchedTogether {
+			if next := due[place:min(place+node.FetchedTogether, len(due))]; firing {
+				w.nodes.PrefetchEnds(next, w.scopes.idTable)
+			} else {
+				w.nodes.PrefetchQueue(next) // Postponing a task reads only its node.
+			}
 		}
 		if id != pass.Jobs {
 			w.phase.place = pass.Place{Task: h, Pass: id}

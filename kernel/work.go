@@ -211,12 +211,15 @@ func (q *workQueue) catchUp(mode pausing) {
 }
 
 // firedPerTurn is how many tasks of the backlog cost about as much as a slice of the search.
-const firedPerTurn = budget.LeastShare / 2
+const firedPerTurn = min(budget.LeastShare/2, node.FetchedTogether)
 
 // fireSome fires the next few tasks of the backlog, and reports whether it took any.
 func (q *workQueue) fireSome(mode pausing) bool {
 	w, taken := q.owner.world, 0
 	for ; taken < firedPerTurn && q.backlog.Len() > 0 && (mode == evenIfPaused || !q.halted()); taken++ {
+		if taken == 0 && q.backlog.Len() > firedPerTurn {
+			w.nodes.PrefetchEnds(q.backlog.Oldest(firedPerTurn), w.scopes.idTable)
+		}
 		h := q.backlog.Pop()
 		if n := w.nodes.Find(h); n != nil {
 			running{q.owner, h.Index(), n}.fire()

@@ -23,6 +23,9 @@ func (b *Backlog) Len() int { return b.tasks.Len() }
 // Push adds a task at the end.
 func (b *Backlog) Push(task node.Handle) { b.tasks.Push(task) }
 
+// Oldest returns some of the oldest tasks of a backlog that is not empty, up to limit.
+func (b *Backlog) Oldest(limit int) node.Queue { return b.tasks.Oldest(limit) }
+
 // Pop takes the oldest task of a backlog that is not empty.
 func (b *Backlog) Pop() node.Handle {
 	b.taken++

@@ -30,20 +30,25 @@ func (p *Pool) PrefetchExpired(expired []wheel.Entry) {
 	p.Prefetch(nodes[:len(expired)])
 }
 
+// PrefetchQueue fetches the nodes of some handles.
+func (p *Pool) PrefetchQueue(q Queue) {
+	var nodes [FetchedTogether]Index
+	for i, h := range q {
+		nodes[i] = h.index
+	}
+	p.Prefetch(nodes[:len(q)])
+}
+
 // PrefetchEnds fetches what freeing some nodes will touch: the nodes, their siblings, and their
 // buckets in the tables that tableOf gives for their scopes.
 func (p *Pool) PrefetchEnds(due Queue, tableOf func(scope Index) *IDTable) {
 	var (
-		nodes      [FetchedTogether]Index
 		neighbours [FetchedTogether]links
 		buckets    [FetchedTogether]*Index
 		table      *IDTable
 		scope      Index
 	)
-	for i, h := range due {
-		nodes[i] = h.index
-	}
-	p.Prefetch(nodes[:len(due)])
+	p.PrefetchQueue(due)
 	live := 0
 	for _, h := range due {
 		n := p.Find(h)
@@ -59,6 +64,9 @@ func (p *Pool) PrefetchEnds(due Queue, tableOf func(scope Index) *IDTable) {
 	var sum Index
 	for i := range live {
 		sum += p.At(neighbours[i].prev).links[Siblings].next + p.At(neighbours[i].next).links[Siblings].prev + *buckets[i]
+	}
+	for _, bucket := range buckets[:live] {
+		sum += p.At(*bucket).nextByID // Another node may come first in the bucket.
 	}
 	p.fetched = uint64(sum)
 }

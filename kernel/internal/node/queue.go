@@ -58,6 +58,9 @@ func (f *FIFO) Push(h Handle) {
 	f.length++
 }
 
+// Oldest returns some of the oldest handles of a list that is not empty, up to limit.
+func (f *FIFO) Oldest(limit int) Queue { return f.blocks[0][:min(limit, len(f.blocks[0]))] }
+
 // Pop takes the oldest handle of a list that is not empty.
 func (f *FIFO) Pop() Handle {
 	h := f.blocks[0][0]
