@@ -47,13 +47,21 @@ type options struct {
 	hasTimeout, replace, forget bool
 }
 
+// apply skips the options that are not set, since each costs a copy of the task.
 func (o *options) apply(t *kernel.Task) {
 	*t = t.WithID(o.id)
-	if *o == (options{id: o.id}) {
-		return
+	if o.name != "" || o.scope != "" || o.key != "" {
+		*t = t.WithName(o.name).InScope(o.scope).WithKey(o.key)
 	}
-	*t = t.WithName(o.name).InScope(o.scope).WithKey(o.key).
-		At(enum[kernel.Timing](o.timing)).On(enum[kernel.Clock](o.clock)).WithTimeoutClock(enum[kernel.Clock](o.timeoutClock))
+	if o.timing != 0 {
+		*t = t.At(enum[kernel.Timing](o.timing))
+	}
+	if o.clock != 0 {
+		*t = t.On(enum[kernel.Clock](o.clock))
+	}
+	if o.timeoutClock != 0 {
+		*t = t.WithTimeoutClock(enum[kernel.Clock](o.timeoutClock))
+	}
 	if o.hasTimeout {
 		*t = t.WithTimeout(o.timeout)
 	}
