@@ -126,10 +126,15 @@ def test_silence_is_a_loss(proxy, monkeypatch):
 
 
 def test_heartbeats_keep_an_idle_session_and_their_absence_ends_it(proxy_to):
-    with Server("--heartbeat=400ms") as server, ft.connect((proxy := proxy_to(server.address)).address) as session:
-        session.run(ft.delay(1.5))
+    # A stall of two intervals ends any session, so they are long, and the two halves wait together.
+    with (
+        Server("--heartbeat=2s") as server,
+        ft.connect(server.address) as idle,
+        ft.connect((proxy := proxy_to(server.address)).address) as session,
+    ):
         proxy.do("swallow")
-        assert "silent for 1.2 s" in str(session.wait_closed())
+        idle.run(ft.delay(7))
+        assert "silent for 6 s" in str(session.wait_closed())
         proxy.do("cut")  # The server would wait for the connection as it stops.
 
 

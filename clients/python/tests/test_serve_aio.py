@@ -111,11 +111,11 @@ def test_a_serve_ends_with_its_loop(world):
 
 @in_loop
 async def test_a_serve_that_is_given_up_leaves_nothing(world, monkeypatch):
-    def no_answer():
+    def no_answer(core):
         yield Latch()
 
     with monkeypatch.context() as patch:
-        patch.setattr(world.session._core, "sync", no_answer)
+        patch.setattr("frametide._running.sync", no_answer)
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(world.session.serve("m", lambda *_: None), 0.05)
     with pytest.raises(ft.UnavailableError):

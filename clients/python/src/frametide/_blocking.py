@@ -1,5 +1,6 @@
 """The blocking client. All of it is safe to use from several threads."""
 
+import asyncio
 import io
 import itertools
 import os
@@ -9,6 +10,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
+from . import _running
 from ._asset import AssetLoad, open_asset
 from ._chunk import Chunk
 from ._connect import SessionOptions, join
@@ -19,6 +21,7 @@ from ._result import AssetPiece, Changes, Progress, Result, Signal, decode_signa
 from ._serve import Serve
 from ._serve_threads import Handler, check_blocking_handler, serve_on_threads
 from ._shared import BaseHandle, BaseRunner, BaseScope, BaseSession
+from ._stalls import holding_up
 from ._task import Task
 from ._time import Seconds, to_seconds
 from ._view import BaseView
@@ -87,7 +90,7 @@ class Handle(BaseHandle):
 
     def result(self, timeout: Seconds | None = None) -> Result:
         """Waits for the task, any number of times. Raises `TaskError` or `SessionError` if it did not succeed."""
-        return self._root.result() if self.done() else block(self._core.wait(self._root), timeout)
+        return self._root.result() if self.done() else block(_running.wait(self._core, self._root), timeout)
 
     def progress(self, timeout: Seconds | None = None) -> Iterator[Progress]:
         """Yields the progress of loads, views and repeats. A reader far behind skips to the latest of each task."""
@@ -159,13 +162,16 @@ class _Runner(BaseRunner):
         """
         if timeout is not None and to_seconds(timeout) <= 0:
             raise TimeoutError(f"no time to start a task (timeout={timeout})")
-        return block(self._run(task), timeout)
+        if (loop := asyncio._get_running_loop()) is None:
+            return block(self._run(task), timeout)
+        with holding_up(loop, self._core, task):
+            return block(self._run(task), timeout)
 
     def start(self, task: Task) -> Handle:
         """Starts a task and returns its handle. It blocks only while the server is megabytes behind."""
         if self._core.is_full:
             block(self._core.room())
-        return Handle(self._core, self._start(task))
+        return _running.guarded(self._core, lambda task_id: Handle(self._core, self._start(task, task_id)))
 
     def forget(self, task: Task) -> None:
         """Starts a task that nobody will wait for. If it fails, that goes to the logger "frametide"."""
@@ -175,7 +181,7 @@ class _Runner(BaseRunner):
 
     def listen(self, topic: str) -> Listener:
         """Starts a `listen`, and returns once the kernel has it: every signal emitted after that is delivered."""
-        return Listener(self._core, block(self._listen(topic)))
+        return _running.guarded(self._core, lambda task_id: Listener(self._core, block(self._listen(topic, task_id))))
 
     def serve(self, method: str, handler: Handler, *, max_handlers: int | None = None) -> Serving:
         """Answers the calls of a method with `handler(value, sender)`, and returns once calls come here.
@@ -187,7 +193,10 @@ class _Runner(BaseRunner):
         Calls wait while `max_handlers` are being handled: by default the server's max-serve-calls.
         """
         check_blocking_handler(handler)
-        return Serving(block(self._serve(method, max_handlers, partial(serve_on_threads, handler=handler))))
+        dispatch = partial(serve_on_threads, handler=handler)
+        return _running.guarded(
+            self._core, lambda task_id: Serving(block(self._serve(method, max_handlers, dispatch, task_id)))
+        )
 
 
 class Scope(BaseScope, _Runner):
@@ -210,7 +219,7 @@ class Session(BaseSession, _Runner):
 
     def sync(self, timeout: Seconds | None = None) -> None:
         """Returns once the kernel has all that was started and cancelled, and the session all the kernel had for it."""
-        block(self._core.sync(), timeout)
+        block(_running.sync(self._core), timeout)
 
     def ping(self, timeout: Seconds | None = None) -> float:
         """Waits for one round trip, whatever the world is doing, and returns its seconds."""

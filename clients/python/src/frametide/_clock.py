@@ -2,10 +2,10 @@
 
 import copy
 import math
-import time
 from collections.abc import Callable
 
 from ._estimator import Anchor, Estimator, Reading
+from ._process import monotonic
 from ._task import Task
 from ._time import Clock, Time, decode_duration
 from ._world import WorldConfig
@@ -49,12 +49,12 @@ class WorldClock:
         return self.estimator
 
     def time(self) -> Time:
-        return self.use().time(time.monotonic())
+        return self.use().time(monotonic())
 
     def pong(self, response: SessionResponse, sent_at: float) -> None:
         if response.HasField("now"):
             age = decode_duration(response.frame_age)
-            self.estimator.sample(copy.copy(response.now), age, sent_at, time.monotonic())
+            self.estimator.sample(copy.copy(response.now), age, sent_at, monotonic())
         is_unsettled = self._is_used and self.estimator.agreeing_samples < _SETTLED_SAMPLES
         if is_unsettled and self._quick_pings < _MOST_QUICK_PINGS:
             self._quick_pings += 1
@@ -68,12 +68,12 @@ class WorldClock:
 
     def set_connected(self, is_connected: bool) -> None:
         if is_connected and self._after_resume is not None:
-            self._after_resume.anchor, self._after_resume.sent_at = self.estimator.anchor, time.monotonic()
+            self._after_resume.anchor, self._after_resume.sent_at = self.estimator.anchor, monotonic()
         self._after_resume = None if is_connected else Arrival(None, 0)
 
     def arrival(self) -> Arrival:
         """Returns the arrival of a request that is being sent."""
-        return self._after_resume or Arrival(self.estimator.anchor, time.monotonic())
+        return self._after_resume or Arrival(self.estimator.anchor, monotonic())
 
     def read_at(self, arrival: Arrival) -> Reading | None:
         """Estimates the clocks at an arrival, unless its request has yet to be sent."""
@@ -103,7 +103,7 @@ class Countdown:
         goal: float = getattr(spec, kind) if "frame" in kind else decode_duration(getattr(spec, kind))
         # The real clock keeps pace with the unscaled one, unless the world is overloaded.
         hand = "frame" if "frame" in kind else "scaled" if self._is_scaled else "unscaled"
-        reading = self._clock.use().read(time.monotonic())
+        reading = self._clock.use().read(monotonic())
         now: float = getattr(reading, hand)
         since: float = getattr(self._clock.read_at(self._since) or reading, hand)
         length = goal - since if kind.startswith("at_") else goal

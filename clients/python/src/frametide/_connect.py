@@ -7,7 +7,7 @@ from ._route import Route
 from ._time import Seconds, encode_duration
 from ._transport import ChannelOptions
 from ._waiting import Flow, Operation
-from ._wire import text, whole
+from ._wire import check_keywords, text, whole
 from ._world import WorldConfig, encode_config, set_source
 from .v1 import kernel_pb2
 
@@ -37,6 +37,7 @@ def join(
     backlog_bytes: int = 64 << 20,
     **options: Unpack[ChannelOptions],
 ) -> Operation[Core]:
+    check_keywords("connect", options, {"world", "create", *SessionOptions.__optional_keys__})
     hello = kernel_pb2.Hello(
         world=text("world", world),
         create=None if create is None else encode_config(create),

@@ -4,7 +4,6 @@ import enum
 import itertools
 import math
 import threading
-import time
 from typing import Protocol
 
 import grpc
@@ -13,6 +12,7 @@ from . import _pulse
 from ._errors import EndReason, SessionError
 from ._flows import ServiceThread
 from ._ledger import Unconfirmed
+from ._process import monotonic
 from ._route import MOST_REDIRECTS, Route, Stream, backoff_seconds, is_loss, is_temporary
 from ._sender import Sender
 from ._time import decode_duration
@@ -169,14 +169,14 @@ class Connection:
 
     def _read(self, stream: Stream) -> SessionError:
         """Delivers a stream's responses, and returns why it ended."""
-        began = time.monotonic()
+        began = monotonic()
         while True:
             try:
                 response = stream.read()
             except SessionError as error:
                 self._drop(error)
                 stream.link.channel.close()
-                if time.monotonic() - began > _LASTING_SECONDS:
+                if monotonic() - began > _LASTING_SECONDS:
                     self._attempts = 0
                 return error
             self._silence.heard = True
@@ -209,12 +209,12 @@ class Connection:
         with self._lock:
             self._away_seconds, self._silence.patience = 0, _pulse.RESUMABLE_PATIENCE_SECONDS
             self._note_change()
-        deadline = time.monotonic() + self.grace
+        deadline = monotonic() + self.grace
         resume = Resume(token=self._resume_token, received=self._sender.receipts.received)
         addresses = itertools.cycle((self._last_address, self.route.address))
         while True:
             self._may_resume.wait()
-            if self._stopped.wait(min(backoff_seconds(self._attempts), max(deadline - time.monotonic(), 0))):
+            if self._stopped.wait(min(backoff_seconds(self._attempts), max(deadline - monotonic(), 0))):
                 raise lost("the session was closed")
             self._attempts += 1
             try:
@@ -223,7 +223,7 @@ class Connection:
             except SessionError as error:
                 if not is_temporary(error):
                     raise
-                if time.monotonic() >= deadline:
+                if monotonic() >= deadline:
                     raise self._grace_ran_out(f"the last attempt to resume failed with: {error.message}") from None
             else:
                 self._go_live(stream, first.welcome)

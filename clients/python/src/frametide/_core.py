@@ -4,15 +4,14 @@ import contextlib
 import copy
 import itertools
 import logging
+import sys
 import threading
-import time
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import grpc
 
 from . import _departure
-from ._actions import done
 from ._clock import WorldClock
 from ._connection import Connection, SessionState
 from ._countdowns import NOTED_KINDS, Countdowns
@@ -21,6 +20,7 @@ from ._feed import Feed
 from ._handling import Activity
 from ._outbox import FULL_BYTES, MOST_BYTES, Limits, Outbox, over_limit
 from ._participant import TurnTaker
+from ._process import check_threads, disown_on_fork, monotonic
 from ._replies import refusal, unanswered_call, unsendable
 from ._result import Result
 from ._root import Root
@@ -39,8 +39,9 @@ T = TypeVar("T")
 
 _log = logging.getLogger("frametide")
 _FORGET = task_pb2.TaskSpec(forget=True).SerializeToString()
-_BARRIER = done()
 _NO_STEP = "a participant of a lockstep world cannot step; step from a session that connects with takes_turns=False"
+_FORKED = "the session belongs to the process from which this one was forked; connect again in this one"
+_NO_COPY = "a session, its handles and the tasks that name them stay in their process; pass the address, and connect"
 
 
 def _closed() -> SessionError:
@@ -58,6 +59,7 @@ class Core:
 
     def __init__(self, route: Route, hello: kernel_pb2.Hello, backlog_bytes: int, flow: Flow | None = None) -> None:
         """`flow` is the code that connects, which a lockstep world's first turn waits for."""
+        check_threads()
         link = route.link()
         self.hello = hello
         self.backlog_bytes = backlog_bytes
@@ -78,7 +80,21 @@ class Core:
         self._router = Router(backlog_bytes)
         self._sender = Sender(self._outbox, self._router.window)
         self.connection = Connection(route, self._sender, self, self.lock)
+        self.is_inherited = False  # through a fork
+        disown_on_fork(self)
         self.connection.start(link, hello)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(_NO_COPY)
+
+    def disown(self) -> bool:
+        self.lock._at_fork_reinit()  # type: ignore[attr-defined]
+        was_open, self.is_inherited = not self.ended.is_open, True
+        self.error = self.error or SessionError(EndReason.WRONG_STATE, _FORKED, grpc.StatusCode.FAILED_PRECONDITION)
+        self.ended.is_open = True  # Those who were waiting are the parent's threads, so nobody is woken.
+        for root in self._router.roots():
+            root.disown(self.error)
+        return was_open
 
     def open(self) -> Operation[None]:
         try:
@@ -94,6 +110,8 @@ class Core:
 
     def close(self, *, wait: bool = True) -> None:
         """Leaves after the tasks that were started. Without `wait`, `ended` says when that is done."""
+        if sys.is_finalizing():  # The threads have been stopped, and the connection ends with the process.
+            return
         wait = wait and not self.lock._is_owned()  # type: ignore[attr-defined]
         with self.lock:
             if self.error is not None:
@@ -105,10 +123,11 @@ class Core:
 
     def hang_up(self) -> None:
         """Ends the session at once, as a crash would."""
-        self._end(_closed())
+        if not self.is_inherited:
+            self._end(_closed())
 
     def ping(self) -> Operation[float]:
-        began = time.monotonic()
+        began = monotonic()
         with self.lock:
             self.check()
             if self.connection.is_old_server:
@@ -117,7 +136,7 @@ class Core:
             self.connection.ping()
         yield answered
         self.check()
-        return time.monotonic() - began
+        return monotonic() - began
 
     def state_after(self, outages: int) -> Operation[SessionState]:
         """Waits until the connection's count of outages has reached a number, and returns the state that began then."""
@@ -130,13 +149,14 @@ class Core:
                 changed = self._state_changed.next()
             yield changed
 
-    def start(self, task: Task, *, kept: bool = True) -> Root:
+    def start(self, task: Task, task_id: int = 0, *, kept: bool = True) -> Root:
         parts: list[Part] = []
         with self.lock:
             spec = self._prepare(task, parts)
-            root = Root(self, next(self.ids), task, parts or (), kept)
+            root = Root(self, task_id or next(self.ids), task, parts or (), kept)
             self._router.add(root)
             self._post(ID_TAG + varint(root.id) + spec)
+            root.is_posted = True
             if task._node.kind in NOTED_KINDS:
                 self._countdowns.note(task, root)
         return root
@@ -151,10 +171,18 @@ class Core:
         """Asks the kernel, once. The task ends when the kernel says so, as it may have finished first."""
         with self.lock:
             if root.outcome is None and not root.cancelling:
-                root.cancelling = True
                 self.send_cancel(task_pb2.Cancel(id=root.id))
+                root.cancelling = True
                 if root.inbox is not None:
                     root.inbox.end()
+
+    def give_up(self, task_id: int) -> None:
+        """Cancels a root however far its start got. One that may not have been sent would never end by itself."""
+        with self.lock:
+            if (root := self._router.find(task_id)) is not None:
+                self.cancel(root)
+                if not root.is_posted:
+                    self._router.finish(task_id, Result(reason=Reason.REQUESTED, cancelled=True))
 
     def send_cancel(self, cancel: task_pb2.Cancel) -> None:
         self._send(task_pb2.TaskSpec(forget=True, cancel=cancel))
@@ -179,36 +207,6 @@ class Core:
                     return
                 drained = self._outbox.drained.next(on_kernel=False)
             yield drained
-
-    def wait(self, root: Root) -> Operation[Result]:
-        with self.lock:
-            ended = root.ended.next(self.info.world) if root.outcome is None else None
-        if ended is not None:
-            yield ended
-        return root.result()
-
-    def wait_or_cancel(self, root: Root) -> Operation[Result]:
-        try:
-            return (yield from self.wait(root))
-        finally:
-            self.cancel(root)
-
-    def run(self, task: Task) -> Operation[Result]:
-        yield from self.room()
-        return (yield from self.wait_or_cancel(self.start(task, kept=False)))
-
-    def sync(self) -> Operation[None]:
-        yield from self.run(_BARRIER)
-
-    def confirm(self, root: Root) -> Operation[None]:
-        """Waits until the kernel has started a lasting task. Raises if it refused, and cancels it if given up."""
-        try:
-            yield from self.sync()
-            if root.outcome is not None:
-                root.result()
-        except BaseException:
-            self.cancel(root)
-            raise
 
     def take(self, root: Root, feed: Feed[T]) -> Operation[T | None]:
         """Waits for the next delivery. Returns None after the last, if the task succeeded."""
@@ -303,7 +301,7 @@ class Core:
     def _note_time(self, response: kernel_pb2.SessionResponse) -> None:
         if response.HasField("now"):
             self.now = copy.copy(response.now)  # Any part of a response would keep all of it in memory.
-            self.clock.estimator.observe(self.now, time.monotonic())
+            self.clock.estimator.observe(self.now, monotonic())
 
     def _greet(self, response: kernel_pb2.SessionResponse) -> None:
         self.info = decode_info(response.welcome)

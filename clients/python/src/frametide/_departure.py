@@ -1,10 +1,9 @@
 """An orderly close, which first delivers what was started."""
 
 import logging
-import queue
 from collections.abc import Callable
-from functools import partial
 
+from ._alarms import Alarm
 from ._flows import ServiceThread
 from ._waiting import Latch
 from .v1.kernel_pb2 import SessionRequest
@@ -21,14 +20,13 @@ def last_request(*, is_old_server: bool) -> SessionRequest:
 
 def await_end(ended: Latch, hang_up: Callable[[], None]) -> None:
     """Blocks until the stream has ended, or for LEAVE_SECONDS. A handler's cancellation does not cut it short."""
-    woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # Unlike an Event, it does not end a lockstep turn.
-    ended.add(partial(woken.put, None))
+    alarm = Alarm()  # Unlike an Event, it does not end a lockstep turn.
+    ended.add(alarm.ring)
     try:
-        woken.get(timeout=LEAVE_SECONDS)
-    except queue.Empty:
-        logging.getLogger("frametide").warning(
-            "the server did not confirm a close within %g s; the last tasks may not have started", LEAVE_SECONDS
-        )
+        if not alarm.sleep(LEAVE_SECONDS):
+            logging.getLogger("frametide").warning(
+                "the server did not confirm a close within %g s; the last tasks may not have started", LEAVE_SECONDS
+            )
     finally:
         hang_up()
 

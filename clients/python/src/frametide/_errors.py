@@ -23,6 +23,9 @@ class _Reasons(enum.StrEnum):
         member._name_ = member._value_ = str(value)
         return member
 
+    def __reduce_ex__(self, protocol: object) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.value,)  # Python 3.11 would look it up by name, which only the known ones have.
+
 
 class Reason(_Reasons):
     """Why a task did not succeed. Each reason for failing has an exception of its own."""

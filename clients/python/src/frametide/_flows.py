@@ -44,7 +44,8 @@ def survey(
             continue
         if frames is None:
             frames = sys._current_frames()
-            del frames[threading.get_ident()]  # A frame that refers to itself would wait for the collector.
+            # A frame that refers to itself would wait for the collector. Under gevent, this thread has no entry.
+            frames.pop(threading.get_ident(), None)
         frame = frames.get(thread.ident or 0)
         if not _belongs_to_grpc(thread, frame):
             found[thread] = _thread_rest(thread, frame, patience)

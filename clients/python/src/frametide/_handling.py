@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ._waiting import Latch, Notifier
 from .v1 import event_pb2
@@ -82,6 +82,7 @@ class Inbox:
     def __init__(self, activity: Activity, max_handlers: int) -> None:
         self.changed = Notifier()
         self.ended = False
+        self.admits: Callable[[event_pb2.IncomingCall], bool] = lambda _: True  # If not, it has failed the call.
         self._activity = activity
         self._max_handlers = max_handlers
         self._queued: OrderedDict[int, Handling] = OrderedDict()
@@ -98,7 +99,7 @@ class Inbox:
             self._queued.pop(call.call, None)
             if handling := self._started.get(call.call):
                 handling.cancel()
-        elif not self.ended:
+        elif not self.ended and self.admits(call):
             self._queued[call.call] = Handling(self._activity, call)
         self._note()
 

@@ -9,9 +9,17 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
+
+EXACT_INTEGERS = 2**53
 
 _quote = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def is_large_exact(number: object) -> bool:
+    """Reports whether a number is an int, a Fraction or a Decimal beyond where a double holds every integer."""
+    is_exact = isinstance(number, numbers.Rational) or (isinstance(number, Decimal) and number.is_finite())
+    return is_exact and abs(int(cast(int, number))) > EXACT_INTEGERS
 
 
 def encode_json(value: Mapping[str, object] | Sequence[object]) -> str:
@@ -40,6 +48,8 @@ def _encode(value: object, path: dict[int, str | int]) -> str:
             return "true" if value else "false"
         case int() | numbers.Integral():
             return str(int(value))
+        case numbers.Rational() if is_large_exact(value):
+            raise ValueError(f"{_place(path)} is {value!r}, which a double would round; send it as an int or a str")
         case float() | numbers.Real():
             if not math.isfinite(value):
                 raise ValueError(f"{_place(path)} is {value!r}, and a number must be finite")

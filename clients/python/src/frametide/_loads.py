@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from ._space import encode_int3, encode_vec3, uint32
 from ._task import Task, leaf
-from ._wire import text, whole
+from ._wire import one_line, text, whole
 from .v1 import chunk_pb2, task_pb2
 
 ORIGIN = (0, 0, 0)
@@ -64,6 +64,12 @@ class Fill:
     """One step of an `edit`. Make one with `fill_cube` or `fill_box`."""
 
     _spec: chunk_pb2.Fill
+
+    def __hash__(self) -> int:
+        return hash(self._spec.SerializeToString())
+
+    def __repr__(self) -> str:
+        return f"<Fill {one_line(self._spec)}>"
 
 
 def fill_cube(position: Iterable[int], cube: int, *, expect: int | None = None) -> Fill:

@@ -29,6 +29,7 @@ class Material:
     """Rays and boxes go through it, as through air."""
 
 
+@dataclass(init=False, repr=False, eq=False)  # so that dataclasses.asdict of a result or a config gives plain data
 class Materials(Sequence[Material]):
     """An immutable list of materials.
 
@@ -36,21 +37,22 @@ class Materials(Sequence[Material]):
     to draw a world and to move in it.
     """
 
-    __slots__ = ("_list", "_passable", "_transparent")
+    __slots__ = ("_items", "_passable", "_transparent")
+    _items: tuple[Material, ...]
 
     def __init__(self, *materials: Material) -> None:
         for material in materials:
             if not isinstance(material, Material):
                 raise TypeError(f"expected a Material, not {material!r}")
-        self._list = materials
+        self._items = materials
         self._transparent = frozenset(material.id for material in materials if material.transparent)
         self._passable = frozenset(material.id for material in materials if material.passable) | {AIR}
 
     def by_id(self, material: int) -> Material | None:
-        return next((each for each in self._list if each.id == material), None)
+        return next((each for each in self._items if each.id == material), None)
 
     def by_name(self, name: str) -> Material | None:
-        return next((each for each in self._list if each.name == name), None)
+        return next((each for each in self._items if each.name == name), None)
 
     def transparent(self, material: int) -> bool:
         return material in self._transparent
@@ -64,22 +66,25 @@ class Materials(Sequence[Material]):
     @overload
     def __getitem__(self, index: slice) -> Sequence[Material]: ...
     def __getitem__(self, index: int | slice) -> Material | Sequence[Material]:
-        return self._list[index]
+        return self._items[index]
 
     def __iter__(self) -> Iterator[Material]:
-        return iter(self._list)
+        return iter(self._items)
 
     def __len__(self) -> int:
-        return len(self._list)
+        return len(self._items)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Materials) and self._list == other._list
+        return isinstance(other, Materials) and self._items == other._items
 
     def __hash__(self) -> int:
-        return hash(self._list)
+        return hash(self._items)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Materials, self._items
 
     def __repr__(self) -> str:
-        return f"Materials({', '.join(map(repr, self._list))})"
+        return f"Materials({', '.join(map(repr, self._items))})"
 
 
 NO_MATERIALS = Materials()

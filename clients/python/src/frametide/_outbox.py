@@ -3,20 +3,19 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 
-from google.protobuf.message import Message
-
 from ._errors import LimitError, Reason
+from ._fit import advice, messages_in
 from ._result import Result
 from ._task import Part, Task, encode
 from ._waiting import Notifier
 from ._wire import nested
 from .v1.kernel_pb2 import SessionRequest
-from .v1.task_pb2 import TaskSpec
 
 _TASKS_FIELD = 2  # of SessionRequest
 _OUT_OF_TURN = SessionRequest(out_of_turn=True).SerializeToString()
 _ENVELOPE_BYTES = 32  # covers what a request adds to a lone task: its tag, length and id, an ack and out_of_turn
 _REFUSAL_BYTES = 64  # covers what a reply that fails a call adds to its message
+_MOST_MEASURED_BYTES = 16 << 20  # A tree that is further over the limit is refused without being encoded.
 
 FULL_BYTES = 4 << 20  # a call that can wait does so
 MOST_BYTES = 64 << 20  # a call that cannot is refused; cancellations and refusals never are: a task or call has one
@@ -34,6 +33,8 @@ class Limits:
         self._messages = limits.get("max-request-messages", 1 << 16)
         self._tasks = limits.get("max-tree-tasks", 1 << 14)
         self._depth = limits.get("max-tree-depth", 32)
+        self._too_many_bytes = f"the task does not fit a request of {self._bytes} bytes (max-request-bytes)"
+        self._too_many_messages = f"the task takes over {self._messages} protobuf messages (max-request-messages)"
         # Up to this size tasks are sure to fit one request: a message takes at least two bytes.
         self.batch_bytes = min(self._bytes, 2 * self._messages) - _ENVELOPE_BYTES
         self.message_bytes = min(limits.get("max-value-bytes", 1 << 16), self._bytes - _ENVELOPE_BYTES - _REFUSAL_BYTES)
@@ -45,28 +46,19 @@ class Limits:
             raise over_limit(task, f"the tree has more than {self._tasks} tasks (max-tree-tasks)")
         if node.depth > self._depth:
             raise over_limit(task, f"the tree is more than {self._depth} tasks deep (max-tree-depth)")
-        if node.size > self._bytes or len(spec := encode(task, ids, parts)) > self._bytes - _ENVELOPE_BYTES:
-            raise over_limit(task, f"the task does not fit a request of {self._bytes} bytes (max-request-bytes)")
-        if len(spec) > self.batch_bytes and 1 + _messages_in_tree(task) > self._messages:
-            raise over_limit(task, f"the task takes over {self._messages} protobuf messages (max-request-messages)")
+        if node.size > _MOST_MEASURED_BYTES + self._bytes:
+            raise over_limit(task, self._too_many_bytes)
+        spec = encode(task, ids, parts)
+        if len(spec) > self.batch_bytes:
+            self._check_size(task, len(spec))
         return spec
 
-
-def _messages_in_tree(task: Task) -> int:
-    """Decodes each task apart, since protobuf refuses deep nesting."""
-    node = task._node
-    own = node.encoded
-    if node.children:
-        own = nested(TaskSpec.DESCRIPTOR.fields_by_name[node.kind].number, own)
-    return _messages(TaskSpec.FromString(task._encoded_options + own)) + sum(map(_messages_in_tree, node.children))
-
-
-def _messages(message: Message) -> int:
-    count = 1
-    for field, content in message.ListFields():
-        if field.message_type is not None:
-            count += _messages(content) if isinstance(content, Message) else sum(map(_messages, content))
-    return count
+    def _check_size(self, task: Task, size: int) -> None:
+        excess_bytes = size + _ENVELOPE_BYTES - self._bytes
+        excess_messages = 1 + messages_in(task) - self._messages
+        if excess_bytes > 0 or excess_messages > 0:
+            problem = self._too_many_bytes if excess_bytes > 0 else self._too_many_messages
+            raise over_limit(task, problem + advice(task, excess_bytes, excess_messages))
 
 
 class Outbox:
@@ -95,7 +87,7 @@ class Outbox:
     def take(self) -> bytes:
         """Returns the tasks of the next request, encoded."""
         batch = bytes(self._batches.popleft()) if self._batches else b""
-        self.size -= len(batch)
+        self.size = self.size - len(batch) if self._batches else 0  # Ctrl-C may have left a task uncounted.
         if self.size < FULL_BYTES:
             self.drained.fire()
         return batch

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from ._flows import ServiceThread
+from ._process import monotonic
 
 TICK_SECONDS = 0.5
 PROBE_SECONDS = 4.0
@@ -36,11 +37,11 @@ class Pulse:
 
     def _run(self) -> None:
         while not self._stopped:
-            began = time.monotonic()
+            began = monotonic()
             if self._hurried.wait(self.period) and not self._stopped:
-                time.sleep(min(_HURRIED_SECONDS, max(began + self.period - time.monotonic(), 0)))
+                time.sleep(min(_HURRIED_SECONDS, max(began + self.period - monotonic(), 0)))
                 self._hurried.clear()
-            self._tick(min(time.monotonic() - began, self.period))
+            self._tick(min(monotonic() - began, self.period))
 
 
 class Silence:

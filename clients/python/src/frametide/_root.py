@@ -38,6 +38,7 @@ class Root:
         "ended",
         "id",
         "inbox",
+        "is_posted",
         "kept",
         "outcome",
         "owner",
@@ -52,6 +53,7 @@ class Root:
         self.task = task
         self.parts = parts
         self.kept = kept  # somebody holds a handle, and so may read its deliveries
+        self.is_posted = False
         self.cancelling = False
         self.outcome: Result | SessionError | None = None
         self.ended = Notifier()
@@ -81,6 +83,12 @@ class Root:
         if feeds := self._feeds:
             for feed in (feeds.progress, feeds.changes, feeds.signals, feeds.each, feeds.chunks, feeds.assets):
                 feed.changed.fire()
+
+    def disown(self, error: SessionError) -> None:
+        """`finish` in a forked child, where it must not cancel the parent's handlers."""
+        self.ended, self.inbox = Notifier(), None
+        self.outcome = error
+        self.end_view(error)
 
     def end_view(self, outcome: Result | SessionError) -> None:
         if self.view is not None:

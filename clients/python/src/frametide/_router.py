@@ -37,6 +37,18 @@ class Router:
             for part in root.parts:
                 self._parts[part.id] = root, part
 
+    def find(self, task_id: int) -> Root | None:
+        return self._roots.get(task_id)
+
+    def finish(self, task_id: int, result: Result) -> bool:
+        """Ends a root, and reports whether there was one."""
+        if (root := self._roots.pop(task_id, None)) is None:
+            return False
+        for part in root.parts:
+            self._parts.pop(part.id, None)
+        root.finish(result)
+        return True
+
     def roots(self) -> Iterable[Root]:
         return self._roots.values()
 
@@ -74,11 +86,7 @@ class Router:
         return (root, root.as_part()) if root is not None and root.kept else self._parts.get(task_id)
 
     def _complete(self, task_id: int, result: Result, completion: event_pb2.Completion) -> None:
-        if root := self._roots.pop(task_id, None):
-            for part in root.parts:
-                self._parts.pop(part.id, None)
-            root.finish(result)
-        elif task_id in self._parts:
+        if not self.finish(task_id, result) and task_id in self._parts:
             root, part = self._parts[task_id]
             # In a repeat, the next round has the same id.
             root.feeds.partial_chunks.pop(task_id, None)

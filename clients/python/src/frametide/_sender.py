@@ -1,10 +1,9 @@
 """What a connection sends next. All of it needs the session's lock."""
 
-import time
-
 from ._feed import Window
 from ._ledger import Pings, Receipts, Unconfirmed
 from ._outbox import Outbox
+from ._process import monotonic
 from .v1.kernel_pb2 import SessionRequest
 
 
@@ -22,7 +21,7 @@ class Sender:
 
     def take(self) -> bytes | None:
         """Returns the next request, which may be empty, or None if there is nothing to send."""
-        ping = self.pings.take(time.monotonic()) if self.pings.is_wanted else 0
+        ping = self.pings.take(monotonic()) if self.pings.is_wanted else 0
         tasks = b"" if ping else self._take_counted()  # A ping goes alone, so that its time is the network's.
         ack = self._window.take_ack()
         if not (tasks or ping or ack or self.receipts.is_due or self._must_send):

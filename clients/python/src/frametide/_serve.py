@@ -28,16 +28,16 @@ class Serve:
         max_handlers = whole("max_handlers", max_handlers, low=1)
         with core.lock:  # so that no call arrives before the inbox is there
             self.root = start(leaf("serve", task_pb2.Serve(method=method)))
-            self.root.inbox = self._inbox = Inbox(core.activity, max_handlers)
+            self.root.inbox = self.inbox = Inbox(core.activity, max_handlers)
 
     def take(self) -> Operation[Handling | None]:
         """Waits for the next call, and for room to handle it. Returns None once the serve has ended."""
         while True:
             with self.core.lock:
-                handling = self._inbox.start_next()
-                if handling or self._inbox.ended:
+                handling = self.inbox.start_next()
+                if handling or self.inbox.ended:
                     return handling
-                changed = self._inbox.changed.next()
+                changed = self.inbox.changed.next()
             yield changed
 
     def succeed(self, handling: Handling, value: Sendable) -> None:
@@ -65,19 +65,19 @@ class Serve:
     def stopped(self) -> Operation[None]:
         """Waits until the kernel has ended the serve, and its handlers have ended, but for the one that asks."""
         asking = current_handler.get()
-        while True:
+        while not self.core.is_inherited:
             with self.core.lock:
                 if self.root.outcome is None:
                     changed = self.root.ended.next()
-                elif any(handling is not asking for handling in self._inbox.runnable()):
-                    changed = self._inbox.changed.next()
+                elif any(handling is not asking for handling in self.inbox.runnable()):
+                    changed = self.inbox.changed.next()
                 else:
                     return
             yield changed
 
     def _finish(self, handling: Handling) -> None:
         with self.core.lock:
-            self._inbox.finish(handling)
+            self.inbox.finish(handling)
 
 
 def arguments(handling: Handling) -> tuple[Value, Sender]:

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from ._handling import Handling
 from ._result import Sender
 from ._serve import Serve, arguments
+from ._stalls import can_answer
 from ._waiting import begin, current_handler
 from ._wire import Sendable
 
@@ -19,6 +21,7 @@ _tasks: set[asyncio.Task[Any]] = set()  # An event loop refers to its tasks only
 
 
 def serve_on_loop(serve: Serve, handler: Handler) -> None:
+    serve.inbox.admits = partial(can_answer, serve, asyncio.get_running_loop())
     dispatcher = _spawn(_dispatch(serve, handler), f"frametide-serve-{serve.method}")
     dispatcher.add_done_callback(lambda _: serve.stop())  # A loop that shuts down must leave no caller waiting.
 

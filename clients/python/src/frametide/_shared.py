@@ -2,10 +2,13 @@
 
 import abc
 import contextlib
+import logging
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Self
 
+from . import _running
 from ._connection import SessionState
 from ._core import Core
 from ._errors import Reason, SessionError, TaskCancelledError
@@ -19,6 +22,8 @@ from ._waiting import Flow, Operation
 from ._wire import text
 from ._world import Info
 from .v1 import task_pb2
+
+_log = logging.getLogger("frametide")
 
 
 class Closing(abc.ABC):
@@ -43,26 +48,27 @@ class BaseRunner(Closing):
     def _admit(self, task: Task) -> Task:
         return task
 
-    def _start(self, task: Task, *, kept: bool = True) -> Root:
+    def _start(self, task: Task, task_id: int = 0, *, kept: bool = True) -> Root:
         with self._core.lock:
-            return self._core.start(self._admit(task), kept=kept)
+            return self._core.start(self._admit(task), task_id, kept=kept)
 
     def _forget(self, task: Task) -> None:
         with self._core.lock:
             self._core.forget(self._admit(task))
 
     def _run(self, task: Task) -> Operation[Result]:
-        yield from self._core.room()
-        return (yield from self._core.wait_or_cancel(self._start(task, kept=False)))
+        return _running.run_started(self._core, partial(self._start, task, kept=False))
 
-    def _listen(self, topic: str) -> Operation[Root]:
-        root = self._start(listen(topic))
-        yield from self._core.confirm(root)
+    def _listen(self, topic: str, task_id: int = 0) -> Operation[Root]:
+        root = self._start(listen(topic), task_id)
+        yield from _running.confirm(self._core, root)
         return root
 
-    def _serve(self, method: str, max_handlers: int | None, dispatch: Callable[[Serve], None]) -> Operation[Serve]:
-        serve = Serve(self._core, self._start, method, max_handlers)
-        yield from self._core.confirm(serve.root)
+    def _serve(
+        self, method: str, max_handlers: int | None, dispatch: Callable[[Serve], None], task_id: int = 0
+    ) -> Operation[Serve]:
+        serve = Serve(self._core, partial(self._start, task_id=task_id), method, max_handlers)
+        yield from _running.confirm(self._core, serve.root)
         try:
             dispatch(serve)
         except BaseException:
@@ -153,7 +159,9 @@ class BaseScope(BaseRunner):
                 self._core.send_cancel(task_pb2.Cancel(scope=self.name))
 
     def _admit(self, task: Task) -> Task:
-        task = checked(task).in_scope(self.name)
+        if checked(task)._scope not in ("", self.name):
+            _log.warning("%r is started in the scope %r, which replaces its in_scope(%r)", task, self.name, task._scope)
+        task = task.in_scope(self.name)
         if self._closed:
             message = f"scope {self.name!r} is closed"
             raise TaskCancelledError(Result(task._name, reason=Reason.REQUESTED, message=message, cancelled=True))

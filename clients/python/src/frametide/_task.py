@@ -1,27 +1,29 @@
 """Tasks as immutable trees of encoded fields, so that starting one only joins bytes."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 
 from google.protobuf.message import Message
 
 from ._time import Clock, Seconds, Timing, encode_duration
-from ._wire import nested, text, varint
+from ._wire import nested, one_line, text, varint
 from .v1.task_pb2 import TaskSpec
 
 ID_TAG = b"\x08"  # of TaskSpec.id
 
 _CHILD_FIELD = 1  # in the message of every group but IfElse and Spawn
 _NEEDS_ID = frozenset({"promise", "watch", "listen", "load_chunks", "view", "load_asset", "load_scene"})
-_NO_OPTIONS: Mapping[str, Any] = MappingProxyType({})
+_NO_OPTIONS: Mapping[str, Any] = {}
+_SHOWN_TASKS = 16  # in a repr
 
 
 class Task:
     """Describes a wait, an action, a load, or a tree of them. Make one with a function such as `delay`.
 
     It is immutable: its methods return a changed copy, and it can be started any number of times, from any thread.
+    Tasks that describe the same thing are equal. One can be pickled unless it names a handle.
     """
 
     __slots__ = ("_encoded_options", "_node", "_options")
@@ -59,8 +61,39 @@ class Task:
         """Like `keyed`, but cancels the other task with `Reason.REPLACED` and takes its place."""
         return self._with(key=text("a key", key), replace=True)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Task):
+            return NotImplemented
+        return self._node.owner is other._node.owner and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __deepcopy__(self, memo: object) -> "Task":
+        return self
+
     def __repr__(self) -> str:
-        return f"<Task {self._node.kind} {self._name!r}>" if self._name else f"<Task {self._node.kind}>"
+        return self._describe(iter(range(_SHOWN_TASKS, 0, -1)))
+
+    def _identity(self) -> bytes:
+        """Each node keeps its digest, so that shared subtrees are visited once."""
+        node = self._node
+        if not node.digest:
+            below = [child._identity() for child in node.children]
+            content = repr((node.kind, node.encoded, node.reports_each, node.child_fields, below))
+            node.digest = hashlib.sha256(content.encode()).digest()
+        return node.digest + self._encoded_options
+
+    def _describe(self, room: Iterator[int]) -> str:
+        """Each task below takes an item of `room`, and is left out if there is none."""
+        node = self._node
+        content = getattr(TaskSpec.FromString(own_fields(self)), node.kind)
+        options = TaskSpec.FromString(self._encoded_options)
+        options.ClearField("name")
+        words = [node.kind, repr(self._name) if self._name else "", one_line(content), one_line(options)]
+        shown = [child._describe(room) for child, _ in zip(node.children, room, strict=False)]
+        words += shown if len(shown) == len(node.children) else [*shown, "..."]
+        return f"<Task {' '.join(filter(None, words))}>"
 
     @property
     def _name(self) -> str:
@@ -96,6 +129,7 @@ class Node:
     has_parts: bool = False
     has_view: bool = False
     has_meshes_only: bool = False  # said of that view
+    digest: bytes = b""  # once it has been compared
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +197,14 @@ def check_owner(named: object, owner: object) -> None:
 def _needs_id(task: Task) -> bool:
     # A repeat's id costs an event a round, which is of use only if the caller can tell whose it is.
     return task._node.kind in _NEEDS_ID or (task._node.kind == "repeat" and task._name != "")
+
+
+def own_fields(task: Task) -> bytes:
+    """Returns a task's TaskSpec without the tasks below it."""
+    node = task._node
+    if not node.children:
+        return task._encoded_options + node.encoded
+    return task._encoded_options + nested(TaskSpec.DESCRIPTOR.fields_by_name[node.kind].number, node.encoded)
 
 
 def encode(task: Task, ids: Iterator[int] | None, parts: list[Part]) -> bytes:

@@ -14,11 +14,14 @@ from google.protobuf.message import DecodeError, Message
 from google.rpc import error_details_pb2, status_pb2
 
 from ._errors import EndReason, SessionError
+from ._process import check_fork
 from .v1 import kernel_pb2
 
 M = TypeVar("M", bound=Message)
 
 _HOST_PORT = re.compile(r"(?:\[(?P<ipv6>[0-9A-Fa-f:.]+)\]|(?P<host>[\w.-]+)):(?P<port>\d{1,5})", re.ASCII)
+_PORT_HINT = "; gRPC uses the server's --listen port, 7700 by default, and not its --http port"
+_WEB_SERVER = re.compile(r"http1\.x server|http2 header with status")  # in gRPC's messages
 _CHANNEL_OPTIONS: Mapping[str, int | str] = {
     # The timeout is also TCP's, and must outlast the retransmissions after 8 s of packet loss. Newer releases time a
     # ping out by the third of these.
@@ -66,6 +69,7 @@ class Link:
         plaintext_token: bool = False,
         grpc_options: Mapping[str, int | str] | None = None,
     ) -> None:
+        check_fork()
         target, local = _target(address)
         self.address = address
         self._token = token if callable(token) else _checked_token(token or "")
@@ -119,7 +123,8 @@ def _target(address: str) -> tuple[str, bool]:
     """Returns gRPC's name for an address, and whether it is certainly on this machine. It looks up nothing."""
     match = _HOST_PORT.fullmatch(address := address.strip())
     if match is None or not is_host_port(address):
-        raise ValueError(f"an address is HOST:PORT, such as '127.0.0.1:7700', not {address!r}")
+        hint = _PORT_HINT if address.startswith(("ws:", "wss:", "http:", "https:")) else ""
+        raise ValueError(f"an address is HOST:PORT, such as '127.0.0.1:7700', not {address!r}{hint}")
     host = match["ipv6"] or match["host"]
     try:
         ip = ipaddress.ip_address(host)
@@ -171,5 +176,7 @@ def detail(error: grpc.RpcError, kind: type[M]) -> M | None:
 def session_error(error: grpc.RpcError) -> SessionError:
     info = detail(error, error_details_pb2.ErrorInfo)
     if info is None or info.domain != "frametide":
-        return SessionError(EndReason.DISCONNECTED, error.details() or "", error.code())
+        message = error.details() or ""
+        hint = _PORT_HINT if _WEB_SERVER.search(message) else ""
+        return SessionError(EndReason.DISCONNECTED, message + hint, error.code())
     return SessionError(EndReason(info.reason), error.details() or "", error.code(), dict(info.metadata))

@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import threading
-import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 
 from ._flows import drain, survey
+from ._process import monotonic
 from ._waiting import Flow, last_wakers, waits, waking
 from .v1 import kernel_pb2
 from .v1.event_pb2 import TaskEvent
@@ -97,16 +97,16 @@ class Turns:
         if not self._woke and not self._busy:
             return
         self._woke = False
-        deadline = time.monotonic() + self._patience
+        deadline = monotonic() + self._patience
         previous, poll_seconds = None, _FIRST_POLL_SECONDS
         while not self.stopped:
             self._poked.clear()
-            is_late = time.monotonic() > deadline
+            is_late = monotonic() > deadline
             is_busy = not all(map(_waits_on_kernel, self._busy.copy()))
             flows = self._survey()
             running = [flow for flow, rest in flows.items() if rest is None]
             if is_busy:
-                deadline = time.monotonic() + self._patience
+                deadline = monotonic() + self._patience
             elif not running and flows == previous:
                 return
             elif is_late and (running or previous is not None):

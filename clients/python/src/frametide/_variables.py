@@ -1,10 +1,15 @@
 """Tasks over a world's variables, and conditions on them."""
 
+import logging
+import re
 from typing import NoReturn
 
 from ._task import Task, group, leaf
-from ._wire import Sendable, encode_optional_value, encode_value, finite, text
+from ._wire import Sendable, encode_optional_value, encode_value, finite, one_line, text
 from .v1 import task_pb2
+
+_log = logging.getLogger("frametide")
+_COMPARISON = re.compile(r"[<>=!]=|\s[<>]\s")
 
 
 class Condition:
@@ -33,12 +38,26 @@ class Condition:
         spec.negate = not spec.negate
         return Condition(spec)
 
+    def __eq__(self, other: object) -> bool:
+        return self._spec == other._spec if isinstance(other, Condition) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((self._spec.variable, self._spec.WhichOneof("test"), self._spec.negate))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Condition, (self._spec,)
+
+    def __repr__(self) -> str:
+        return f"<Condition {one_line(self._spec)}>"
+
     def __bool__(self) -> NoReturn:
         raise TypeError("only the kernel can test a condition; negate it with ~, and pass it to wait_until or check")
 
     def _testing(self, spec: task_pb2.Condition) -> "Condition":
         if self._spec.WhichOneof("test"):
-            raise ValueError("a condition has one test; for a range, use two tasks")
+            name = f"var({self._spec.variable!r})"
+            spelling = f"sequence(check({name}.at_least(low)), check({name}.at_most(high)))"
+            raise ValueError(f"a condition has one test; for a range, use two tasks: {spelling}")
         spec.variable, spec.negate = self._spec.variable, self._spec.negate
         return Condition(spec)
 
@@ -54,6 +73,8 @@ def _name(variable: str) -> str:
 
 def _condition(condition: Condition | str) -> Condition:
     if isinstance(condition, str):
+        if _COMPARISON.search(condition):
+            _log.warning("%r is taken as a variable's name; to compare, write var(name).at_least(number)", condition)
         return var(condition)
     if not isinstance(condition, Condition):
         raise TypeError(f"expected a variable's name or a condition such as var('hp').equals(0), not {condition!r}")
@@ -90,7 +111,9 @@ def add(variable: str, amount: float = 1) -> Task:
 
 def watch(prefix: str = "") -> Task:
     """Delivers the variables whose names begin with this to `Handle.changes`, until it is cancelled."""
-    return leaf("watch", task_pb2.Watch(prefix=text("a prefix", prefix)))
+    if text("a prefix", prefix).endswith("*"):
+        _log.warning("watch takes a prefix, so the star in %r is part of a name; leave it out", prefix)
+    return leaf("watch", task_pb2.Watch(prefix=prefix))
 
 
 def wait_changed(variable: str) -> Task:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable
 
+from . import _running
 from ._actions import done
 from ._chunk import Chunk, Place
 from ._collide.box import BoxResult, move_box
@@ -119,7 +120,7 @@ class BaseView:
                 yield changed
                 continue
             try:
-                yield from self._core.run(self.ready())
+                yield from _running.run(self._core, self.ready())
                 return
             except NotFoundError:
                 gone = True

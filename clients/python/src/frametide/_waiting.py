@@ -7,18 +7,18 @@ is the same for all of them.
 
 import asyncio
 import contextlib
-import queue
+import sys
 import threading
-import time
 import weakref
-from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+from ._alarms import Alarm, bell_of
 from ._errors import HandlerCancelledError
+from ._process import monotonic
 from ._time import Seconds, to_seconds
 
 T = TypeVar("T")
@@ -59,15 +59,16 @@ class Notifier:
         self._latch: Latch | None = None
 
     def next(self, world: str = "", *, on_kernel: bool = True) -> Latch:
-        if self._latch is None:
+        if self._latch is None or self._latch.is_open:
             self._latch = Latch(on_kernel=on_kernel)
             self._latch.world = world
         return self._latch
 
     def fire(self) -> None:
         if (latch := self._latch) is not None:
-            self._latch = None
-            latch.open()
+            latch.open()  # First, so that after a Ctrl-C here the next fire still wakes those who wait.
+            if self._latch is latch:
+                self._latch = None
 
 
 Operation: TypeAlias = Generator[Latch, None, T]
@@ -131,8 +132,17 @@ waits: dict[Flow, Wait] = {}
 last_wakers: weakref.WeakKeyDictionary[Flow, Waker] = weakref.WeakKeyDictionary()
 
 
+def running_loop() -> asyncio.AbstractEventLoop:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        raise RuntimeError(
+            "frametide.aio needs a running asyncio loop; with trio, use the blocking client in trio.to_thread.run_sync"
+        ) from None
+
+
 def current_task() -> asyncio.Task[Any]:
-    if (task := asyncio.current_task()) is None:
+    if (task := asyncio.current_task(running_loop())) is None:
         raise RuntimeError("the asyncio client must be used in an asyncio task")
     return task
 
@@ -160,7 +170,7 @@ interruption = _Interruption()
 
 
 def block(operation: Operation[T], timeout: Seconds | None = None) -> T:
-    deadline = None if timeout is None else time.monotonic() + to_seconds(timeout)
+    deadline = None if timeout is None else monotonic() + to_seconds(timeout)
     handler, cancelled = current_handler.get(), interruption.latch
     try:
         while True:
@@ -168,20 +178,22 @@ def block(operation: Operation[T], timeout: Seconds | None = None) -> T:
                 interruption.latch = None
                 raise HandlerCancelledError
             latch = next(operation)
-            woken: queue.SimpleQueue[None] = queue.SimpleQueue()
-            wait = Wait(threading.current_thread(), latch, partial(woken.put, None), has_timeout=timeout is not None)
+            if sys.is_finalizing():
+                raise RuntimeError("the interpreter is exiting, and has stopped the session's threads; use atexit")
+            alarm = Alarm()
+            wait = Wait(threading.current_thread(), latch, alarm.ring, has_timeout=timeout is not None)
             if cancelled is not None:
                 cancelled.add(wait.wake)
             try:
                 seconds = None if deadline is None else _seconds_until(deadline)
                 if handler is None:
                     with wait:
-                        woken.get(timeout=seconds)
+                        is_woken = alarm.sleep(seconds)
                 else:
                     with handler.waiting(latch), wait:
-                        woken.get(timeout=seconds)
-            except queue.Empty:
-                raise TimeoutError(f"gave up waiting (timeout={timeout})") from None
+                        is_woken = alarm.sleep(seconds)
+                if not is_woken:
+                    raise TimeoutError(f"gave up waiting (timeout={timeout})")
             finally:
                 if cancelled is not None:
                     cancelled.remove(wait.wake)
@@ -193,18 +205,16 @@ def block(operation: Operation[T], timeout: Seconds | None = None) -> T:
 
 
 def _seconds_until(deadline: float) -> float:
-    return min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
+    return min(max(deadline - monotonic(), 0), threading.TIMEOUT_MAX)
 
 
 async def drive(operation: Operation[T]) -> T:
-    loop, handler = asyncio.get_running_loop(), current_handler.get()
+    loop, handler = running_loop(), current_handler.get()
     try:
         while True:
             latch = next(operation)
-            if (bell := _bells.get(loop)) is None:
-                bell = _bells[loop] = _Bell()
             woken: asyncio.Future[None] = loop.create_future()
-            wait = Wait(current_task(), latch, partial(bell.ring, woken))
+            wait = Wait(current_task(), latch, partial(bell_of(loop).ring, woken))
             if handler is None:
                 with wait:
                     await woken
@@ -220,32 +230,9 @@ async def drive(operation: Operation[T]) -> T:
 
 async def begin(operation: Operation[T]) -> T:
     """`drive`, after a turn of the loop: a cancelled caller starts nothing, and earlier cancellations go first."""
+    running_loop()
     await asyncio.sleep(0)
     return await drive(operation)
-
-
-class _Bell:
-    """Wakes futures of one loop from any thread, with one system call for all that are due together."""
-
-    def __init__(self) -> None:
-        self._due: deque[asyncio.Future[None]] = deque()
-        self._rung = False
-
-    def ring(self, future: asyncio.Future[None]) -> None:
-        self._due.append(future)
-        if not self._rung:
-            self._rung = True
-            with contextlib.suppress(RuntimeError):  # The loop is closed, so nobody waits.
-                future.get_loop().call_soon_threadsafe(self._answer)
-
-    def _answer(self) -> None:
-        self._rung = False
-        while self._due:
-            if not (future := self._due.popleft()).done():
-                future.set_result(None)
-
-
-_bells: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, _Bell] = weakref.WeakKeyDictionary()
 
 
 def opened(latch: Latch, seconds: float | None = None) -> Operation[None]:

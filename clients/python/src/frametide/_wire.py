@@ -3,10 +3,13 @@
 import math
 import numbers
 import operator
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from ._json import decode_json, encode_json
+from google.protobuf import text_format
+from google.protobuf.message import Message
+
+from ._json import EXACT_INTEGERS, decode_json, encode_json, is_large_exact
 from .v1 import value_pb2
 
 if TYPE_CHECKING:
@@ -18,7 +21,7 @@ else:
 Value: TypeAlias = bool | int | float | str | bytes | _Json | None
 Sendable: TypeAlias = bool | int | float | str | bytes | Mapping[str, object] | Sequence[object] | None
 
-_EXACT_INTEGERS = 2**53
+_LINE_CHARACTERS = 200
 
 
 def encode_value(value: Sendable) -> value_pb2.Value:
@@ -46,7 +49,7 @@ def decode_value(value: value_pb2.Value) -> Value:
     kind = value.WhichOneof("kind")
     if kind == "number":
         number = value.number
-        return int(number) if number.is_integer() and abs(number) <= _EXACT_INTEGERS else number
+        return int(number) if number.is_integer() and abs(number) <= EXACT_INTEGERS else number
     if kind == "json":
         return decode_json(value.json)
     content: Value = None if kind is None else getattr(value, kind)
@@ -58,7 +61,7 @@ def decode_variables(variables: Iterable[value_pb2.Variable]) -> dict[str, Value
 
 
 def finite(number: float) -> float:
-    if isinstance(number, numbers.Integral) and abs(int(number)) > _EXACT_INTEGERS:
+    if not isinstance(number, float) and is_large_exact(number):
         raise ValueError("the kernel's numbers are doubles, which would round an int beyond 2**53; send it as a str")
     if not math.isfinite(number):
         raise ValueError(f"a number must be finite, not {number!r}")
@@ -80,6 +83,20 @@ def text(what: str, value: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{what} must be a str, not {value!r}")
     return value
+
+
+def check_keywords(function: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Python's own message would name the private function that the keywords were passed on to."""
+    for name in given:
+        if name not in known:
+            raise TypeError(f"{function} has no keyword {name!r}; it has {', '.join(sorted(known))}")
+
+
+def one_line(content: object) -> str:
+    """Writes a message or a field for a repr, clipped if it is long."""
+    is_message = isinstance(content, Message)
+    line = text_format.MessageToString(cast(Message, content), as_one_line=True) if is_message else repr(content)
+    return line if len(line) <= _LINE_CHARACTERS else line[:_LINE_CHARACTERS] + "..."
 
 
 def varint(number: int) -> bytes:

@@ -8,6 +8,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar, Unpack
 
@@ -15,13 +16,14 @@ import grpc
 from google.protobuf.message import Message
 
 from ._errors import Error
+from ._process import check_threads
 from ._result import Progress, Result, decode_result
 from ._rules import PlayerRules, Saved, encode_rules, encode_saved
 from ._shared import Closing
 from ._space import encode_int3
 from ._transport import ChannelOptions, Link, detail, session_error
 from ._waiting import Latch, Operation, in_thread
-from ._wire import text
+from ._wire import check_keywords, text
 from ._world import Report, WorldConfig, decode_report, encode_config, set_source
 from .v1 import event_pb2, world_pb2
 
@@ -45,12 +47,19 @@ def _calling(call: grpc.RpcContext | grpc.Future) -> Iterator[None]:  # type: ig
 
 class BaseAdmin(Closing):
     def __init__(self, address: str, **options: Unpack[ChannelOptions]) -> None:
-        self._link = Link(address, **options)
+        check_keywords("Admin", options, ChannelOptions.__optional_keys__)
+        self._connect = partial(Link, address, **options)
+        self._links = {os.getpid(): self._connect()}  # A forked child must neither use nor drop its parent's.
         self._asks_for_token = callable(options.get("token"))
 
     def close(self) -> None:
         """Closes the connection."""
-        self._link.channel.close()
+        if link := self._links.get(os.getpid()):
+            link.channel.close()
+
+    @property
+    def _link(self) -> Link:
+        return self._links.get(os.getpid()) or self._links.setdefault(os.getpid(), self._connect())
 
     def _metadata(self) -> Operation[tuple[tuple[str, str], ...]]:
         """A token function may block, which an event loop must not."""
@@ -116,6 +125,7 @@ class BaseAdmin(Closing):
     ) -> Operation[Result]:
         if isinstance(file, io.TextIOBase) or not hasattr(file, "read"):
             raise TypeError(f"expected a file that was opened with 'rb', not {type(file).__name__}")
+        check_threads()
         first = world_pb2.ImportSceneRequest(world=world, origin=encode_int3(origin))
         upload = _Upload(first, file)
         stub: grpc.StreamStreamMultiCallable[bytes, world_pb2.ImportSceneResponse] = self._link.channel.stream_stream(

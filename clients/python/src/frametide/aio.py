@@ -15,6 +15,7 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from functools import partial
 from typing import Any, BinaryIO, Generic, Self, TypeVar, Unpack
 
+from . import _running
 from ._asset import AssetLoad, open_asset
 from ._chunk import Chunk
 from ._connect import SessionOptions, join
@@ -94,11 +95,11 @@ class Handle(BaseHandle):
     def __await__(self) -> Generator[Any, None, Result]:
         if self.done():
             return self._root.result()
-        return (yield from drive(self._core.wait_or_cancel(self._root)).__await__())
+        return (yield from drive(_running.wait_or_cancel(self._core, self._root)).__await__())
 
     async def result(self) -> Result:
         """Like `await handle`, but cancelling it ends only the wait."""
-        return await drive(self._core.wait(self._root))
+        return await drive(_running.wait(self._core, self._root))
 
     def progress(self) -> AsyncGenerator[Progress, None]:
         return self._read(self._feeds.progress)
@@ -167,7 +168,7 @@ class _Runner(BaseRunner, _AsyncClosing):
 
     def start(self, task: Task) -> Handle:
         """Starts a task at once. It cannot wait, so it raises `LimitError` if the server is 64 MiB behind."""
-        return Handle(self._core, self._start(task))
+        return _running.guarded(self._core, lambda task_id: Handle(self._core, self._start(task, task_id)))
 
     def forget(self, task: Task) -> None:
         """`start`, for a task that nobody will wait for. If it fails, that goes to the logger "frametide"."""
@@ -209,7 +210,7 @@ class Session(BaseSession, _Runner):
         return self._busy(current_task())
 
     async def sync(self) -> None:
-        await begin(self._core.sync())
+        await begin(_running.sync(self._core))
 
     async def ping(self) -> float:
         return await begin(self._core.ping())

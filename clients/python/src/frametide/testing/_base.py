@@ -68,8 +68,9 @@ class BaseWorld:
 
     def close(self) -> None:
         """Removes the world and ends its bots, without a check. The end of a `with` block checks first."""
-        self._watchdog.stop()
-        self._leave()
+        if not self._first.is_inherited:  # A forked child leaves its parent's bots running.
+            self._watchdog.stop()
+            self._leave()
 
     def restart(self, *, crash: bool = False) -> None:
         """Restarts the world's own `Server`, or with `crash` kills it first, to test what a persistent world saves.
@@ -88,7 +89,7 @@ class BaseWorld:
 
     def __exit__(self, raised: object, *_: object) -> None:
         with contextlib.closing(self):
-            if raised is None:
+            if raised is None and not self._first.is_inherited:
                 self._check_end()
             elif isinstance(error := sys.exception(), Exception):
                 error.add_note(self._describe())

@@ -1,8 +1,8 @@
 """The bots of one test world."""
 
-import time
 from collections.abc import Callable
 
+from .._process import monotonic
 from .._waiting import Operation, opened
 from .._world import Report
 from ._players import CodePlayer, Player, ProcessPlayer, TaskPlayer
@@ -31,7 +31,7 @@ class Roster:
 
     def await_joins(self, seconds: float) -> Operation[None]:
         """Waits until each child process has joined. A step could too, but would not notice one that exits first."""
-        deadline = time.monotonic() + seconds
+        deadline = monotonic() + seconds
         for player in self._players.copy():
             while isinstance(player, ProcessPlayer) and not player.owner_id and not player.reported:
                 had_exited = player.finished.is_open
@@ -41,7 +41,7 @@ class Roster:
                 if had_exited:
                     player.reported = True
                     raise AssertionError(f"bot {player.name!r} exited before it joined; its stderr:\n{player.stderr}")
-                if time.monotonic() > deadline:
+                if monotonic() > deadline:
                     raise AssertionError(f"bot {player.name!r} did not join under that name in {seconds} s (max_wait)")
                 yield from opened(player.finished, _POLL_SECONDS)
 

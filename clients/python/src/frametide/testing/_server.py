@@ -10,9 +10,11 @@ import shutil
 import subprocess
 import tempfile
 import time
+import weakref
 from pathlib import Path
 
 from .._errors import Error
+from .._process import monotonic
 from .._shared import Closing
 from .._wire import text
 
@@ -22,6 +24,11 @@ _TOKEN_SECONDS = 3600
 
 def _base64(data: bytes) -> bytes:
     return base64.urlsafe_b64encode(data).rstrip(b"=")
+
+
+def _remove(folder: str, owner_pid: int) -> None:
+    if os.getpid() == owner_pid:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Server(Closing):
@@ -48,16 +55,18 @@ class Server(Closing):
             raise Error(
                 f"cannot find the server {name!r}: run `go install ./cmd/frametide` in a clone, or set FRAMETIDE_BIN"
             )
-        self._scratch = tempfile.TemporaryDirectory(prefix="frametide-")
-        self._log = Path(self._scratch.name, "server.log")
+        self._scratch = tempfile.mkdtemp(prefix="frametide-")
+        self._pid = os.getpid()
+        self._remove_scratch = weakref.finalize(self, _remove, self._scratch, self._pid)
+        self._log = Path(self._scratch, "server.log")
         self._key = secrets.token_hex(32) if signed_players else None
         self.admin_token = secrets.token_hex(32) if signed_players else None
         """None unless it has `signed_players`."""
-        own = ["--listen=127.0.0.1:0", "--http=", f"--data={Path(self._scratch.name, 'data') if data else ''}"]
+        own = ["--listen=127.0.0.1:0", "--http=", f"--data={Path(self._scratch, 'data') if data else ''}"]
         for flag, secret in ("jwt-key-file", self._key), ("admin-token-file", self.admin_token):
             if secret is not None:
-                Path(self._scratch.name, flag).write_text(secret)
-                own.append(f"--{flag}={Path(self._scratch.name, flag)}")
+                Path(self._scratch, flag).write_text(secret)
+                own.append(f"--{flag}={Path(self._scratch, flag)}")
         self._command = [program, "serve", *own, *flags]
         self._start()
 
@@ -65,7 +74,9 @@ class Server(Closing):
         """Returns a token of the player with this id, which lasts an hour."""
         if self._key is None:
             raise Error("the server has no key to sign with; start it with signed_players=True")
-        claims = {"sub": text("a player", player), "exp": int(time.time()) + _TOKEN_SECONDS}
+        stamp = Path(self._scratch, "now")  # A file's time is the server's too, though a test may have frozen Python's.
+        stamp.touch()
+        claims = {"sub": text("a player", player), "exp": int(stamp.stat().st_mtime) + _TOKEN_SECONDS}
         signed = b".".join(_base64(json.dumps(part).encode()) for part in ({"alg": "HS256", "typ": "JWT"}, claims))
         return (signed + b"." + _base64(hmac.digest(self._key.encode(), signed, "sha256"))).decode()
 
@@ -82,8 +93,9 @@ class Server(Closing):
         return self._log.read_text("utf-8", "replace")
 
     def close(self) -> None:
-        self._stop()
-        self._scratch.cleanup()
+        if os.getpid() == self._pid:  # A forked child leaves its parent's server running.
+            self._stop()
+            self._remove_scratch()
 
     def _start(self) -> None:
         # Each flag is also a variable, and those of the user's own server must not apply.
@@ -116,9 +128,9 @@ class Server(Closing):
             self.process.stdin.close()
 
     def _await_address(self, log_offset: int) -> str:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = monotonic() + _PATIENCE_SECONDS
         while not (serving := re.search(r'msg=serving grpc="?([^\s"]+)["\s]', self.log[log_offset:])):
-            if self.process.poll() is not None or time.monotonic() > deadline:
+            if self.process.poll() is not None or monotonic() > deadline:
                 raise Error(f"the server did not start:\n{self.log}")
             time.sleep(0.005)
         return serving[1]

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import grpc
 
-from .. import _actions
+from .. import _actions, _running
 from .._admin import Admin
 from .._core import Core
 from .._errors import EndReason, Error, LimitError, SessionError, TaskTimeoutError
@@ -110,7 +110,7 @@ class Stepper:
         elif not handle.done():
             yield from self._advance(step, handle._core)
         yield from self.settle()
-        return (yield from handle._core.wait(handle._root))
+        return (yield from _running.wait(handle._core, handle._root))
 
     def step_until_left(self, player: Player, max_frames: int | None) -> Operation[None]:
         def has_left() -> Operation[bool]:
@@ -146,10 +146,12 @@ class Stepper:
     def _sync_sessions(self) -> Operation[None]:
         for core in [core for core in self.cores if core not in self._offline]:
             try:
-                yield from core.sync()
+                yield from _running.sync(core)
             except SessionError as ending:
                 if ending.reason == EndReason.DISCONNECTED:
                     raise  # Losing a session cancels its tasks, and the evidence with them.
+                if core.is_inherited:
+                    raise  # It has ended only in this forked child.
                 yield from self.disconnect(core.info.owner_id)
                 self.cores.remove(core)
 
@@ -183,7 +185,7 @@ class Stepper:
             raise Error("the world ended with its last session")
         self.roster.note_step()
         try:
-            yield from (owner or self.cores[0]).run(step)
+            yield from _running.run(owner or self.cores[0], step)
         except (LimitError, TaskTimeoutError) as error:
             if owner is None and not self._info.config.lockstep:
                 raise

@@ -3,10 +3,10 @@
 import asyncio
 import math
 import threading
-import time
 from collections.abc import Callable
 
 from .._flows import ServiceThread, survey
+from .._process import monotonic
 from .._time import Seconds, to_seconds
 from .._waiting import Flow, Wait, waits
 
@@ -38,8 +38,8 @@ class Watchdog:
             test = self._blocked_test(pending) if pending else {}
             frame = self._idle_frame() if test else None
             if frame is None or (test, frame) != previous:
-                previous, since = (test, frame), time.monotonic()
-            elif time.monotonic() - since >= to_seconds(self._max_idle()):
+                previous, since = (test, frame), monotonic()
+            elif monotonic() - since >= to_seconds(self._max_idle()):
                 message = f"the test is blocked on a task in frame {frame}, and nobody steps the world; {_ADVICE}"
                 for wait in [wait for wait in pending if wait.flow in test] or pending:
                     wait.fail(AssertionError(message))

@@ -11,7 +11,7 @@ from .._blocking import Handle, Session
 from .._result import Result
 from .._task import Task
 from .._time import Seconds
-from .._waiting import Operation, begin, block, drive
+from .._waiting import Operation, begin, block, drive, running_loop
 from ._base import BaseWorld
 from ._players import Player, TaskPlayer, ThreadPlayer
 
@@ -186,5 +186,6 @@ async def _among_coroutines(operation: Operation[T]) -> T:
 
 async def _give_way() -> None:
     # asyncio cannot tell when all else is waiting. Each level of tasks, groups and timeouts takes a turn or two.
+    running_loop()
     for _ in range(_TURNS):
         await asyncio.sleep(0)
