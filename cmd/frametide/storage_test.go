@@ -81,7 +81,7 @@ func wantRefusal(t *testing.T, saying string, args ...string) {
 	}
 }
 
-// These follow docs/storage.md, and share no code with the store.
+// These follow docs/stored-format.md, and share no code with the store.
 
 func sealed(data []byte) []byte {
 	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)))

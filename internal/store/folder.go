@@ -10,7 +10,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// The buckets and keys of a folder's database, which docs/storage.md lays out.
+// The buckets and keys of a folder's database, which docs/stored-format.md lays out.
 var (
 	folderBucket   = []byte("frametide")
 	formatKey      = []byte("format")

@@ -9,7 +9,7 @@ import (
 )
 
 // migrations lead from each version of the schema to the next, starting with an empty database.
-// One that has been released never changes. docs/storage.md lays out the result.
+// One that has been released never changes. docs/stored-format.md lays out the result.
 var migrations = []string{`
 	CREATE TABLE frametide_schema (version integer NOT NULL, id uuid NOT NULL DEFAULT gen_random_uuid());
 	INSERT INTO frametide_schema (version) VALUES (0);
