@@ -89,12 +89,12 @@ func (f *feeder) feed(ctx context.Context, stream sessionStream) {
 			return
 		}
 		request, err := f.parse(number, line)
-		isRest := inBadTask && continuation.Match(line)
-		if errors.Is(readErr, bufio.ErrBufferFull) {
+		switch {
+		case errors.Is(readErr, bufio.ErrBufferFull):
 			err = fmt.Errorf("it is over %d MiB", mostLineBytes>>20)
-		} else if readErr != nil && !errors.Is(readErr, io.EOF) {
+		case readErr != nil && !errors.Is(readErr, io.EOF):
 			err = readErr
-		} else if isRest {
+		case inBadTask && continuation.Match(line):
 			// Run alone, a part of a sequence would lose the checks and waits before it.
 			err = errors.New("it looks like the rest of the line before; write each task on one line, or leave out --lines")
 		}

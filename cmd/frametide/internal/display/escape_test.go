@@ -19,14 +19,14 @@ func TestOnlyWhatHidesOrActsIsEscaped(t *testing.T) {
 			return line
 		},
 	}
-	for name, print := range printers {
+	for name, format := range printers {
 		for _, text := range []string{"👨\u200d👩\u200d👧", "🏳\ufe0f\u200d🌈", "👩🏽\u200d🚀", "🙂\u200d↔\ufe0f", scotland, "\U0001fae9", "می\u200cخواهم", "ශ්\u200dරී", "あ\u3000い", "1\ufe0f\u20e3", "❤\ufe0f"} {
-			if got := print(text); !strings.Contains(got, text) {
+			if got := format(text); !strings.Contains(got, text) {
 				t.Errorf("%s(%+q) is %s", name, text, got)
 			}
 		}
 		for _, text := range []string{"a\u200db", "👩\u200d", "👩\u200d\u200d🚀", "a\u202eb", "\u2066", "\u200f", "\u200b", "\u009b", "\u2028", "a\U000e0067", "a\u3164", "a\ufe0f", "🏴\U000e0067"} {
-			if got := print(text); strings.Contains(got, text) || !strings.Contains(got, `\`) {
+			if got := format(text); strings.Contains(got, text) || !strings.Contains(got, `\`) {
 				t.Errorf("%s(%+q) is %+q", name, text, got)
 			}
 		}

@@ -18,11 +18,12 @@ func Pieces(text string) iter.Seq2[string, bool] {
 		for rest := text; rest != ""; {
 			r, size := utf8.DecodeRuneInString(rest)
 			safe := isGraphic(r) && (r != utf8.RuneError || size > 1)
-			if r == blackFlag {
+			switch {
+			case r == blackFlag:
 				size = max(size, len(regionalFlag.FindString(rest)))
-			} else if unicode.Is(unicode.Variation_Selector, r) {
+			case unicode.Is(unicode.Variation_Selector, r):
 				safe = previous >= utf8.RuneSelf || strings.ContainsRune(keycaps, previous)
-			} else if IsJoiner(r) {
+			case IsJoiner(r):
 				next, _ := utf8.DecodeRuneInString(rest[size:])
 				safe = isShaped(previous) || isEmoji(previous) && isEmoji(next) && next != utf8.RuneError
 			}
