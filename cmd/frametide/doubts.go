@@ -26,7 +26,7 @@ func warnOfText(stderr io.Writer, prefix string, warnings []taskfile.Error) {
 
 // nameFlags are matched against names in the server, and so are the arguments of nameCommands.
 var (
-	nameFlags    = []string{"world", "from", "as", "hold", "player", "participants", "until-done", "saved", "client-name", "jwt-issuer", "jwt-audience"}
+	nameFlags    = []string{"world", "from", "as", "hold", "player", "participants", "until-done", "saved", "client-name", "jwt-issuer", "jwt-audience", "variable", "owner"}
 	nameCommands = []string{"answer", "inspect", "token", "create", "update", "delete"}
 )
 
@@ -80,6 +80,11 @@ func doubtName(stderr io.Writer, where, name string) {
 	switch where {
 	case "--saved":
 		name, use = strings.TrimSpace(name), spelling.Entry
+	case "--variable":
+		if name == "*" {
+			return
+		}
+		use = spelling.Topics
 	case "--jwt-issuer", "--jwt-audience": // Each may be a URL that ends in a slash.
 		use = spelling.Prefix
 	}

@@ -105,4 +105,7 @@ func TestFlagsAndNamesThatMayBeMisreadAreWarnedOf(t *testing.T) {
 	} {
 		term.fails(1, want, args...)
 	}
+	if _, _, stderr := term.run("replay", "--variable=*", "--variable=pos/*", "none.ftrec"); !strings.HasPrefix(stderr, `warning: --variable: "pos/*" is not a pattern`) {
+		t.Errorf("replay printed %q", stderr)
+	}
 }
