@@ -10,6 +10,7 @@ from_debian() {
 	use_debian_tool gcc gcc libc6-dev
 	use_debian_tool ip iproute2
 	use_debian_tool nginx nginx-light
+	use_debian_tool openssl openssl
 	use_debian_tool iptables iptables
 	use_debian_tool buildah buildah
 	use_debian_tool busybox busybox-static
