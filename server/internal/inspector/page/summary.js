@@ -64,13 +64,14 @@ export function showFailures({ failures }) {
 /** @param {Failure} failure */
 function failureItem(failure) {
   const task = failure.name || (failure.id === "0" ? "a task" : `task ${failure.id}`);
+  const id = failure.name && failure.id !== "0" ? `#${failure.id} · ` : "";
   return h(
     "li",
     {},
     h("span.badge.bad", {}, failure.reason),
     h("span.who", {}, h("bdi.name", {}, task), " of ", h("bdi", {}, ownerLabel(failure.owner, failure.ownerName))),
     failure.count > 1 && h("span.badge", { title: "Times in a row" }, `×${count(failure.count)}`),
-    h("span.when", { title: `Task ${failure.id}, in frame ${count(failure.frame)}` }, `${longTime(failure.agoSeconds)} ago`),
+    h("span.when", {}, `${id}frame ${count(failure.frame)} · ${longTime(failure.agoSeconds)} ago`),
     h("p", { dir: "auto" }, failure.message),
   );
 }
