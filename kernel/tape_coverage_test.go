@@ -30,7 +30,7 @@ func TestEveryMethodIsRecordedOrChangesNothing(t *testing.T) {
 	for of, methods := range map[reflect.Type]struct{ recorded, unrecorded string }{
 		reflect.TypeFor[*World](): {
 			"Close HoldVariable Join Poll Post RunFrame SetFrameBudget SetWallTime SkipFrames Tend Trim",
-			"IdleFrames IsSaved Load Now Owners Report Self Serves SetTrace Snapshot Summary Tasks Variables",
+			"IdleFrames IsSaved Load Now Owners Report ScanTasks Self Serves SetTrace Snapshot Summary Tasks TimeScaleParts Variables VariablesFrom",
 		},
 		reflect.TypeFor[*Owner](): {
 			"Drop FinishSubmitting Leave Pause Resume SetRules Submit TrySubmit",
