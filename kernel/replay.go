@@ -21,6 +21,8 @@ type ReplayConfig struct {
 	OnEvent func(*Owner, Event)
 	// OnWrite, if set, is called with every write of a variable.
 	OnWrite func(VariableWrite)
+	// StopBeforeClose ends the replay with io.EOF where the world was closed, and so leaves its tasks running.
+	StopBeforeClose bool
 }
 
 // VariableWrite is one write of a variable in a [Replay], whether or not it changed the value.

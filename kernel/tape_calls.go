@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"errors"
+	"io"
 	"time"
 
 	"github.com/frametide/frametide/internal/tape"
@@ -173,6 +174,9 @@ func (r *replayer) applyToWorld(call tape.Op, w *World, number uint64) {
 	switch call {
 	case callClose:
 		r.pauseIfDue()
+		if r.StopBeforeClose {
+			t.Halt(io.EOF)
+		}
 		w.Close()
 	case callSetWallTime:
 		w.SetWallTime(time.Duration(number))

@@ -44,6 +44,8 @@ type Config struct {
 	// RecordDir, if set, is the folder in which each run of a world is recorded, for [Replay]. The files hold
 	// players' data.
 	RecordDir string
+	// Replay, if set, is a recording to show. There can then be no DataDir or Cluster.
+	Replay *ShownReplay
 	// Logger is called from one goroutine, and never waited for: lines that it cannot take are dropped.
 	Logger *slog.Logger
 	// AdminTokenFile and PlayerTokenFile have one bearer token a line. With neither, and no
@@ -169,7 +171,15 @@ func (s *Server) open(config Config) (err error) {
 			return err
 		}
 	}
-	return s.backend.open(config)
+	err = s.backend.open(config)
+	if err != nil || config.Replay == nil {
+		return err
+	}
+	err = s.showReplay(config)
+	if err != nil {
+		_ = s.backend.registry.Close() // It has nothing to save.
+	}
+	return err
 }
 
 // Serve answers gRPC on one listener and, unless that is nil, HTTP on the other. It closes

@@ -43,7 +43,7 @@ func (o *clusterOptions) addFlags(flags *pflag.FlagSet) {
 func (o *clusterOptions) resolve(grpcListener, httpListener net.Listener) (config *server.ClusterConfig, err error) {
 	c := o.config
 	if len(c.Etcd) == 0 && c.Postgres == "" {
-		if !reflect.DeepEqual(*o, clusterOptions{config: server.ClusterConfig{Lease: server.DefaultLease, EtcdPrefix: server.DefaultEtcdPrefix}}) {
+		if !reflect.DeepEqual(*o, noCluster()) {
 			return nil, errors.New("--advertise, --lease and their kin are for a cluster, which needs both --etcd and --postgres")
 		}
 		return nil, nil
@@ -89,4 +89,9 @@ func withPort(address string, listener net.Listener) string {
 		return address
 	}
 	return net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+}
+
+// noCluster returns what the flags give by default.
+func noCluster() clusterOptions {
+	return clusterOptions{config: server.ClusterConfig{Lease: server.DefaultLease, EtcdPrefix: server.DefaultEtcdPrefix}}
 }

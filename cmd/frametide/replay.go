@@ -24,6 +24,7 @@ type replayOptions struct {
 	owners, variables []string
 	frames            frameRange
 	json, quiet       bool
+	frame             frameOptions
 }
 
 func newReplayCommand() *cobra.Command {
@@ -36,16 +37,16 @@ It needs no server, client, asset or generator.
 Each frame is checked against the file. The exit status is 1 at the first that differs,
 or at the first part of the file that is not sound.`,
 		Example: `  frametide replay arena-20260131T201500.000Z.ftrec --variable hp
-  frametide replay arena-20260131T201500.000Z.ftrec --owner alice --frames 1200-1260 --json`,
+  frametide replay arena-20260131T201500.000Z.ftrec --owner alice --frames 1200-1260 --json
+  frametide replay arena-20260131T201500.000Z.ftrec --until 1200 --serve
+  frametide replay arena-20260131T201500.000Z.ftrec --until 1200 --save testdata/ambush.ftrec`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("replay takes one file, which 'serve --record' wrote, and was given %d; see '%s --help'", len(args), command.CommandPath())
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error {
-			return o.replay(command.Context(), args[0], command.OutOrStdout(), command.ErrOrStderr())
-		},
+		RunE: func(command *cobra.Command, args []string) error { return o.run(command, args[0]) },
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -55,7 +56,23 @@ or at the first part of the file that is not sound.`,
 		"print, in place of events, every write of the variable with this `name`, of all below it if it ends in a slash, or of all for *; repeat it for more")
 	flags.BoolVar(&o.json, "json", false, "print each event or write as a line of JSON")
 	flags.BoolVar(&o.quiet, "quiet", false, "print nothing but the verdict")
+	o.frame.addFlags(command)
 	return command
+}
+
+func (o *replayOptions) run(command *cobra.Command, path string) error {
+	err := o.frame.check(command)
+	switch {
+	case err != nil:
+		return err
+	case o.frame.serves:
+		return o.frame.serve(command, path)
+	case o.frame.saveTo != "":
+		return o.frame.save(command, path)
+	case command.Flags().Changed("until"):
+		o.frames.last = o.frame.until
+	}
+	return o.replay(command.Context(), path, command.OutOrStdout(), command.ErrOrStderr())
 }
 
 // frameRange is a flag's value.
@@ -155,7 +172,7 @@ func (o *replayOptions) replay(ctx context.Context, path string, stdout, stderr 
 	case err != nil:
 		return fmt.Errorf("%s: %s\n%s were replayed", display.Escape(path), display.Escape(err.Error()), span)
 	case o.frames.last < played.FirstFrame:
-		return fmt.Errorf("--frames ends before the recording, which begins in frame %d", played.FirstFrame)
+		return fmt.Errorf("frame %d is before the recording, which begins in frame %d", o.frames.last, played.FirstFrame)
 	case o.frames.first > played.LastFrame:
 		return fmt.Errorf("--frames begins after the recording, which has %s", span)
 	}

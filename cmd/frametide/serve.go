@@ -21,6 +21,8 @@ import (
 // defaultAddress is where a server listens, and where the other commands look for one.
 const defaultAddress = "127.0.0.1:7700"
 
+const defaultHTTPAddress = "127.0.0.1:7701"
+
 type serveOptions struct {
 	listen, http  string
 	logLevel      slog.Level
@@ -53,13 +55,14 @@ With --etcd and --postgres, any number of servers act as one.`,
 				ctx = untilInputEnds(ctx, command.InOrStdin())
 			}
 			o.config.Limits = o.givenLimits(command.Flags())
+			defer boundGarbage(*o.limits["max-memory-bytes"])()
 			return o.serve(ctx)
 		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` for gRPC, with reflection and health")
-	flags.StringVar(&o.http, "http", "127.0.0.1:7701", "`address` for WebSocket sessions, metrics, health and profiles, or \"\" for none")
+	flags.StringVar(&o.http, "http", defaultHTTPAddress, "`address` for WebSocket sessions, metrics, health and profiles, or \"\" for none")
 	flags.StringVar(&o.config.DataDir, "data", "./frametide-data", "`folder` of the saved worlds, or \"\" to save nothing")
 	flags.StringVar(&o.config.AssetDir, "assets", "", "`folder` that load_asset and load_scene read")
 	flags.StringVar(&o.config.RecordDir, "record", "", "`folder` in which to record each run of a world, for 'frametide replay'; the files hold players' data")
@@ -118,7 +121,6 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer boundGarbage(*o.limits["max-memory-bytes"])()
 	grpcListener, err := listen("--listen", o.listen)
 	if err != nil {
 		return err

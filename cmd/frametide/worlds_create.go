@@ -15,6 +15,8 @@ type createOptions struct {
 	server             connection
 	config             pb.WorldConfig
 	from, terrain      string
+	recording          string
+	frame              uint64
 	maxDelta, patience time.Duration
 	lockstep, json     bool
 	lockstepSeed       uint64
@@ -38,6 +40,12 @@ func newCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if o.recording != "" {
+				request.FromRecording, err = recordedFrame(command.Context(), o.recording, givenFrame(command, "frame", &o.frame))
+				if err != nil {
+					return err
+				}
+			}
 			response, err := callWorlds(command.Context(), &o.server, pb.WorldServiceClient.CreateWorld, request)
 			if err != nil {
 				return o.rules.locate(o.materials.locate(err))
@@ -48,6 +56,9 @@ func newCreateCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.from, "from", "", "`name` of a world whose clocks, variables, cubes and spawned tasks to start with")
+	flags.StringVar(&o.recording, "from-recording", "", "as --from, with a `file` that 'serve --record' wrote as the source")
+	flags.Uint64Var(&o.frame, "frame", 0, "the `frame` of --from-recording at whose end to start (default the last)")
+	markTypedOnly(command, "from-recording", "frame")
 	flags.BoolVar(&o.config.Manual, "manual", false, "run frames only when they are stepped")
 	flags.BoolVar(&o.lockstep, "lockstep", false, "as --manual, and frames also wait for clients to finish reacting")
 	flags.Uint64Var(&o.lockstepSeed, "lockstep-seed", 0, "`number` that shuffles the order of turns, or 0 for that of names; implies --lockstep")
@@ -77,6 +88,10 @@ func (o *createOptions) request(command *cobra.Command, world string) (*pb.Creat
 	switch {
 	case flags.Changed("from") && o.from == "":
 		return nil, errors.New("--from needs a world's name")
+	case flags.Changed("from-recording") && (o.recording == "" || o.from != ""):
+		return nil, errors.New("--from-recording needs a file's name, and takes the place of --from")
+	case flags.Changed("frame") && o.recording == "":
+		return nil, errors.New("--frame is for --from-recording; for frames a second, give --frame-rate")
 	case flags.Changed("generator") && config.GetGenerator() == "":
 		return nil, errors.New("--generator needs a generator's name")
 	case flags.Changed("generator") && flags.Changed("terrain"):

@@ -164,7 +164,10 @@ type Hello struct {
 	// How long its tasks go on after its connection is lost.
 	Grace *durationpb.Duration `protobuf:"bytes,8,opt,name=grace,proto3" json:"grace,omitempty"`
 	// Takes the place of an earlier connection to the world that is named.
-	Resume        *Resume `protobuf:"bytes,9,opt,name=resume,proto3" json:"resume,omitempty"`
+	Resume *Resume `protobuf:"bytes,9,opt,name=resume,proto3" json:"resume,omitempty"`
+	// As CreateWorldRequest.from_recording, if this Hello creates the world.
+	// Admins only.
+	FromRecording *RecordedFrame `protobuf:"bytes,10,opt,name=from_recording,json=fromRecording,proto3" json:"from_recording,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -258,6 +261,13 @@ func (x *Hello) GetGrace() *durationpb.Duration {
 func (x *Hello) GetResume() *Resume {
 	if x != nil {
 		return x.Resume
+	}
+	return nil
+}
+
+func (x *Hello) GetFromRecording() *RecordedFrame {
+	if x != nil {
+		return x.FromRecording
 	}
 	return nil
 }
@@ -822,7 +832,7 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"\x04turn\x18\x06 \x01(\v2\x12.frametide.v1.TurnR\x04turn\x12\x12\n" +
 	"\x04ping\x18\a \x01(\x04R\x04ping\x12\x1e\n" +
 	"\vout_of_turn\x18\b \x01(\bR\toutOfTurn\x12\x1a\n" +
-	"\breceived\x18\t \x01(\x04R\breceived\"\xc8\x02\n" +
+	"\breceived\x18\t \x01(\x04R\breceived\"\x8c\x03\n" +
 	"\x05Hello\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06create\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06create\x12\x1f\n" +
@@ -836,7 +846,9 @@ const file_frametide_v1_kernel_proto_rawDesc = "" +
 	"heartbeats\x18\a \x01(\bR\n" +
 	"heartbeats\x12/\n" +
 	"\x05grace\x18\b \x01(\v2\x19.google.protobuf.DurationR\x05grace\x12,\n" +
-	"\x06resume\x18\t \x01(\v2\x14.frametide.v1.ResumeR\x06resume\"\xc8\x02\n" +
+	"\x06resume\x18\t \x01(\v2\x14.frametide.v1.ResumeR\x06resume\x12B\n" +
+	"\x0efrom_recording\x18\n" +
+	" \x01(\v2\x1b.frametide.v1.RecordedFrameR\rfromRecording\"\xc8\x02\n" +
 	"\x0fSessionResponse\x12/\n" +
 	"\awelcome\x18\x01 \x01(\v2\x15.frametide.v1.WelcomeR\awelcome\x12/\n" +
 	"\x06events\x18\x02 \x03(\v2\x17.frametide.v1.TaskEventR\x06events\x12\x1a\n" +
@@ -920,9 +932,10 @@ var file_frametide_v1_kernel_proto_goTypes = []any{
 	(*TaskSpec)(nil),            // 11: frametide.v1.TaskSpec
 	(*WorldConfig)(nil),         // 12: frametide.v1.WorldConfig
 	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
-	(*TaskEvent)(nil),           // 14: frametide.v1.TaskEvent
-	(*Now)(nil),                 // 15: frametide.v1.Now
-	(*Completion)(nil),          // 16: frametide.v1.Completion
+	(*RecordedFrame)(nil),       // 14: frametide.v1.RecordedFrame
+	(*TaskEvent)(nil),           // 15: frametide.v1.TaskEvent
+	(*Now)(nil),                 // 16: frametide.v1.Now
+	(*Completion)(nil),          // 17: frametide.v1.Completion
 }
 var file_frametide_v1_kernel_proto_depIdxs = []int32{
 	1,  // 0: frametide.v1.SessionRequest.hello:type_name -> frametide.v1.Hello
@@ -931,29 +944,30 @@ var file_frametide_v1_kernel_proto_depIdxs = []int32{
 	12, // 3: frametide.v1.Hello.create:type_name -> frametide.v1.WorldConfig
 	13, // 4: frametide.v1.Hello.grace:type_name -> google.protobuf.Duration
 	8,  // 5: frametide.v1.Hello.resume:type_name -> frametide.v1.Resume
-	4,  // 6: frametide.v1.SessionResponse.welcome:type_name -> frametide.v1.Welcome
-	14, // 7: frametide.v1.SessionResponse.events:type_name -> frametide.v1.TaskEvent
-	15, // 8: frametide.v1.SessionResponse.now:type_name -> frametide.v1.Now
-	3,  // 9: frametide.v1.SessionResponse.end:type_name -> frametide.v1.SessionEnd
-	13, // 10: frametide.v1.SessionResponse.frame_age:type_name -> google.protobuf.Duration
-	9,  // 11: frametide.v1.SessionEnd.metadata:type_name -> frametide.v1.SessionEnd.MetadataEntry
-	12, // 12: frametide.v1.Welcome.config:type_name -> frametide.v1.WorldConfig
-	10, // 13: frametide.v1.Welcome.limits:type_name -> frametide.v1.Welcome.LimitsEntry
-	13, // 14: frametide.v1.Welcome.heartbeat:type_name -> google.protobuf.Duration
-	13, // 15: frametide.v1.Welcome.grace:type_name -> google.protobuf.Duration
-	11, // 16: frametide.v1.RunRequest.task:type_name -> frametide.v1.TaskSpec
-	16, // 17: frametide.v1.RunResponse.completion:type_name -> frametide.v1.Completion
-	14, // 18: frametide.v1.RunResponse.events:type_name -> frametide.v1.TaskEvent
-	15, // 19: frametide.v1.RunResponse.now:type_name -> frametide.v1.Now
-	0,  // 20: frametide.v1.KernelService.Session:input_type -> frametide.v1.SessionRequest
-	5,  // 21: frametide.v1.KernelService.Run:input_type -> frametide.v1.RunRequest
-	2,  // 22: frametide.v1.KernelService.Session:output_type -> frametide.v1.SessionResponse
-	6,  // 23: frametide.v1.KernelService.Run:output_type -> frametide.v1.RunResponse
-	22, // [22:24] is the sub-list for method output_type
-	20, // [20:22] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	14, // 6: frametide.v1.Hello.from_recording:type_name -> frametide.v1.RecordedFrame
+	4,  // 7: frametide.v1.SessionResponse.welcome:type_name -> frametide.v1.Welcome
+	15, // 8: frametide.v1.SessionResponse.events:type_name -> frametide.v1.TaskEvent
+	16, // 9: frametide.v1.SessionResponse.now:type_name -> frametide.v1.Now
+	3,  // 10: frametide.v1.SessionResponse.end:type_name -> frametide.v1.SessionEnd
+	13, // 11: frametide.v1.SessionResponse.frame_age:type_name -> google.protobuf.Duration
+	9,  // 12: frametide.v1.SessionEnd.metadata:type_name -> frametide.v1.SessionEnd.MetadataEntry
+	12, // 13: frametide.v1.Welcome.config:type_name -> frametide.v1.WorldConfig
+	10, // 14: frametide.v1.Welcome.limits:type_name -> frametide.v1.Welcome.LimitsEntry
+	13, // 15: frametide.v1.Welcome.heartbeat:type_name -> google.protobuf.Duration
+	13, // 16: frametide.v1.Welcome.grace:type_name -> google.protobuf.Duration
+	11, // 17: frametide.v1.RunRequest.task:type_name -> frametide.v1.TaskSpec
+	17, // 18: frametide.v1.RunResponse.completion:type_name -> frametide.v1.Completion
+	15, // 19: frametide.v1.RunResponse.events:type_name -> frametide.v1.TaskEvent
+	16, // 20: frametide.v1.RunResponse.now:type_name -> frametide.v1.Now
+	0,  // 21: frametide.v1.KernelService.Session:input_type -> frametide.v1.SessionRequest
+	5,  // 22: frametide.v1.KernelService.Run:input_type -> frametide.v1.RunRequest
+	2,  // 23: frametide.v1.KernelService.Session:output_type -> frametide.v1.SessionResponse
+	6,  // 24: frametide.v1.KernelService.Run:output_type -> frametide.v1.RunResponse
+	23, // [23:25] is the sub-list for method output_type
+	21, // [21:23] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_kernel_proto_init() }

@@ -748,7 +748,9 @@ type CreateWorldRequest struct {
 	World  string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
 	Config *WorldConfig           `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
 	// Starts as a copy of this world's clocks, variables, cubes and spawned tasks.
-	From          string `protobuf:"bytes,3,opt,name=from,proto3" json:"from,omitempty"`
+	From string `protobuf:"bytes,3,opt,name=from,proto3" json:"from,omitempty"`
+	// As from, with a recorded world as the source.
+	FromRecording *RecordedFrame `protobuf:"bytes,4,opt,name=from_recording,json=fromRecording,proto3" json:"from_recording,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -804,6 +806,69 @@ func (x *CreateWorldRequest) GetFrom() string {
 	return ""
 }
 
+func (x *CreateWorldRequest) GetFromRecording() *RecordedFrame {
+	if x != nil {
+		return x.FromRecording
+	}
+	return nil
+}
+
+// A world as it was at the end of one frame of a recording.
+type RecordedFrame struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A file that `frametide serve --record` wrote, within max-request-bytes.
+	// `frametide replay --save` makes a small one of any frame of a large one.
+	Recording []byte `protobuf:"bytes,1,opt,name=recording,proto3" json:"recording,omitempty"`
+	// Unset means the last.
+	Frame         *uint64 `protobuf:"varint,2,opt,name=frame,proto3,oneof" json:"frame,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordedFrame) Reset() {
+	*x = RecordedFrame{}
+	mi := &file_frametide_v1_world_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordedFrame) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordedFrame) ProtoMessage() {}
+
+func (x *RecordedFrame) ProtoReflect() protoreflect.Message {
+	mi := &file_frametide_v1_world_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordedFrame.ProtoReflect.Descriptor instead.
+func (*RecordedFrame) Descriptor() ([]byte, []int) {
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *RecordedFrame) GetRecording() []byte {
+	if x != nil {
+		return x.Recording
+	}
+	return nil
+}
+
+func (x *RecordedFrame) GetFrame() uint64 {
+	if x != nil && x.Frame != nil {
+		return *x.Frame
+	}
+	return 0
+}
+
 type CreateWorldResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Report        *Report                `protobuf:"bytes,1,opt,name=report,proto3" json:"report,omitempty"`
@@ -813,7 +878,7 @@ type CreateWorldResponse struct {
 
 func (x *CreateWorldResponse) Reset() {
 	*x = CreateWorldResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[6]
+	mi := &file_frametide_v1_world_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -825,7 +890,7 @@ func (x *CreateWorldResponse) String() string {
 func (*CreateWorldResponse) ProtoMessage() {}
 
 func (x *CreateWorldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[6]
+	mi := &file_frametide_v1_world_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -838,7 +903,7 @@ func (x *CreateWorldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateWorldResponse.ProtoReflect.Descriptor instead.
 func (*CreateWorldResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{6}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CreateWorldResponse) GetReport() *Report {
@@ -856,7 +921,7 @@ type ListWorldsRequest struct {
 
 func (x *ListWorldsRequest) Reset() {
 	*x = ListWorldsRequest{}
-	mi := &file_frametide_v1_world_proto_msgTypes[7]
+	mi := &file_frametide_v1_world_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -868,7 +933,7 @@ func (x *ListWorldsRequest) String() string {
 func (*ListWorldsRequest) ProtoMessage() {}
 
 func (x *ListWorldsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[7]
+	mi := &file_frametide_v1_world_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -881,7 +946,7 @@ func (x *ListWorldsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorldsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorldsRequest) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{7}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{8}
 }
 
 type ListWorldsResponse struct {
@@ -900,7 +965,7 @@ type ListWorldsResponse struct {
 
 func (x *ListWorldsResponse) Reset() {
 	*x = ListWorldsResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[8]
+	mi := &file_frametide_v1_world_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -912,7 +977,7 @@ func (x *ListWorldsResponse) String() string {
 func (*ListWorldsResponse) ProtoMessage() {}
 
 func (x *ListWorldsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[8]
+	mi := &file_frametide_v1_world_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -925,7 +990,7 @@ func (x *ListWorldsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorldsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorldsResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{8}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListWorldsResponse) GetWorlds() []*Report {
@@ -962,7 +1027,7 @@ type ServerReport struct {
 
 func (x *ServerReport) Reset() {
 	*x = ServerReport{}
-	mi := &file_frametide_v1_world_proto_msgTypes[9]
+	mi := &file_frametide_v1_world_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -974,7 +1039,7 @@ func (x *ServerReport) String() string {
 func (*ServerReport) ProtoMessage() {}
 
 func (x *ServerReport) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[9]
+	mi := &file_frametide_v1_world_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -987,7 +1052,7 @@ func (x *ServerReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServerReport.ProtoReflect.Descriptor instead.
 func (*ServerReport) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{9}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ServerReport) GetAddress() string {
@@ -1027,7 +1092,7 @@ type InspectWorldRequest struct {
 
 func (x *InspectWorldRequest) Reset() {
 	*x = InspectWorldRequest{}
-	mi := &file_frametide_v1_world_proto_msgTypes[10]
+	mi := &file_frametide_v1_world_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1039,7 +1104,7 @@ func (x *InspectWorldRequest) String() string {
 func (*InspectWorldRequest) ProtoMessage() {}
 
 func (x *InspectWorldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[10]
+	mi := &file_frametide_v1_world_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1052,7 +1117,7 @@ func (x *InspectWorldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectWorldRequest.ProtoReflect.Descriptor instead.
 func (*InspectWorldRequest) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{10}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *InspectWorldRequest) GetWorld() string {
@@ -1071,7 +1136,7 @@ type InspectWorldResponse struct {
 
 func (x *InspectWorldResponse) Reset() {
 	*x = InspectWorldResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[11]
+	mi := &file_frametide_v1_world_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1083,7 +1148,7 @@ func (x *InspectWorldResponse) String() string {
 func (*InspectWorldResponse) ProtoMessage() {}
 
 func (x *InspectWorldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[11]
+	mi := &file_frametide_v1_world_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1096,7 +1161,7 @@ func (x *InspectWorldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectWorldResponse.ProtoReflect.Descriptor instead.
 func (*InspectWorldResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{11}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *InspectWorldResponse) GetReport() *Report {
@@ -1117,7 +1182,7 @@ type DeleteWorldRequest struct {
 
 func (x *DeleteWorldRequest) Reset() {
 	*x = DeleteWorldRequest{}
-	mi := &file_frametide_v1_world_proto_msgTypes[12]
+	mi := &file_frametide_v1_world_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1129,7 +1194,7 @@ func (x *DeleteWorldRequest) String() string {
 func (*DeleteWorldRequest) ProtoMessage() {}
 
 func (x *DeleteWorldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[12]
+	mi := &file_frametide_v1_world_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1142,7 +1207,7 @@ func (x *DeleteWorldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorldRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWorldRequest) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{12}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteWorldRequest) GetWorld() string {
@@ -1167,7 +1232,7 @@ type DeleteWorldResponse struct {
 
 func (x *DeleteWorldResponse) Reset() {
 	*x = DeleteWorldResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[13]
+	mi := &file_frametide_v1_world_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1179,7 +1244,7 @@ func (x *DeleteWorldResponse) String() string {
 func (*DeleteWorldResponse) ProtoMessage() {}
 
 func (x *DeleteWorldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[13]
+	mi := &file_frametide_v1_world_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1192,7 +1257,7 @@ func (x *DeleteWorldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorldResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWorldResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{13}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{14}
 }
 
 type DisconnectOwnerRequest struct {
@@ -1207,7 +1272,7 @@ type DisconnectOwnerRequest struct {
 
 func (x *DisconnectOwnerRequest) Reset() {
 	*x = DisconnectOwnerRequest{}
-	mi := &file_frametide_v1_world_proto_msgTypes[14]
+	mi := &file_frametide_v1_world_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1219,7 +1284,7 @@ func (x *DisconnectOwnerRequest) String() string {
 func (*DisconnectOwnerRequest) ProtoMessage() {}
 
 func (x *DisconnectOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[14]
+	mi := &file_frametide_v1_world_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1232,7 +1297,7 @@ func (x *DisconnectOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisconnectOwnerRequest.ProtoReflect.Descriptor instead.
 func (*DisconnectOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{14}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DisconnectOwnerRequest) GetWorld() string {
@@ -1264,7 +1329,7 @@ type DisconnectOwnerResponse struct {
 
 func (x *DisconnectOwnerResponse) Reset() {
 	*x = DisconnectOwnerResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[15]
+	mi := &file_frametide_v1_world_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1276,7 +1341,7 @@ func (x *DisconnectOwnerResponse) String() string {
 func (*DisconnectOwnerResponse) ProtoMessage() {}
 
 func (x *DisconnectOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[15]
+	mi := &file_frametide_v1_world_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1289,7 +1354,7 @@ func (x *DisconnectOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisconnectOwnerResponse.ProtoReflect.Descriptor instead.
 func (*DisconnectOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{15}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{16}
 }
 
 type BackupWorldRequest struct {
@@ -1302,7 +1367,7 @@ type BackupWorldRequest struct {
 
 func (x *BackupWorldRequest) Reset() {
 	*x = BackupWorldRequest{}
-	mi := &file_frametide_v1_world_proto_msgTypes[16]
+	mi := &file_frametide_v1_world_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1379,7 @@ func (x *BackupWorldRequest) String() string {
 func (*BackupWorldRequest) ProtoMessage() {}
 
 func (x *BackupWorldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[16]
+	mi := &file_frametide_v1_world_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1392,7 @@ func (x *BackupWorldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupWorldRequest.ProtoReflect.Descriptor instead.
 func (*BackupWorldRequest) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{16}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *BackupWorldRequest) GetWorld() string {
@@ -1351,7 +1416,7 @@ type BackupWorldResponse struct {
 
 func (x *BackupWorldResponse) Reset() {
 	*x = BackupWorldResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[17]
+	mi := &file_frametide_v1_world_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1363,7 +1428,7 @@ func (x *BackupWorldResponse) String() string {
 func (*BackupWorldResponse) ProtoMessage() {}
 
 func (x *BackupWorldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[17]
+	mi := &file_frametide_v1_world_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1376,7 +1441,7 @@ func (x *BackupWorldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupWorldResponse.ProtoReflect.Descriptor instead.
 func (*BackupWorldResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{17}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *BackupWorldResponse) GetData() []byte {
@@ -1407,7 +1472,7 @@ type ImportSceneRequest struct {
 
 func (x *ImportSceneRequest) Reset() {
 	*x = ImportSceneRequest{}
-	mi := &file_frametide_v1_world_proto_msgTypes[18]
+	mi := &file_frametide_v1_world_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1419,7 +1484,7 @@ func (x *ImportSceneRequest) String() string {
 func (*ImportSceneRequest) ProtoMessage() {}
 
 func (x *ImportSceneRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[18]
+	mi := &file_frametide_v1_world_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1432,7 +1497,7 @@ func (x *ImportSceneRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportSceneRequest.ProtoReflect.Descriptor instead.
 func (*ImportSceneRequest) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{18}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ImportSceneRequest) GetWorld() string {
@@ -1471,7 +1536,7 @@ type ImportSceneResponse struct {
 
 func (x *ImportSceneResponse) Reset() {
 	*x = ImportSceneResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[19]
+	mi := &file_frametide_v1_world_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1483,7 +1548,7 @@ func (x *ImportSceneResponse) String() string {
 func (*ImportSceneResponse) ProtoMessage() {}
 
 func (x *ImportSceneResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[19]
+	mi := &file_frametide_v1_world_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1496,7 +1561,7 @@ func (x *ImportSceneResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportSceneResponse.ProtoReflect.Descriptor instead.
 func (*ImportSceneResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{19}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ImportSceneResponse) GetDone() uint64 {
@@ -1540,7 +1605,7 @@ type Lockstep struct {
 
 func (x *Lockstep) Reset() {
 	*x = Lockstep{}
-	mi := &file_frametide_v1_world_proto_msgTypes[20]
+	mi := &file_frametide_v1_world_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1552,7 +1617,7 @@ func (x *Lockstep) String() string {
 func (*Lockstep) ProtoMessage() {}
 
 func (x *Lockstep) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[20]
+	mi := &file_frametide_v1_world_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1565,7 +1630,7 @@ func (x *Lockstep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lockstep.ProtoReflect.Descriptor instead.
 func (*Lockstep) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{20}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Lockstep) GetSeed() uint64 {
@@ -1610,7 +1675,7 @@ type PlayerRules struct {
 
 func (x *PlayerRules) Reset() {
 	*x = PlayerRules{}
-	mi := &file_frametide_v1_world_proto_msgTypes[21]
+	mi := &file_frametide_v1_world_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1622,7 +1687,7 @@ func (x *PlayerRules) String() string {
 func (*PlayerRules) ProtoMessage() {}
 
 func (x *PlayerRules) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[21]
+	mi := &file_frametide_v1_world_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +1700,7 @@ func (x *PlayerRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayerRules.ProtoReflect.Descriptor instead.
 func (*PlayerRules) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{21}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *PlayerRules) GetAllowed() []string {
@@ -1712,7 +1777,7 @@ type Saved struct {
 
 func (x *Saved) Reset() {
 	*x = Saved{}
-	mi := &file_frametide_v1_world_proto_msgTypes[22]
+	mi := &file_frametide_v1_world_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1724,7 +1789,7 @@ func (x *Saved) String() string {
 func (*Saved) ProtoMessage() {}
 
 func (x *Saved) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[22]
+	mi := &file_frametide_v1_world_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1737,7 +1802,7 @@ func (x *Saved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Saved.ProtoReflect.Descriptor instead.
 func (*Saved) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{22}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Saved) GetVariables() []string {
@@ -1759,7 +1824,7 @@ type UpdateWorldRequest struct {
 
 func (x *UpdateWorldRequest) Reset() {
 	*x = UpdateWorldRequest{}
-	mi := &file_frametide_v1_world_proto_msgTypes[23]
+	mi := &file_frametide_v1_world_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1771,7 +1836,7 @@ func (x *UpdateWorldRequest) String() string {
 func (*UpdateWorldRequest) ProtoMessage() {}
 
 func (x *UpdateWorldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[23]
+	mi := &file_frametide_v1_world_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1784,7 +1849,7 @@ func (x *UpdateWorldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateWorldRequest.ProtoReflect.Descriptor instead.
 func (*UpdateWorldRequest) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{23}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *UpdateWorldRequest) GetWorld() string {
@@ -1817,7 +1882,7 @@ type UpdateWorldResponse struct {
 
 func (x *UpdateWorldResponse) Reset() {
 	*x = UpdateWorldResponse{}
-	mi := &file_frametide_v1_world_proto_msgTypes[24]
+	mi := &file_frametide_v1_world_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1829,7 +1894,7 @@ func (x *UpdateWorldResponse) String() string {
 func (*UpdateWorldResponse) ProtoMessage() {}
 
 func (x *UpdateWorldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_frametide_v1_world_proto_msgTypes[24]
+	mi := &file_frametide_v1_world_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1842,7 +1907,7 @@ func (x *UpdateWorldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateWorldResponse.ProtoReflect.Descriptor instead.
 func (*UpdateWorldResponse) Descriptor() ([]byte, []int) {
-	return file_frametide_v1_world_proto_rawDescGZIP(), []int{24}
+	return file_frametide_v1_world_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *UpdateWorldResponse) GetReport() *Report {
@@ -1937,11 +2002,16 @@ const file_frametide_v1_world_proto_rawDesc = "" +
 	"\bchildren\x18\b \x03(\v2\x18.frametide.v1.TaskReportR\bchildren\x12\x10\n" +
 	"\x03key\x18\t \x01(\tR\x03key\x12\x14\n" +
 	"\x05saved\x18\n" +
-	" \x01(\bR\x05saved\"q\n" +
+	" \x01(\bR\x05saved\"\xb5\x01\n" +
 	"\x12CreateWorldRequest\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x121\n" +
 	"\x06config\x18\x02 \x01(\v2\x19.frametide.v1.WorldConfigR\x06config\x12\x12\n" +
-	"\x04from\x18\x03 \x01(\tR\x04from\"C\n" +
+	"\x04from\x18\x03 \x01(\tR\x04from\x12B\n" +
+	"\x0efrom_recording\x18\x04 \x01(\v2\x1b.frametide.v1.RecordedFrameR\rfromRecording\"R\n" +
+	"\rRecordedFrame\x12\x1c\n" +
+	"\trecording\x18\x01 \x01(\fR\trecording\x12\x19\n" +
+	"\x05frame\x18\x02 \x01(\x04H\x00R\x05frame\x88\x01\x01B\b\n" +
+	"\x06_frame\"C\n" +
 	"\x13CreateWorldResponse\x12,\n" +
 	"\x06report\x18\x01 \x01(\v2\x14.frametide.v1.ReportR\x06report\"\x13\n" +
 	"\x11ListWorldsRequest\"\x94\x01\n" +
@@ -2033,7 +2103,7 @@ func file_frametide_v1_world_proto_rawDescGZIP() []byte {
 }
 
 var file_frametide_v1_world_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_frametide_v1_world_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_frametide_v1_world_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_frametide_v1_world_proto_goTypes = []any{
 	(TerrainKind)(0),                // 0: frametide.v1.TerrainKind
 	(*WorldConfig)(nil),             // 1: frametide.v1.WorldConfig
@@ -2042,81 +2112,83 @@ var file_frametide_v1_world_proto_goTypes = []any{
 	(*OwnerReport)(nil),             // 4: frametide.v1.OwnerReport
 	(*TaskReport)(nil),              // 5: frametide.v1.TaskReport
 	(*CreateWorldRequest)(nil),      // 6: frametide.v1.CreateWorldRequest
-	(*CreateWorldResponse)(nil),     // 7: frametide.v1.CreateWorldResponse
-	(*ListWorldsRequest)(nil),       // 8: frametide.v1.ListWorldsRequest
-	(*ListWorldsResponse)(nil),      // 9: frametide.v1.ListWorldsResponse
-	(*ServerReport)(nil),            // 10: frametide.v1.ServerReport
-	(*InspectWorldRequest)(nil),     // 11: frametide.v1.InspectWorldRequest
-	(*InspectWorldResponse)(nil),    // 12: frametide.v1.InspectWorldResponse
-	(*DeleteWorldRequest)(nil),      // 13: frametide.v1.DeleteWorldRequest
-	(*DeleteWorldResponse)(nil),     // 14: frametide.v1.DeleteWorldResponse
-	(*DisconnectOwnerRequest)(nil),  // 15: frametide.v1.DisconnectOwnerRequest
-	(*DisconnectOwnerResponse)(nil), // 16: frametide.v1.DisconnectOwnerResponse
-	(*BackupWorldRequest)(nil),      // 17: frametide.v1.BackupWorldRequest
-	(*BackupWorldResponse)(nil),     // 18: frametide.v1.BackupWorldResponse
-	(*ImportSceneRequest)(nil),      // 19: frametide.v1.ImportSceneRequest
-	(*ImportSceneResponse)(nil),     // 20: frametide.v1.ImportSceneResponse
-	(*Lockstep)(nil),                // 21: frametide.v1.Lockstep
-	(*PlayerRules)(nil),             // 22: frametide.v1.PlayerRules
-	(*Saved)(nil),                   // 23: frametide.v1.Saved
-	(*UpdateWorldRequest)(nil),      // 24: frametide.v1.UpdateWorldRequest
-	(*UpdateWorldResponse)(nil),     // 25: frametide.v1.UpdateWorldResponse
-	(*durationpb.Duration)(nil),     // 26: google.protobuf.Duration
-	(*Material)(nil),                // 27: frametide.v1.Material
-	(*Variable)(nil),                // 28: frametide.v1.Variable
-	(Timing)(0),                     // 29: frametide.v1.Timing
-	(*Int3)(nil),                    // 30: frametide.v1.Int3
+	(*RecordedFrame)(nil),           // 7: frametide.v1.RecordedFrame
+	(*CreateWorldResponse)(nil),     // 8: frametide.v1.CreateWorldResponse
+	(*ListWorldsRequest)(nil),       // 9: frametide.v1.ListWorldsRequest
+	(*ListWorldsResponse)(nil),      // 10: frametide.v1.ListWorldsResponse
+	(*ServerReport)(nil),            // 11: frametide.v1.ServerReport
+	(*InspectWorldRequest)(nil),     // 12: frametide.v1.InspectWorldRequest
+	(*InspectWorldResponse)(nil),    // 13: frametide.v1.InspectWorldResponse
+	(*DeleteWorldRequest)(nil),      // 14: frametide.v1.DeleteWorldRequest
+	(*DeleteWorldResponse)(nil),     // 15: frametide.v1.DeleteWorldResponse
+	(*DisconnectOwnerRequest)(nil),  // 16: frametide.v1.DisconnectOwnerRequest
+	(*DisconnectOwnerResponse)(nil), // 17: frametide.v1.DisconnectOwnerResponse
+	(*BackupWorldRequest)(nil),      // 18: frametide.v1.BackupWorldRequest
+	(*BackupWorldResponse)(nil),     // 19: frametide.v1.BackupWorldResponse
+	(*ImportSceneRequest)(nil),      // 20: frametide.v1.ImportSceneRequest
+	(*ImportSceneResponse)(nil),     // 21: frametide.v1.ImportSceneResponse
+	(*Lockstep)(nil),                // 22: frametide.v1.Lockstep
+	(*PlayerRules)(nil),             // 23: frametide.v1.PlayerRules
+	(*Saved)(nil),                   // 24: frametide.v1.Saved
+	(*UpdateWorldRequest)(nil),      // 25: frametide.v1.UpdateWorldRequest
+	(*UpdateWorldResponse)(nil),     // 26: frametide.v1.UpdateWorldResponse
+	(*durationpb.Duration)(nil),     // 27: google.protobuf.Duration
+	(*Material)(nil),                // 28: frametide.v1.Material
+	(*Variable)(nil),                // 29: frametide.v1.Variable
+	(Timing)(0),                     // 30: frametide.v1.Timing
+	(*Int3)(nil),                    // 31: frametide.v1.Int3
 }
 var file_frametide_v1_world_proto_depIdxs = []int32{
-	26, // 0: frametide.v1.WorldConfig.max_delta:type_name -> google.protobuf.Duration
+	27, // 0: frametide.v1.WorldConfig.max_delta:type_name -> google.protobuf.Duration
 	0,  // 1: frametide.v1.WorldConfig.terrain:type_name -> frametide.v1.TerrainKind
-	26, // 2: frametide.v1.WorldConfig.linger:type_name -> google.protobuf.Duration
-	21, // 3: frametide.v1.WorldConfig.lockstep:type_name -> frametide.v1.Lockstep
-	22, // 4: frametide.v1.WorldConfig.players:type_name -> frametide.v1.PlayerRules
-	23, // 5: frametide.v1.WorldConfig.saved:type_name -> frametide.v1.Saved
-	27, // 6: frametide.v1.WorldConfig.materials:type_name -> frametide.v1.Material
-	26, // 7: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
-	26, // 8: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
+	27, // 2: frametide.v1.WorldConfig.linger:type_name -> google.protobuf.Duration
+	22, // 3: frametide.v1.WorldConfig.lockstep:type_name -> frametide.v1.Lockstep
+	23, // 4: frametide.v1.WorldConfig.players:type_name -> frametide.v1.PlayerRules
+	24, // 5: frametide.v1.WorldConfig.saved:type_name -> frametide.v1.Saved
+	28, // 6: frametide.v1.WorldConfig.materials:type_name -> frametide.v1.Material
+	27, // 7: frametide.v1.Now.scaled:type_name -> google.protobuf.Duration
+	27, // 8: frametide.v1.Now.unscaled:type_name -> google.protobuf.Duration
 	1,  // 9: frametide.v1.Report.config:type_name -> frametide.v1.WorldConfig
 	2,  // 10: frametide.v1.Report.now:type_name -> frametide.v1.Now
 	4,  // 11: frametide.v1.Report.owners:type_name -> frametide.v1.OwnerReport
-	28, // 12: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
-	26, // 13: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
+	29, // 12: frametide.v1.Report.variables:type_name -> frametide.v1.Variable
+	27, // 13: frametide.v1.Report.worker_time:type_name -> google.protobuf.Duration
 	5,  // 14: frametide.v1.OwnerReport.tasks:type_name -> frametide.v1.TaskReport
-	26, // 15: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
-	29, // 16: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
+	27, // 15: frametide.v1.OwnerReport.worker_time:type_name -> google.protobuf.Duration
+	30, // 16: frametide.v1.TaskReport.timing:type_name -> frametide.v1.Timing
 	5,  // 17: frametide.v1.TaskReport.children:type_name -> frametide.v1.TaskReport
 	1,  // 18: frametide.v1.CreateWorldRequest.config:type_name -> frametide.v1.WorldConfig
-	3,  // 19: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
-	3,  // 20: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
-	10, // 21: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
-	3,  // 22: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
-	30, // 23: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
-	26, // 24: frametide.v1.Lockstep.patience:type_name -> google.protobuf.Duration
-	22, // 25: frametide.v1.UpdateWorldRequest.players:type_name -> frametide.v1.PlayerRules
-	23, // 26: frametide.v1.UpdateWorldRequest.saved:type_name -> frametide.v1.Saved
-	3,  // 27: frametide.v1.UpdateWorldResponse.report:type_name -> frametide.v1.Report
-	6,  // 28: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
-	8,  // 29: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
-	11, // 30: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
-	13, // 31: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
-	24, // 32: frametide.v1.WorldService.UpdateWorld:input_type -> frametide.v1.UpdateWorldRequest
-	15, // 33: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
-	17, // 34: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
-	19, // 35: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
-	7,  // 36: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
-	9,  // 37: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
-	12, // 38: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
-	14, // 39: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
-	25, // 40: frametide.v1.WorldService.UpdateWorld:output_type -> frametide.v1.UpdateWorldResponse
-	16, // 41: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
-	18, // 42: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
-	20, // 43: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
-	36, // [36:44] is the sub-list for method output_type
-	28, // [28:36] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	7,  // 19: frametide.v1.CreateWorldRequest.from_recording:type_name -> frametide.v1.RecordedFrame
+	3,  // 20: frametide.v1.CreateWorldResponse.report:type_name -> frametide.v1.Report
+	3,  // 21: frametide.v1.ListWorldsResponse.worlds:type_name -> frametide.v1.Report
+	11, // 22: frametide.v1.ListWorldsResponse.servers:type_name -> frametide.v1.ServerReport
+	3,  // 23: frametide.v1.InspectWorldResponse.report:type_name -> frametide.v1.Report
+	31, // 24: frametide.v1.ImportSceneRequest.origin:type_name -> frametide.v1.Int3
+	27, // 25: frametide.v1.Lockstep.patience:type_name -> google.protobuf.Duration
+	23, // 26: frametide.v1.UpdateWorldRequest.players:type_name -> frametide.v1.PlayerRules
+	24, // 27: frametide.v1.UpdateWorldRequest.saved:type_name -> frametide.v1.Saved
+	3,  // 28: frametide.v1.UpdateWorldResponse.report:type_name -> frametide.v1.Report
+	6,  // 29: frametide.v1.WorldService.CreateWorld:input_type -> frametide.v1.CreateWorldRequest
+	9,  // 30: frametide.v1.WorldService.ListWorlds:input_type -> frametide.v1.ListWorldsRequest
+	12, // 31: frametide.v1.WorldService.InspectWorld:input_type -> frametide.v1.InspectWorldRequest
+	14, // 32: frametide.v1.WorldService.DeleteWorld:input_type -> frametide.v1.DeleteWorldRequest
+	25, // 33: frametide.v1.WorldService.UpdateWorld:input_type -> frametide.v1.UpdateWorldRequest
+	16, // 34: frametide.v1.WorldService.DisconnectOwner:input_type -> frametide.v1.DisconnectOwnerRequest
+	18, // 35: frametide.v1.WorldService.BackupWorld:input_type -> frametide.v1.BackupWorldRequest
+	20, // 36: frametide.v1.WorldService.ImportScene:input_type -> frametide.v1.ImportSceneRequest
+	8,  // 37: frametide.v1.WorldService.CreateWorld:output_type -> frametide.v1.CreateWorldResponse
+	10, // 38: frametide.v1.WorldService.ListWorlds:output_type -> frametide.v1.ListWorldsResponse
+	13, // 39: frametide.v1.WorldService.InspectWorld:output_type -> frametide.v1.InspectWorldResponse
+	15, // 40: frametide.v1.WorldService.DeleteWorld:output_type -> frametide.v1.DeleteWorldResponse
+	26, // 41: frametide.v1.WorldService.UpdateWorld:output_type -> frametide.v1.UpdateWorldResponse
+	17, // 42: frametide.v1.WorldService.DisconnectOwner:output_type -> frametide.v1.DisconnectOwnerResponse
+	19, // 43: frametide.v1.WorldService.BackupWorld:output_type -> frametide.v1.BackupWorldResponse
+	21, // 44: frametide.v1.WorldService.ImportScene:output_type -> frametide.v1.ImportSceneResponse
+	37, // [37:45] is the sub-list for method output_type
+	29, // [29:37] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_frametide_v1_world_proto_init() }
@@ -2127,13 +2199,14 @@ func file_frametide_v1_world_proto_init() {
 	file_frametide_v1_chunk_proto_init()
 	file_frametide_v1_task_proto_init()
 	file_frametide_v1_value_proto_init()
+	file_frametide_v1_world_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_frametide_v1_world_proto_rawDesc), len(file_frametide_v1_world_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -50,6 +50,9 @@ func Chunks(engine *chunks.Engine, saved store.Store, scenes *assets.Folder, mem
 	}
 }
 
+// ChunkState returns the state of the driver that Chunks opens.
+func ChunkState(snapshot *chunks.Snapshot) world.DriverState { return chunkState{snapshot} }
+
 type chunkState struct{ snapshot *chunks.Snapshot }
 
 func (s chunkState) Load(ctx context.Context, account kernel.Account) error {

@@ -14,19 +14,34 @@ import (
 	"github.com/frametide/frametide/server/internal/world"
 )
 
-// findSource returns the world that a new one is to be a copy of. A copy is made on its source's server,
-// where the two can share memory.
-func (r *Registry) findSource(ctx context.Context, order Order) (*world.World, error) {
-	if access.RoleOf(ctx) < access.Admin {
+// source is what a new world is to be a copy of.
+type source struct {
+	config wire.WorldConfig
+	// snapshot is called at most once.
+	snapshot func(context.Context) (*world.Snapshot, error)
+}
+
+// findSource fails if the world to copy is another server's. A copy is made where the two can share memory.
+func (r *Registry) findSource(ctx context.Context, order Order) (*source, error) {
+	switch isAdmin := access.RoleOf(ctx) >= access.Admin; {
+	case !isAdmin && order.FromRecording != nil:
+		return nil, ending.Denied.Errorf("only an admin may start a world from a recording; leave out hello.from_recording")
+	case !isAdmin:
 		return nil, ending.Denied.Errorf("only an admin may copy a world; leave out hello.from")
+	case order.FromRecording != nil && order.From != "":
+		return nil, ending.BadRequest.Errorf("from and from_recording are both set; give one of them")
+	case order.FromRecording != nil:
+		return r.replayed(ctx, order.FromRecording)
 	}
-	source, err := r.Find(ctx, order.From)
+	w, err := r.Find(ctx, order.From)
 	if elsewhere, ok := errors.AsType[Redirect](err); ok {
 		return nil, elsewhere.ForWorld(order.Name)
 	} else if ending.UnknownWorld.Is(err) {
 		return nil, ending.UnknownWorld.Errorf("there is no world named %.64q to copy", order.From)
+	} else if err != nil {
+		return nil, err
 	}
-	return source, err
+	return &source{w.Config(), w.Snapshot}, nil
 }
 
 // configOfCopy gives a config its source's terrain or generator and its materials, and its source's rates where it names none.

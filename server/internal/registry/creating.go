@@ -19,7 +19,11 @@ type Order struct {
 	Config *pb.WorldConfig
 	// From, if set, names the world that it starts as a copy of.
 	From string
+	// FromRecording, if set, takes the place of From.
+	FromRecording *pb.RecordedFrame
 }
+
+func (o Order) isCopy() bool { return o.From != "" || o.FromRecording != nil }
 
 // Create makes a world that stays when it has no owners.
 func (r *Registry) Create(ctx context.Context, order Order) (*world.World, error) {
@@ -53,7 +57,7 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 			return err
 		case w == nil && ifMissing == Nowhere:
 			return denial
-		case w == nil && order.From != "" && source == nil:
+		case w == nil && order.isCopy() && source == nil:
 			return ending.WrongState.Errorf("world %q ended while it was being joined; try again", name)
 		case w == nil:
 			created = true
@@ -71,7 +75,7 @@ func (r *Registry) create(ctx context.Context, order Order, permanent bool) (w *
 }
 
 // addFor makes a world that counts against the caller's quota, as a copy of source unless that is nil.
-func (r *Registry) addFor(ctx context.Context, local localWorld, config wire.WorldConfig, source *world.World, permanent bool) (w *world.World, err error) {
+func (r *Registry) addFor(ctx context.Context, local localWorld, config wire.WorldConfig, source *source, permanent bool) (w *world.World, err error) {
 	creator := access.QuotaHolder(ctx)
 	release, err := r.take(creator, limits.PlayerWorlds, 0)
 	if err != nil {
@@ -80,7 +84,7 @@ func (r *Registry) addFor(ctx context.Context, local localWorld, config wire.Wor
 	defer func() { r.table.whenRetired(w, release) }()
 	var from *world.Snapshot
 	if source != nil {
-		if from, err = source.Snapshot(ctx); err != nil {
+		if from, err = source.snapshot(ctx); err != nil {
 			return nil, err
 		}
 		defer from.Close()
@@ -105,7 +109,7 @@ func mayCreate(ctx context.Context, config wire.WorldConfig) error {
 
 // prepare checks an order, and returns its world's config and the world to copy, if there is one. It
 // fails if either world is another server's.
-func (r *Registry) prepare(ctx context.Context, order Order) (config wire.WorldConfig, source *world.World, err error) {
+func (r *Registry) prepare(ctx context.Context, order Order) (config wire.WorldConfig, source *source, err error) {
 	if config, err = wire.ParseWorldConfig(order.Config); err != nil {
 		return config, nil, ending.BadRequest.Errorf("world config: %v", err)
 	}
@@ -115,16 +119,19 @@ func (r *Registry) prepare(ctx context.Context, order Order) (config wire.WorldC
 	// A world that exists already is only compared with the order, and needs no source.
 	model, err := r.locate(ctx, cmp.Or(order.Name, NewName()))
 	err = cmp.Or(err, mayJoin(ctx, model))
-	if err != nil || order.From == "" {
+	if err != nil || !order.isCopy() {
 		return config, nil, err
 	}
-	if model == nil {
-		if source, err = r.findSource(ctx, order); err != nil {
+	if model != nil {
+		config = model.Config()
+	} else {
+		source, err = r.findSource(ctx, order)
+		if err != nil {
 			return config, nil, err
 		}
-		model = source
+		config = source.config
 	}
-	message, err := configOfCopy(order.Config, model.Config())
+	message, err := configOfCopy(order.Config, config)
 	if err == nil {
 		config, err = wire.ParseWorldConfig(message)
 	}

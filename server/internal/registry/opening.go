@@ -176,13 +176,21 @@ func (r *Registry) start(local localWorld, config wire.WorldConfig, from *world.
 	} else if err != nil {
 		return nil, ending.StorageFailed.Errorf("opening world %q: %v", local.name, err)
 	}
+	err = r.launch(local, w, permanent)
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+func (r *Registry) launch(local localWorld, w *world.World, permanent bool) error {
 	r.refusals.forget(local.name)
 	r.table.add(w, permanent)
 	r.loops.Go(func() { r.run(w, local.claim) })
 	// After add, so that the end of the claim either shows here or finds the world.
 	if err := local.claim.Err(); err != nil {
 		r.table.retire(w, err)
-		return nil, w.Err()
+		return w.Err()
 	}
-	return w, nil
+	return nil
 }

@@ -30,6 +30,8 @@ type Registry struct {
 	places    places
 	refusals  refusals
 	loops     sync.WaitGroup
+	// replaying has an element while a recording is played for a new world.
+	replaying chan struct{}
 
 	storeSize storedSize
 	// measurements is the context of asking the store for sizes, which a shutdown does not wait for.
@@ -44,6 +46,7 @@ type Registry struct {
 // New starts the worlds that the placement wants from the beginning. The caller must call Close.
 func New(env *world.Environment, catalog *Catalog, placement Placement) (*Registry, error) {
 	r := &Registry{env: env, catalog: catalog, placement: placement, table: newTable(), names: newNameLocks(), places: places{seats: map[place]int{}}}
+	r.replaying = make(chan struct{}, 1)
 	r.measurements, r.endMeasurements = context.WithCancel(context.Background())
 	if err := placement.Start(r); err != nil {
 		return nil, errors.Join(err, r.Close())

@@ -129,8 +129,8 @@ func (r *Registry) enter(ctx context.Context, hello *pb.Hello) (seat Seat, err e
 	// successor, or none.
 	const attempts = 8
 	for range attempts {
-		if hello.GetCreate() != nil || hello.GetFrom() != "" {
-			seat.World, seat.Created, err = r.create(ctx, Order{hello.GetWorld(), hello.GetCreate(), hello.GetFrom()}, false)
+		if order := (Order{hello.GetWorld(), hello.GetCreate(), hello.GetFrom(), hello.GetFromRecording()}); order.Config != nil || order.isCopy() {
+			seat.World, seat.Created, err = r.create(ctx, order, false)
 		} else {
 			seat.World, err = r.Find(ctx, hello.GetWorld())
 			err = cmp.Or(err, mayJoin(ctx, seat.World))
@@ -152,5 +152,5 @@ func mayJoin(ctx context.Context, w *world.World) error {
 	if w == nil {
 		return nil
 	}
-	return w.Config().Players.Admit(w.Name(), rules.Caller{Admin: access.RoleOf(ctx) >= access.Admin, Player: access.PlayerOf(ctx)})
+	return cmp.Or(w.Config().Players.Admit(w.Name(), rules.Caller{Admin: access.RoleOf(ctx) >= access.Admin, Player: access.PlayerOf(ctx)}), w.CheckLive())
 }

@@ -29,6 +29,8 @@ type Options struct {
 	OnWrite func(kernel.VariableWrite)
 	// CubeBytes, if set, has the player keep the edited chunks, up to this much memory.
 	CubeBytes int
+	// StopBeforeClose is as in kernel.ReplayConfig.
+	StopBeforeClose bool
 }
 
 // Player replays one recording, forwards. To go back, open the file again. One goroutine at a time may call it.
@@ -62,6 +64,7 @@ func Open(file io.Reader, options Options) (*Player, error) {
 	p.resume, p.stop = iter.Pull(func(yield func(struct{}) bool) {
 		p.err = kernel.Replay(kernel.ReplayConfig{
 			Tape: tape.NewPlayer(source{reader, p}, p.takeNote), OnEvent: options.OnEvent, OnWrite: options.OnWrite,
+			StopBeforeClose: options.StopBeforeClose,
 			Paused: func(w *kernel.World) (uint64, bool) {
 				p.world = w
 				goOn := yield(struct{}{})

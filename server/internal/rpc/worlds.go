@@ -43,9 +43,12 @@ func adminCall[Response any](ctx context.Context, s *Worlds, method string, requ
 // CreateWorld makes a world that stays when it has no owners.
 func (s *Worlds) CreateWorld(ctx context.Context, request *pb.CreateWorldRequest) (*pb.CreateWorldResponse, error) {
 	// Named here, since the name is what gets placed.
-	request = &pb.CreateWorldRequest{World: cmp.Or(request.GetWorld(), registry.NewName()), Config: request.GetConfig(), From: request.GetFrom()}
+	order := registry.Order{
+		Name: cmp.Or(request.GetWorld(), registry.NewName()), Config: request.GetConfig(), From: request.GetFrom(), FromRecording: request.GetFromRecording(),
+	}
+	request = &pb.CreateWorldRequest{World: order.Name, Config: order.Config, From: order.From, FromRecording: order.FromRecording}
 	return adminCall(ctx, s, pb.WorldService_CreateWorld_FullMethodName, request, func() (*pb.CreateWorldResponse, error) {
-		w, err := s.worlds.Create(ctx, registry.Order{Name: request.GetWorld(), Config: request.GetConfig(), From: request.GetFrom()})
+		w, err := s.worlds.Create(ctx, order)
 		if err != nil {
 			return nil, err
 		}

@@ -13,22 +13,22 @@ import (
 // Summary reports on the world without its owners. A manual world gives one even in the middle of a
 // frame that waits, which is when an operator wants it.
 func (w *World) Summary(ctx context.Context) (*pb.Report, error) {
-	return w.report(ctx, w.mailbox.peek, w.kernel.Summary)
+	return w.report(ctx, w.mailbox.peek, (*kernel.World).Summary)
 }
 
 // Report reports on the world, with its owners, tasks and variables.
 func (w *World) Report(ctx context.Context) (*pb.Report, error) {
-	return w.report(ctx, w.mailbox.call, w.kernel.Report)
+	return w.report(ctx, w.mailbox.call, (*kernel.World).Report)
 }
 
-func (w *World) report(ctx context.Context, onLoop func(context.Context, func()) error, take func() *kernel.Report) (*pb.Report, error) {
+func (w *World) report(ctx context.Context, onLoop func(context.Context, func()) error, take func(*kernel.World) *kernel.Report) (*pb.Report, error) {
 	var (
 		report  *kernel.Report
 		usage   wire.Usage
 		encoder wire.Encoder
 	)
 	err := onLoop(ctx, func() {
-		report = take()
+		report = take(w.kernel)
 		usage, encoder = w.usage(report.Owners), w.encoder
 	})
 	if err != nil {
@@ -67,6 +67,9 @@ func (w *World) ownerUsage(ownerID uint64) (usage wire.OwnerUsage) {
 
 // Disconnect ends one session with final, and returns once its tasks are cancelled.
 func (w *World) Disconnect(ctx context.Context, ownerID uint64, final error) error {
+	if err := w.CheckLive(); err != nil {
+		return err
+	}
 	var m *Member
 	err := w.mailbox.call(ctx, func() {
 		m = w.members.find(ownerID)

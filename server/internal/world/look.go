@@ -74,6 +74,9 @@ func (w *World) look(ctx context.Context, f func()) error {
 
 // BeginTrace returns a recorder of at most so many bytes, which hears what the kernel does until EndTrace.
 func (w *World) BeginTrace(ctx context.Context, mostBytes int, withTasks bool) (recorder *trace.Recorder, _ error) {
+	if err := w.CheckLive(); err != nil {
+		return nil, err
+	}
 	err := w.look(ctx, func() {
 		if w.observer.recorder != nil {
 			return

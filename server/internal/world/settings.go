@@ -33,6 +33,9 @@ func (s *settings) replace(config wire.WorldConfig) {
 // Update replaces the world's rules, or what it saves. When it returns, the sessions and tasks that the new
 // rules forbid have ended, and a persistent world has the new config on disk.
 func (w *World) Update(ctx context.Context, request *pb.UpdateWorldRequest) error {
+	if err := w.CheckLive(); err != nil {
+		return err
+	}
 	select {
 	case w.settings.updating <- struct{}{}:
 	case <-w.Stopped():

@@ -7,6 +7,7 @@ import (
 
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/server/internal/capacity"
+	"github.com/frametide/frametide/server/internal/ending"
 	"github.com/frametide/frametide/server/internal/wire"
 )
 
@@ -19,26 +20,52 @@ type DriverState interface {
 
 // Snapshot is a world as of one instant, for another to start from.
 type Snapshot struct {
+	World  string
 	Config wire.WorldConfig
 
 	kernel *kernel.Snapshot
-	// drivers has an element for each of the environment's, which is nil if that has no state.
+	// drivers goes by the environment's, and has nil for one that has no state.
 	drivers []DriverState
 	memory  *capacity.Group
 }
 
+// NewSnapshot returns one that has yet to be loaded.
+func NewSnapshot(world string, config wire.WorldConfig, state *kernel.Snapshot, drivers ...DriverState) *Snapshot {
+	return &Snapshot{World: world, Config: config, kernel: state, drivers: drivers}
+}
+
 // Snapshot returns the world as it is between two frames. The caller must close the result.
 func (w *World) Snapshot(ctx context.Context) (*Snapshot, error) {
-	s := &Snapshot{Config: w.Config(), drivers: make([]DriverState, len(w.drivers))}
-	err := w.look(ctx, func() {
-		s.kernel = w.kernel.Snapshot()
-		for i, d := range w.drivers {
-			if d.Snapshot != nil {
-				s.drivers[i] = d.Snapshot()
-			}
+	var (
+		s       *Snapshot
+		failure error
+	)
+	err := w.look(ctx, func() { s, failure = w.takeSnapshot() })
+	switch {
+	case err != nil:
+		return nil, err
+	case failure != nil:
+		return nil, ending.WrongState.Errorf("world %q cannot be copied: %v", w.Name(), failure)
+	}
+	return s, s.Load(ctx, w.env)
+}
+
+func (w *World) takeSnapshot() (*Snapshot, error) {
+	if w.replay != nil {
+		return w.replay.playback.Snapshot()
+	}
+	states := make([]DriverState, len(w.drivers))
+	for i, d := range w.drivers {
+		if d.Snapshot != nil {
+			states[i] = d.Snapshot()
 		}
-	})
-	s.memory = w.env.Capacity.Memory.NewGroup(w.Name())
+	}
+	return NewSnapshot(w.Name(), w.Config(), w.kernel.Snapshot(), states...), nil
+}
+
+// Load makes the snapshot ready for use. Unless it fails, the caller must call Close.
+func (s *Snapshot) Load(ctx context.Context, env *Environment) (err error) {
+	s.memory = env.Capacity.Memory.NewGroup(s.World)
 	account := s.memory.NewAccount("copy")
 	defer account.Close()
 	for _, state := range s.drivers {
@@ -48,9 +75,8 @@ func (w *World) Snapshot(ctx context.Context) (*Snapshot, error) {
 	}
 	if err != nil {
 		s.Close()
-		return nil, err
 	}
-	return s, nil
+	return err
 }
 
 // Close gives back the snapshot's reservation. It takes nil too.

@@ -49,9 +49,10 @@ type World struct {
 	mailbox  *mailbox
 	// accounts sums what the world's owners use.
 	accounts *capacity.Group
-	// One of these is nil.
+	// Only one of these is set.
 	pacer   *pacer
 	stepper *stepper
+	replay  *replay
 	// rounds is nil unless the world is lockstep.
 	rounds *rounds
 
@@ -195,6 +196,10 @@ func (w *World) guard(f func()) (crash error) {
 }
 
 func (w *World) loop() {
+	if w.replay != nil {
+		w.replayLoop()
+		return
+	}
 	if w.pacer != nil {
 		defer w.pacer.alarm.Close()
 	}

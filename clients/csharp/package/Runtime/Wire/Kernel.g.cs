@@ -63,6 +63,7 @@ namespace Frametide.Wire
         public bool Heartbeats { get; set; }
         public Duration? Grace { get; set; }
         public Resume? Resume { get; set; }
+        public RecordedFrame? FromRecording { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
@@ -75,6 +76,7 @@ namespace Frametide.Wire
             if (Heartbeats) writer.Tag(56).Bool(Heartbeats);
             if (Grace != null) writer.Tag(66).Message(Grace);
             if (Resume != null) writer.Tag(74).Message(Resume);
+            if (FromRecording != null) writer.Tag(82).Message(FromRecording);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -92,6 +94,7 @@ namespace Frametide.Wire
                     case 56: Heartbeats = reader.Bool(); break;
                     case 66: Grace = reader.Message(Grace ?? new Duration()); break;
                     case 74: Resume = reader.Message(Resume ?? new Resume()); break;
+                    case 82: FromRecording = reader.Message(FromRecording ?? new RecordedFrame()); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

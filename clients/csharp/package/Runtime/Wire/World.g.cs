@@ -286,12 +286,14 @@ namespace Frametide.Wire
         public string World { get; set; } = "";
         public WorldConfig? Config { get; set; }
         public string From { get; set; } = "";
+        public RecordedFrame? FromRecording { get; set; }
 
         public void WriteTo(ProtoWriter writer)
         {
             if (World.Length != 0) writer.Tag(10).String(World);
             if (Config != null) writer.Tag(18).Message(Config);
             if (From.Length != 0) writer.Tag(26).String(From);
+            if (FromRecording != null) writer.Tag(34).Message(FromRecording);
         }
 
         public void MergeFrom(ref ProtoReader reader)
@@ -303,6 +305,32 @@ namespace Frametide.Wire
                     case 10: World = reader.String(); break;
                     case 18: Config = reader.Message(Config ?? new WorldConfig()); break;
                     case 26: From = reader.String(); break;
+                    case 34: FromRecording = reader.Message(FromRecording ?? new RecordedFrame()); break;
+                    default: reader.Skip(readerTag); break;
+                }
+            }
+        }
+    }
+
+    internal sealed partial class RecordedFrame : IMessage
+    {
+        public byte[] Recording { get; set; } = Array.Empty<byte>();
+        public ulong? Frame { get; set; }
+
+        public void WriteTo(ProtoWriter writer)
+        {
+            if (Recording.Length != 0) writer.Tag(10).Bytes(Recording);
+            if (Frame != null) writer.Tag(16).UInt64(Frame.Value);
+        }
+
+        public void MergeFrom(ref ProtoReader reader)
+        {
+            while (reader.Next(out uint readerTag))
+            {
+                switch (readerTag)
+                {
+                    case 10: Recording = reader.Bytes(); break;
+                    case 16: Frame = reader.UInt64(); break;
                     default: reader.Skip(readerTag); break;
                 }
             }

@@ -28,7 +28,7 @@ from frametide.v1 import world_pb2 as frametide_dot_v1_dot_world__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66rametide/v1/kernel.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/event.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/world.proto\x1a\x1egoogle/protobuf/duration.proto\"\xe2\x01\n\x0eSessionRequest\x12\"\n\x05hello\x18\x01 \x01(\x0b\x32\x13.frametide.v1.Hello\x12%\n\x05tasks\x18\x02 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\x12\x0b\n\x03\x61\x63k\x18\x03 \x01(\x04\x12\x12\n\nhalf_close\x18\x04 \x01(\x08\x12\r\n\x05leave\x18\x05 \x01(\x08\x12 \n\x04turn\x18\x06 \x01(\x0b\x32\x12.frametide.v1.Turn\x12\x0c\n\x04ping\x18\x07 \x01(\x04\x12\x13\n\x0bout_of_turn\x18\x08 \x01(\x08\x12\x10\n\x08received\x18\t \x01(\x04\"\xf3\x01\n\x05Hello\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63reate\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x13\n\x0b\x63lient_name\x18\x03 \x01(\t\x12\x14\n\x0cwindow_bytes\x18\x04 \x01(\r\x12\x0c\n\x04\x66rom\x18\x05 \x01(\t\x12\x13\n\x0btakes_turns\x18\x06 \x01(\x08\x12\x12\n\nheartbeats\x18\x07 \x01(\x08\x12(\n\x05grace\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12$\n\x06resume\x18\t \x01(\x0b\x32\x14.frametide.v1.Resume\"\x89\x02\n\x0fSessionResponse\x12&\n\x07welcome\x18\x01 \x01(\x0b\x32\x15.frametide.v1.Welcome\x12\'\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x17.frametide.v1.TaskEvent\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\x1e\n\x03now\x18\x04 \x01(\x0b\x32\x11.frametide.v1.Now\x12%\n\x03\x65nd\x18\x05 \x01(\x0b\x32\x18.frametide.v1.SessionEnd\x12\x0c\n\x04pong\x18\x06 \x01(\x04\x12\x10\n\x08requests\x18\x07 \x01(\x04\x12,\n\tframe_age\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xa6\x01\n\nSessionEnd\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x38\n\x08metadata\x18\x04 \x03(\x0b\x32&.frametide.v1.SessionEnd.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xf0\x02\n\x07Welcome\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\r\n\x05world\x18\x02 \x01(\t\x12)\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x16\n\x0eserver_version\x18\x04 \x01(\t\x12\x0f\n\x07\x63reated\x18\x05 \x01(\x08\x12\x31\n\x06limits\x18\x06 \x03(\x0b\x32!.frametide.v1.Welcome.LimitsEntry\x12\x0e\n\x06player\x18\x07 \x01(\t\x12\x14\n\x0cresume_token\x18\x08 \x01(\x0c\x12\x10\n\x08requests\x18\t \x01(\x04\x12,\n\theartbeat\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05grace\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"A\n\nRunRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12$\n\x04task\x18\x02 \x01(\x0b\x32\x16.frametide.v1.TaskSpec\"\x84\x01\n\x0bRunResponse\x12,\n\ncompletion\x18\x01 \x01(\x0b\x32\x18.frametide.v1.Completion\x12\'\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x17.frametide.v1.TaskEvent\x12\x1e\n\x03now\x18\x03 \x01(\x0b\x32\x11.frametide.v1.Now\"4\n\x04Turn\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\x04\x12\x0f\n\x07gave_up\x18\x02 \x01(\x08\x12\x0c\n\x04\x64one\x18\x03 \x01(\x08\")\n\x06Resume\x12\r\n\x05token\x18\x01 \x01(\x0c\x12\x10\n\x08received\x18\x02 \x01(\x04\x32\x97\x01\n\rKernelService\x12J\n\x07Session\x12\x1c.frametide.v1.SessionRequest\x1a\x1d.frametide.v1.SessionResponse(\x01\x30\x01\x12:\n\x03Run\x12\x18.frametide.v1.RunRequest\x1a\x19.frametide.v1.RunResponseB?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66rametide/v1/kernel.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/event.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/world.proto\x1a\x1egoogle/protobuf/duration.proto\"\xe2\x01\n\x0eSessionRequest\x12\"\n\x05hello\x18\x01 \x01(\x0b\x32\x13.frametide.v1.Hello\x12%\n\x05tasks\x18\x02 \x03(\x0b\x32\x16.frametide.v1.TaskSpec\x12\x0b\n\x03\x61\x63k\x18\x03 \x01(\x04\x12\x12\n\nhalf_close\x18\x04 \x01(\x08\x12\r\n\x05leave\x18\x05 \x01(\x08\x12 \n\x04turn\x18\x06 \x01(\x0b\x32\x12.frametide.v1.Turn\x12\x0c\n\x04ping\x18\x07 \x01(\x04\x12\x13\n\x0bout_of_turn\x18\x08 \x01(\x08\x12\x10\n\x08received\x18\t \x01(\x04\"\xa8\x02\n\x05Hello\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63reate\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x13\n\x0b\x63lient_name\x18\x03 \x01(\t\x12\x14\n\x0cwindow_bytes\x18\x04 \x01(\r\x12\x0c\n\x04\x66rom\x18\x05 \x01(\t\x12\x13\n\x0btakes_turns\x18\x06 \x01(\x08\x12\x12\n\nheartbeats\x18\x07 \x01(\x08\x12(\n\x05grace\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12$\n\x06resume\x18\t \x01(\x0b\x32\x14.frametide.v1.Resume\x12\x33\n\x0e\x66rom_recording\x18\n \x01(\x0b\x32\x1b.frametide.v1.RecordedFrame\"\x89\x02\n\x0fSessionResponse\x12&\n\x07welcome\x18\x01 \x01(\x0b\x32\x15.frametide.v1.Welcome\x12\'\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x17.frametide.v1.TaskEvent\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\x1e\n\x03now\x18\x04 \x01(\x0b\x32\x11.frametide.v1.Now\x12%\n\x03\x65nd\x18\x05 \x01(\x0b\x32\x18.frametide.v1.SessionEnd\x12\x0c\n\x04pong\x18\x06 \x01(\x04\x12\x10\n\x08requests\x18\x07 \x01(\x04\x12,\n\tframe_age\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xa6\x01\n\nSessionEnd\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x38\n\x08metadata\x18\x04 \x03(\x0b\x32&.frametide.v1.SessionEnd.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xf0\x02\n\x07Welcome\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\r\n\x05world\x18\x02 \x01(\t\x12)\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x16\n\x0eserver_version\x18\x04 \x01(\t\x12\x0f\n\x07\x63reated\x18\x05 \x01(\x08\x12\x31\n\x06limits\x18\x06 \x03(\x0b\x32!.frametide.v1.Welcome.LimitsEntry\x12\x0e\n\x06player\x18\x07 \x01(\t\x12\x14\n\x0cresume_token\x18\x08 \x01(\x0c\x12\x10\n\x08requests\x18\t \x01(\x04\x12,\n\theartbeat\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05grace\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"A\n\nRunRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12$\n\x04task\x18\x02 \x01(\x0b\x32\x16.frametide.v1.TaskSpec\"\x84\x01\n\x0bRunResponse\x12,\n\ncompletion\x18\x01 \x01(\x0b\x32\x18.frametide.v1.Completion\x12\'\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x17.frametide.v1.TaskEvent\x12\x1e\n\x03now\x18\x03 \x01(\x0b\x32\x11.frametide.v1.Now\"4\n\x04Turn\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\x04\x12\x0f\n\x07gave_up\x18\x02 \x01(\x08\x12\x0c\n\x04\x64one\x18\x03 \x01(\x08\")\n\x06Resume\x12\r\n\x05token\x18\x01 \x01(\x0c\x12\x10\n\x08received\x18\x02 \x01(\x04\x32\x97\x01\n\rKernelService\x12J\n\x07Session\x12\x1c.frametide.v1.SessionRequest\x1a\x1d.frametide.v1.SessionResponse(\x01\x30\x01\x12:\n\x03Run\x12\x18.frametide.v1.RunRequest\x1a\x19.frametide.v1.RunResponseB?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,25 +43,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SESSIONREQUEST']._serialized_start=153
   _globals['_SESSIONREQUEST']._serialized_end=379
   _globals['_HELLO']._serialized_start=382
-  _globals['_HELLO']._serialized_end=625
-  _globals['_SESSIONRESPONSE']._serialized_start=628
-  _globals['_SESSIONRESPONSE']._serialized_end=893
-  _globals['_SESSIONEND']._serialized_start=896
-  _globals['_SESSIONEND']._serialized_end=1062
-  _globals['_SESSIONEND_METADATAENTRY']._serialized_start=1015
-  _globals['_SESSIONEND_METADATAENTRY']._serialized_end=1062
-  _globals['_WELCOME']._serialized_start=1065
-  _globals['_WELCOME']._serialized_end=1433
-  _globals['_WELCOME_LIMITSENTRY']._serialized_start=1388
-  _globals['_WELCOME_LIMITSENTRY']._serialized_end=1433
-  _globals['_RUNREQUEST']._serialized_start=1435
-  _globals['_RUNREQUEST']._serialized_end=1500
-  _globals['_RUNRESPONSE']._serialized_start=1503
-  _globals['_RUNRESPONSE']._serialized_end=1635
-  _globals['_TURN']._serialized_start=1637
-  _globals['_TURN']._serialized_end=1689
-  _globals['_RESUME']._serialized_start=1691
-  _globals['_RESUME']._serialized_end=1732
-  _globals['_KERNELSERVICE']._serialized_start=1735
-  _globals['_KERNELSERVICE']._serialized_end=1886
+  _globals['_HELLO']._serialized_end=678
+  _globals['_SESSIONRESPONSE']._serialized_start=681
+  _globals['_SESSIONRESPONSE']._serialized_end=946
+  _globals['_SESSIONEND']._serialized_start=949
+  _globals['_SESSIONEND']._serialized_end=1115
+  _globals['_SESSIONEND_METADATAENTRY']._serialized_start=1068
+  _globals['_SESSIONEND_METADATAENTRY']._serialized_end=1115
+  _globals['_WELCOME']._serialized_start=1118
+  _globals['_WELCOME']._serialized_end=1486
+  _globals['_WELCOME_LIMITSENTRY']._serialized_start=1441
+  _globals['_WELCOME_LIMITSENTRY']._serialized_end=1486
+  _globals['_RUNREQUEST']._serialized_start=1488
+  _globals['_RUNREQUEST']._serialized_end=1553
+  _globals['_RUNRESPONSE']._serialized_start=1556
+  _globals['_RUNRESPONSE']._serialized_end=1688
+  _globals['_TURN']._serialized_start=1690
+  _globals['_TURN']._serialized_end=1742
+  _globals['_RESUME']._serialized_start=1744
+  _globals['_RESUME']._serialized_end=1785
+  _globals['_KERNELSERVICE']._serialized_start=1788
+  _globals['_KERNELSERVICE']._serialized_end=1939
 # @@protoc_insertion_point(module_scope)

@@ -32,7 +32,7 @@ class SessionRequest(_message.Message):
     def __init__(self, hello: _Optional[_Union[Hello, _Mapping]] = ..., tasks: _Optional[_Iterable[_Union[_task_pb2.TaskSpec, _Mapping]]] = ..., ack: _Optional[int] = ..., half_close: bool = ..., leave: bool = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., ping: _Optional[int] = ..., out_of_turn: bool = ..., received: _Optional[int] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("world", "create", "client_name", "window_bytes", "takes_turns", "heartbeats", "grace", "resume")
+    __slots__ = ("world", "create", "client_name", "window_bytes", "takes_turns", "heartbeats", "grace", "resume", "from_recording")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     CREATE_FIELD_NUMBER: _ClassVar[int]
     CLIENT_NAME_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +42,7 @@ class Hello(_message.Message):
     HEARTBEATS_FIELD_NUMBER: _ClassVar[int]
     GRACE_FIELD_NUMBER: _ClassVar[int]
     RESUME_FIELD_NUMBER: _ClassVar[int]
+    FROM_RECORDING_FIELD_NUMBER: _ClassVar[int]
     world: str
     create: _world_pb2.WorldConfig
     client_name: str
@@ -50,7 +51,8 @@ class Hello(_message.Message):
     heartbeats: bool
     grace: _duration_pb2.Duration
     resume: Resume
-    def __init__(self, world: _Optional[str] = ..., create: _Optional[_Union[_world_pb2.WorldConfig, _Mapping]] = ..., client_name: _Optional[str] = ..., window_bytes: _Optional[int] = ..., takes_turns: bool = ..., heartbeats: bool = ..., grace: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., resume: _Optional[_Union[Resume, _Mapping]] = ..., **kwargs) -> None: ...
+    from_recording: _world_pb2.RecordedFrame
+    def __init__(self, world: _Optional[str] = ..., create: _Optional[_Union[_world_pb2.WorldConfig, _Mapping]] = ..., client_name: _Optional[str] = ..., window_bytes: _Optional[int] = ..., takes_turns: bool = ..., heartbeats: bool = ..., grace: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., resume: _Optional[_Union[Resume, _Mapping]] = ..., from_recording: _Optional[_Union[_world_pb2.RecordedFrame, _Mapping]] = ..., **kwargs) -> None: ...
 
 class SessionResponse(_message.Message):
     __slots__ = ("welcome", "events", "sequence", "now", "end", "pong", "requests", "frame_age")

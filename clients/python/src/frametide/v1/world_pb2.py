@@ -28,7 +28,7 @@ from frametide.v1 import value_pb2 as frametide_dot_v1_dot_value__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/world.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xa4\x03\n\x0bWorldConfig\x12\x0e\n\x06manual\x18\x01 \x01(\x08\x12\x12\n\nframe_rate\x18\x02 \x01(\r\x12\x12\n\nfixed_rate\x18\x03 \x01(\r\x12,\n\tmax_delta\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12*\n\x07terrain\x18\x05 \x01(\x0e\x32\x19.frametide.v1.TerrainKind\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x12\n\npersistent\x18\x07 \x01(\x08\x12)\n\x06linger\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x08lockstep\x18\t \x01(\x0b\x32\x16.frametide.v1.Lockstep\x12*\n\x07players\x18\n \x01(\x0b\x32\x19.frametide.v1.PlayerRules\x12\"\n\x05saved\x18\x0b \x01(\x0b\x32\x13.frametide.v1.Saved\x12)\n\tmaterials\x18\x0c \x03(\x0b\x32\x16.frametide.v1.Material\x12\x11\n\tgenerator\x18\r \x01(\t\"\x80\x01\n\x03Now\x12\r\n\x05\x66rame\x18\x01 \x01(\x04\x12)\n\x06scaled\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08unscaled\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\ntime_scale\x18\x04 \x01(\x01\"\xe5\x03\n\x06Report\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x1e\n\x03now\x18\x03 \x01(\x0b\x32\x11.frametide.v1.Now\x12\x13\n\x0bowner_count\x18\x04 \x01(\r\x12\x12\n\nlive_tasks\x18\x05 \x01(\x04\x12\x14\n\x0cpooled_tasks\x18\x06 \x01(\x04\x12\x17\n\x0fresident_chunks\x18\x07 \x01(\x04\x12\x15\n\rpinned_chunks\x18\x08 \x01(\x04\x12)\n\x06owners\x18\t \x03(\x0b\x32\x19.frametide.v1.OwnerReport\x12)\n\tvariables\x18\n \x03(\x0b\x32\x16.frametide.v1.Variable\x12\x11\n\ttruncated\x18\x0b \x01(\x08\x12\x0f\n\x07\x61\x64\x64ress\x18\x0c \x01(\t\x12\x14\n\x0chttp_address\x18\r \x01(\t\x12\x12\n\nheld_bytes\x18\x0e \x01(\x04\x12.\n\x0bworker_time\x18\x0f \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x10 \x01(\x04\x12\x13\n\x0bout_of_turn\x18\x11 \x03(\t\x12\x14\n\x0cstored_bytes\x18\x12 \x01(\x04\"\xfd\x01\n\x0bOwnerReport\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\x13\n\x0b\x63lient_name\x18\x02 \x01(\t\x12\x12\n\nlive_tasks\x18\x03 \x01(\x04\x12\'\n\x05tasks\x18\x04 \x03(\x0b\x32\x18.frametide.v1.TaskReport\x12\x0e\n\x06player\x18\x05 \x01(\t\x12\x0c\n\x04\x61way\x18\x06 \x01(\x08\x12\x13\n\x0bout_of_turn\x18\x07 \x01(\x04\x12\x12\n\nheld_bytes\x18\x08 \x01(\x04\x12.\n\x0bworker_time\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0bwaiting_for\x18\n \x01(\t\"\xdd\x01\n\nTaskReport\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05scope\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12$\n\x06timing\x18\x05 \x01(\x0e\x32\x14.frametide.v1.Timing\x12\x15\n\rstarted_frame\x18\x06 \x01(\x04\x12\x13\n\x0bwaiting_for\x18\x07 \x01(\t\x12*\n\x08\x63hildren\x18\x08 \x03(\x0b\x32\x18.frametide.v1.TaskReport\x12\x0b\n\x03key\x18\t \x01(\t\x12\r\n\x05saved\x18\n \x01(\x08\"\\\n\x12\x43reateWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x0c\n\x04\x66rom\x18\x03 \x01(\t\";\n\x13\x43reateWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"\x13\n\x11ListWorldsRequest\"y\n\x12ListWorldsResponse\x12$\n\x06worlds\x18\x01 \x03(\x0b\x32\x14.frametide.v1.Report\x12+\n\x07servers\x18\x02 \x03(\x0b\x32\x1a.frametide.v1.ServerReport\x12\x10\n\x08warnings\x18\x03 \x03(\t\"a\n\x0cServerReport\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x14\n\x0chttp_address\x18\x02 \x01(\t\x12\x13\n\x0bworld_count\x18\x03 \x01(\r\x12\x15\n\rsession_count\x18\x04 \x01(\r\"$\n\x13InspectWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"<\n\x14InspectWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"2\n\x12\x44\x65leteWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\r\n\x05\x65rase\x18\x02 \x01(\x08\"\x15\n\x13\x44\x65leteWorldResponse\"I\n\x16\x44isconnectOwnerRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\x10\n\x08owner_id\x18\x02 \x01(\x04\x12\x0e\n\x06player\x18\x03 \x01(\t\"\x19\n\x17\x44isconnectOwnerResponse\"#\n\x12\x42\x61\x63kupWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"3\n\x13\x42\x61\x63kupWorldResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"U\n\x12ImportSceneRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\"\n\x06origin\x18\x02 \x01(\x0b\x32\x12.frametide.v1.Int3\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"S\n\x13ImportSceneResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x04\x12\r\n\x05total\x18\x02 \x01(\x04\x12\r\n\x05\x63\x65lls\x18\x03 \x01(\x04\x12\x10\n\x08revision\x18\x04 \x01(\x04\"E\n\x08Lockstep\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12+\n\x08patience\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xa3\x01\n\x0bPlayerRules\x12\x0f\n\x07\x61llowed\x18\x01 \x03(\t\x12\x13\n\x0bmax_players\x18\x02 \x01(\r\x12\x0c\n\x04read\x18\x03 \x03(\t\x12\r\n\x05write\x18\x04 \x03(\t\x12\x0e\n\x06listen\x18\x05 \x03(\t\x12\x0c\n\x04\x65mit\x18\x06 \x03(\t\x12\x0c\n\x04\x63\x61ll\x18\x07 \x03(\t\x12\x0c\n\x04\x65\x64it\x18\x08 \x01(\x08\x12\x17\n\x0fpresence_prefix\x18\t \x01(\t\"\x1a\n\x05Saved\x12\x11\n\tvariables\x18\x01 \x03(\t\"s\n\x12UpdateWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12*\n\x07players\x18\x02 \x01(\x0b\x32\x19.frametide.v1.PlayerRules\x12\"\n\x05saved\x18\x03 \x01(\x0b\x32\x13.frametide.v1.Saved\";\n\x13UpdateWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report*r\n\x0bTerrainKind\x12\x1c\n\x18TERRAIN_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12TERRAIN_KIND_HILLS\x10\x01\x12\x15\n\x11TERRAIN_KIND_FLAT\x10\x02\x12\x16\n\x12TERRAIN_KIND_EMPTY\x10\x03\x32\xc0\x05\n\x0cWorldService\x12R\n\x0b\x43reateWorld\x12 .frametide.v1.CreateWorldRequest\x1a!.frametide.v1.CreateWorldResponse\x12O\n\nListWorlds\x12\x1f.frametide.v1.ListWorldsRequest\x1a .frametide.v1.ListWorldsResponse\x12U\n\x0cInspectWorld\x12!.frametide.v1.InspectWorldRequest\x1a\".frametide.v1.InspectWorldResponse\x12R\n\x0b\x44\x65leteWorld\x12 .frametide.v1.DeleteWorldRequest\x1a!.frametide.v1.DeleteWorldResponse\x12R\n\x0bUpdateWorld\x12 .frametide.v1.UpdateWorldRequest\x1a!.frametide.v1.UpdateWorldResponse\x12^\n\x0f\x44isconnectOwner\x12$.frametide.v1.DisconnectOwnerRequest\x1a%.frametide.v1.DisconnectOwnerResponse\x12T\n\x0b\x42\x61\x63kupWorld\x12 .frametide.v1.BackupWorldRequest\x1a!.frametide.v1.BackupWorldResponse0\x01\x12V\n\x0bImportScene\x12 .frametide.v1.ImportSceneRequest\x1a!.frametide.v1.ImportSceneResponse(\x01\x30\x01\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66rametide/v1/world.proto\x12\x0c\x66rametide.v1\x1a\x18\x66rametide/v1/chunk.proto\x1a\x17\x66rametide/v1/task.proto\x1a\x18\x66rametide/v1/value.proto\x1a\x1egoogle/protobuf/duration.proto\"\xa4\x03\n\x0bWorldConfig\x12\x0e\n\x06manual\x18\x01 \x01(\x08\x12\x12\n\nframe_rate\x18\x02 \x01(\r\x12\x12\n\nfixed_rate\x18\x03 \x01(\r\x12,\n\tmax_delta\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12*\n\x07terrain\x18\x05 \x01(\x0e\x32\x19.frametide.v1.TerrainKind\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x12\n\npersistent\x18\x07 \x01(\x08\x12)\n\x06linger\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x08lockstep\x18\t \x01(\x0b\x32\x16.frametide.v1.Lockstep\x12*\n\x07players\x18\n \x01(\x0b\x32\x19.frametide.v1.PlayerRules\x12\"\n\x05saved\x18\x0b \x01(\x0b\x32\x13.frametide.v1.Saved\x12)\n\tmaterials\x18\x0c \x03(\x0b\x32\x16.frametide.v1.Material\x12\x11\n\tgenerator\x18\r \x01(\t\"\x80\x01\n\x03Now\x12\r\n\x05\x66rame\x18\x01 \x01(\x04\x12)\n\x06scaled\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08unscaled\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\ntime_scale\x18\x04 \x01(\x01\"\xe5\x03\n\x06Report\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x1e\n\x03now\x18\x03 \x01(\x0b\x32\x11.frametide.v1.Now\x12\x13\n\x0bowner_count\x18\x04 \x01(\r\x12\x12\n\nlive_tasks\x18\x05 \x01(\x04\x12\x14\n\x0cpooled_tasks\x18\x06 \x01(\x04\x12\x17\n\x0fresident_chunks\x18\x07 \x01(\x04\x12\x15\n\rpinned_chunks\x18\x08 \x01(\x04\x12)\n\x06owners\x18\t \x03(\x0b\x32\x19.frametide.v1.OwnerReport\x12)\n\tvariables\x18\n \x03(\x0b\x32\x16.frametide.v1.Variable\x12\x11\n\ttruncated\x18\x0b \x01(\x08\x12\x0f\n\x07\x61\x64\x64ress\x18\x0c \x01(\t\x12\x14\n\x0chttp_address\x18\r \x01(\t\x12\x12\n\nheld_bytes\x18\x0e \x01(\x04\x12.\n\x0bworker_time\x18\x0f \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x10 \x01(\x04\x12\x13\n\x0bout_of_turn\x18\x11 \x03(\t\x12\x14\n\x0cstored_bytes\x18\x12 \x01(\x04\"\xfd\x01\n\x0bOwnerReport\x12\x10\n\x08owner_id\x18\x01 \x01(\x04\x12\x13\n\x0b\x63lient_name\x18\x02 \x01(\t\x12\x12\n\nlive_tasks\x18\x03 \x01(\x04\x12\'\n\x05tasks\x18\x04 \x03(\x0b\x32\x18.frametide.v1.TaskReport\x12\x0e\n\x06player\x18\x05 \x01(\t\x12\x0c\n\x04\x61way\x18\x06 \x01(\x08\x12\x13\n\x0bout_of_turn\x18\x07 \x01(\x04\x12\x12\n\nheld_bytes\x18\x08 \x01(\x04\x12.\n\x0bworker_time\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0bwaiting_for\x18\n \x01(\t\"\xdd\x01\n\nTaskReport\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05scope\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12$\n\x06timing\x18\x05 \x01(\x0e\x32\x14.frametide.v1.Timing\x12\x15\n\rstarted_frame\x18\x06 \x01(\x04\x12\x13\n\x0bwaiting_for\x18\x07 \x01(\t\x12*\n\x08\x63hildren\x18\x08 \x03(\x0b\x32\x18.frametide.v1.TaskReport\x12\x0b\n\x03key\x18\t \x01(\t\x12\r\n\x05saved\x18\n \x01(\x08\"\x91\x01\n\x12\x43reateWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.frametide.v1.WorldConfig\x12\x0c\n\x04\x66rom\x18\x03 \x01(\t\x12\x33\n\x0e\x66rom_recording\x18\x04 \x01(\x0b\x32\x1b.frametide.v1.RecordedFrame\"@\n\rRecordedFrame\x12\x11\n\trecording\x18\x01 \x01(\x0c\x12\x12\n\x05\x66rame\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x08\n\x06_frame\";\n\x13\x43reateWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"\x13\n\x11ListWorldsRequest\"y\n\x12ListWorldsResponse\x12$\n\x06worlds\x18\x01 \x03(\x0b\x32\x14.frametide.v1.Report\x12+\n\x07servers\x18\x02 \x03(\x0b\x32\x1a.frametide.v1.ServerReport\x12\x10\n\x08warnings\x18\x03 \x03(\t\"a\n\x0cServerReport\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\x14\n\x0chttp_address\x18\x02 \x01(\t\x12\x13\n\x0bworld_count\x18\x03 \x01(\r\x12\x15\n\rsession_count\x18\x04 \x01(\r\"$\n\x13InspectWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"<\n\x14InspectWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report\"2\n\x12\x44\x65leteWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\r\n\x05\x65rase\x18\x02 \x01(\x08\"\x15\n\x13\x44\x65leteWorldResponse\"I\n\x16\x44isconnectOwnerRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\x10\n\x08owner_id\x18\x02 \x01(\x04\x12\x0e\n\x06player\x18\x03 \x01(\t\"\x19\n\x17\x44isconnectOwnerResponse\"#\n\x12\x42\x61\x63kupWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\"3\n\x13\x42\x61\x63kupWorldResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\"U\n\x12ImportSceneRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12\"\n\x06origin\x18\x02 \x01(\x0b\x32\x12.frametide.v1.Int3\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"S\n\x13ImportSceneResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x04\x12\r\n\x05total\x18\x02 \x01(\x04\x12\r\n\x05\x63\x65lls\x18\x03 \x01(\x04\x12\x10\n\x08revision\x18\x04 \x01(\x04\"E\n\x08Lockstep\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12+\n\x08patience\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xa3\x01\n\x0bPlayerRules\x12\x0f\n\x07\x61llowed\x18\x01 \x03(\t\x12\x13\n\x0bmax_players\x18\x02 \x01(\r\x12\x0c\n\x04read\x18\x03 \x03(\t\x12\r\n\x05write\x18\x04 \x03(\t\x12\x0e\n\x06listen\x18\x05 \x03(\t\x12\x0c\n\x04\x65mit\x18\x06 \x03(\t\x12\x0c\n\x04\x63\x61ll\x18\x07 \x03(\t\x12\x0c\n\x04\x65\x64it\x18\x08 \x01(\x08\x12\x17\n\x0fpresence_prefix\x18\t \x01(\t\"\x1a\n\x05Saved\x12\x11\n\tvariables\x18\x01 \x03(\t\"s\n\x12UpdateWorldRequest\x12\r\n\x05world\x18\x01 \x01(\t\x12*\n\x07players\x18\x02 \x01(\x0b\x32\x19.frametide.v1.PlayerRules\x12\"\n\x05saved\x18\x03 \x01(\x0b\x32\x13.frametide.v1.Saved\";\n\x13UpdateWorldResponse\x12$\n\x06report\x18\x01 \x01(\x0b\x32\x14.frametide.v1.Report*r\n\x0bTerrainKind\x12\x1c\n\x18TERRAIN_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12TERRAIN_KIND_HILLS\x10\x01\x12\x15\n\x11TERRAIN_KIND_FLAT\x10\x02\x12\x16\n\x12TERRAIN_KIND_EMPTY\x10\x03\x32\xc0\x05\n\x0cWorldService\x12R\n\x0b\x43reateWorld\x12 .frametide.v1.CreateWorldRequest\x1a!.frametide.v1.CreateWorldResponse\x12O\n\nListWorlds\x12\x1f.frametide.v1.ListWorldsRequest\x1a .frametide.v1.ListWorldsResponse\x12U\n\x0cInspectWorld\x12!.frametide.v1.InspectWorldRequest\x1a\".frametide.v1.InspectWorldResponse\x12R\n\x0b\x44\x65leteWorld\x12 .frametide.v1.DeleteWorldRequest\x1a!.frametide.v1.DeleteWorldResponse\x12R\n\x0bUpdateWorld\x12 .frametide.v1.UpdateWorldRequest\x1a!.frametide.v1.UpdateWorldResponse\x12^\n\x0f\x44isconnectOwner\x12$.frametide.v1.DisconnectOwnerRequest\x1a%.frametide.v1.DisconnectOwnerResponse\x12T\n\x0b\x42\x61\x63kupWorld\x12 .frametide.v1.BackupWorldRequest\x1a!.frametide.v1.BackupWorldResponse0\x01\x12V\n\x0bImportScene\x12 .frametide.v1.ImportSceneRequest\x1a!.frametide.v1.ImportSceneResponse(\x01\x30\x01\x42?Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'frametide.v1.world_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z=github.com/frametide/frametide/proto/frametide/v1;frametidev1'
-  _globals['_TERRAINKIND']._serialized_start=3053
-  _globals['_TERRAINKIND']._serialized_end=3167
+  _globals['_TERRAINKIND']._serialized_start=3173
+  _globals['_TERRAINKIND']._serialized_end=3287
   _globals['_WORLDCONFIG']._serialized_start=152
   _globals['_WORLDCONFIG']._serialized_end=572
   _globals['_NOW']._serialized_start=575
@@ -48,46 +48,48 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OWNERREPORT']._serialized_end=1447
   _globals['_TASKREPORT']._serialized_start=1450
   _globals['_TASKREPORT']._serialized_end=1671
-  _globals['_CREATEWORLDREQUEST']._serialized_start=1673
-  _globals['_CREATEWORLDREQUEST']._serialized_end=1765
-  _globals['_CREATEWORLDRESPONSE']._serialized_start=1767
-  _globals['_CREATEWORLDRESPONSE']._serialized_end=1826
-  _globals['_LISTWORLDSREQUEST']._serialized_start=1828
-  _globals['_LISTWORLDSREQUEST']._serialized_end=1847
-  _globals['_LISTWORLDSRESPONSE']._serialized_start=1849
-  _globals['_LISTWORLDSRESPONSE']._serialized_end=1970
-  _globals['_SERVERREPORT']._serialized_start=1972
-  _globals['_SERVERREPORT']._serialized_end=2069
-  _globals['_INSPECTWORLDREQUEST']._serialized_start=2071
-  _globals['_INSPECTWORLDREQUEST']._serialized_end=2107
-  _globals['_INSPECTWORLDRESPONSE']._serialized_start=2109
-  _globals['_INSPECTWORLDRESPONSE']._serialized_end=2169
-  _globals['_DELETEWORLDREQUEST']._serialized_start=2171
-  _globals['_DELETEWORLDREQUEST']._serialized_end=2221
-  _globals['_DELETEWORLDRESPONSE']._serialized_start=2223
-  _globals['_DELETEWORLDRESPONSE']._serialized_end=2244
-  _globals['_DISCONNECTOWNERREQUEST']._serialized_start=2246
-  _globals['_DISCONNECTOWNERREQUEST']._serialized_end=2319
-  _globals['_DISCONNECTOWNERRESPONSE']._serialized_start=2321
-  _globals['_DISCONNECTOWNERRESPONSE']._serialized_end=2346
-  _globals['_BACKUPWORLDREQUEST']._serialized_start=2348
-  _globals['_BACKUPWORLDREQUEST']._serialized_end=2383
-  _globals['_BACKUPWORLDRESPONSE']._serialized_start=2385
-  _globals['_BACKUPWORLDRESPONSE']._serialized_end=2436
-  _globals['_IMPORTSCENEREQUEST']._serialized_start=2438
-  _globals['_IMPORTSCENEREQUEST']._serialized_end=2523
-  _globals['_IMPORTSCENERESPONSE']._serialized_start=2525
-  _globals['_IMPORTSCENERESPONSE']._serialized_end=2608
-  _globals['_LOCKSTEP']._serialized_start=2610
-  _globals['_LOCKSTEP']._serialized_end=2679
-  _globals['_PLAYERRULES']._serialized_start=2682
-  _globals['_PLAYERRULES']._serialized_end=2845
-  _globals['_SAVED']._serialized_start=2847
-  _globals['_SAVED']._serialized_end=2873
-  _globals['_UPDATEWORLDREQUEST']._serialized_start=2875
-  _globals['_UPDATEWORLDREQUEST']._serialized_end=2990
-  _globals['_UPDATEWORLDRESPONSE']._serialized_start=2992
-  _globals['_UPDATEWORLDRESPONSE']._serialized_end=3051
-  _globals['_WORLDSERVICE']._serialized_start=3170
-  _globals['_WORLDSERVICE']._serialized_end=3874
+  _globals['_CREATEWORLDREQUEST']._serialized_start=1674
+  _globals['_CREATEWORLDREQUEST']._serialized_end=1819
+  _globals['_RECORDEDFRAME']._serialized_start=1821
+  _globals['_RECORDEDFRAME']._serialized_end=1885
+  _globals['_CREATEWORLDRESPONSE']._serialized_start=1887
+  _globals['_CREATEWORLDRESPONSE']._serialized_end=1946
+  _globals['_LISTWORLDSREQUEST']._serialized_start=1948
+  _globals['_LISTWORLDSREQUEST']._serialized_end=1967
+  _globals['_LISTWORLDSRESPONSE']._serialized_start=1969
+  _globals['_LISTWORLDSRESPONSE']._serialized_end=2090
+  _globals['_SERVERREPORT']._serialized_start=2092
+  _globals['_SERVERREPORT']._serialized_end=2189
+  _globals['_INSPECTWORLDREQUEST']._serialized_start=2191
+  _globals['_INSPECTWORLDREQUEST']._serialized_end=2227
+  _globals['_INSPECTWORLDRESPONSE']._serialized_start=2229
+  _globals['_INSPECTWORLDRESPONSE']._serialized_end=2289
+  _globals['_DELETEWORLDREQUEST']._serialized_start=2291
+  _globals['_DELETEWORLDREQUEST']._serialized_end=2341
+  _globals['_DELETEWORLDRESPONSE']._serialized_start=2343
+  _globals['_DELETEWORLDRESPONSE']._serialized_end=2364
+  _globals['_DISCONNECTOWNERREQUEST']._serialized_start=2366
+  _globals['_DISCONNECTOWNERREQUEST']._serialized_end=2439
+  _globals['_DISCONNECTOWNERRESPONSE']._serialized_start=2441
+  _globals['_DISCONNECTOWNERRESPONSE']._serialized_end=2466
+  _globals['_BACKUPWORLDREQUEST']._serialized_start=2468
+  _globals['_BACKUPWORLDREQUEST']._serialized_end=2503
+  _globals['_BACKUPWORLDRESPONSE']._serialized_start=2505
+  _globals['_BACKUPWORLDRESPONSE']._serialized_end=2556
+  _globals['_IMPORTSCENEREQUEST']._serialized_start=2558
+  _globals['_IMPORTSCENEREQUEST']._serialized_end=2643
+  _globals['_IMPORTSCENERESPONSE']._serialized_start=2645
+  _globals['_IMPORTSCENERESPONSE']._serialized_end=2728
+  _globals['_LOCKSTEP']._serialized_start=2730
+  _globals['_LOCKSTEP']._serialized_end=2799
+  _globals['_PLAYERRULES']._serialized_start=2802
+  _globals['_PLAYERRULES']._serialized_end=2965
+  _globals['_SAVED']._serialized_start=2967
+  _globals['_SAVED']._serialized_end=2993
+  _globals['_UPDATEWORLDREQUEST']._serialized_start=2995
+  _globals['_UPDATEWORLDREQUEST']._serialized_end=3110
+  _globals['_UPDATEWORLDRESPONSE']._serialized_start=3112
+  _globals['_UPDATEWORLDRESPONSE']._serialized_end=3171
+  _globals['_WORLDSERVICE']._serialized_start=3290
+  _globals['_WORLDSERVICE']._serialized_end=3994
 # @@protoc_insertion_point(module_scope)

@@ -152,13 +152,23 @@ class TaskReport(_message.Message):
     def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., scope: _Optional[str] = ..., kind: _Optional[str] = ..., timing: _Optional[_Union[_task_pb2.Timing, str]] = ..., started_frame: _Optional[int] = ..., waiting_for: _Optional[str] = ..., children: _Optional[_Iterable[_Union[TaskReport, _Mapping]]] = ..., key: _Optional[str] = ..., saved: bool = ...) -> None: ...
 
 class CreateWorldRequest(_message.Message):
-    __slots__ = ("world", "config")
+    __slots__ = ("world", "config", "from_recording")
     WORLD_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     FROM_FIELD_NUMBER: _ClassVar[int]
+    FROM_RECORDING_FIELD_NUMBER: _ClassVar[int]
     world: str
     config: WorldConfig
-    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., **kwargs) -> None: ...
+    from_recording: RecordedFrame
+    def __init__(self, world: _Optional[str] = ..., config: _Optional[_Union[WorldConfig, _Mapping]] = ..., from_recording: _Optional[_Union[RecordedFrame, _Mapping]] = ..., **kwargs) -> None: ...
+
+class RecordedFrame(_message.Message):
+    __slots__ = ("recording", "frame")
+    RECORDING_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    recording: bytes
+    frame: int
+    def __init__(self, recording: _Optional[bytes] = ..., frame: _Optional[int] = ...) -> None: ...
 
 class CreateWorldResponse(_message.Message):
     __slots__ = ("report",)

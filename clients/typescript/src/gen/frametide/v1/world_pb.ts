@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file frametide/v1/world.proto.
  */
 export const file_frametide_v1_world: GenFile = /*@__PURE__*/
-  fileDesc("ChhmcmFtZXRpZGUvdjEvd29ybGQucHJvdG8SDGZyYW1ldGlkZS52MSKkAwoLV29ybGRDb25maWcSDgoGbWFudWFsGAEgASgIEhIKCmZyYW1lX3JhdGUYAiABKA0SEgoKZml4ZWRfcmF0ZRgDIAEoDRIsCgltYXhfZGVsdGEYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKgoHdGVycmFpbhgFIAEoDjIZLmZyYW1ldGlkZS52MS5UZXJyYWluS2luZBIMCgRzZWVkGAYgASgEEhIKCnBlcnNpc3RlbnQYByABKAgSKQoGbGluZ2VyGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEigKCGxvY2tzdGVwGAkgASgLMhYuZnJhbWV0aWRlLnYxLkxvY2tzdGVwEioKB3BsYXllcnMYCiABKAsyGS5mcmFtZXRpZGUudjEuUGxheWVyUnVsZXMSIgoFc2F2ZWQYCyABKAsyEy5mcmFtZXRpZGUudjEuU2F2ZWQSKQoJbWF0ZXJpYWxzGAwgAygLMhYuZnJhbWV0aWRlLnYxLk1hdGVyaWFsEhEKCWdlbmVyYXRvchgNIAEoCSKAAQoDTm93Eg0KBWZyYW1lGAEgASgEEikKBnNjYWxlZBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIrCgh1bnNjYWxlZBgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhISCgp0aW1lX3NjYWxlGAQgASgBIuUDCgZSZXBvcnQSDQoFd29ybGQYASABKAkSKQoGY29uZmlnGAIgASgLMhkuZnJhbWV0aWRlLnYxLldvcmxkQ29uZmlnEh4KA25vdxgDIAEoCzIRLmZyYW1ldGlkZS52MS5Ob3cSEwoLb3duZXJfY291bnQYBCABKA0SEgoKbGl2ZV90YXNrcxgFIAEoBBIUCgxwb29sZWRfdGFza3MYBiABKAQSFwoPcmVzaWRlbnRfY2h1bmtzGAcgASgEEhUKDXBpbm5lZF9jaHVua3MYCCABKAQSKQoGb3duZXJzGAkgAygLMhkuZnJhbWV0aWRlLnYxLk93bmVyUmVwb3J0EikKCXZhcmlhYmxlcxgKIAMoCzIWLmZyYW1ldGlkZS52MS5WYXJpYWJsZRIRCgl0cnVuY2F0ZWQYCyABKAgSDwoHYWRkcmVzcxgMIAEoCRIUCgxodHRwX2FkZHJlc3MYDSABKAkSEgoKaGVsZF9ieXRlcxgOIAEoBBIuCgt3b3JrZXJfdGltZRgPIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhITCgtjYWNoZV9ieXRlcxgQIAEoBBITCgtvdXRfb2ZfdHVybhgRIAMoCRIUCgxzdG9yZWRfYnl0ZXMYEiABKAQi/QEKC093bmVyUmVwb3J0EhAKCG93bmVyX2lkGAEgASgEEhMKC2NsaWVudF9uYW1lGAIgASgJEhIKCmxpdmVfdGFza3MYAyABKAQSJwoFdGFza3MYBCADKAsyGC5mcmFtZXRpZGUudjEuVGFza1JlcG9ydBIOCgZwbGF5ZXIYBSABKAkSDAoEYXdheRgGIAEoCBITCgtvdXRfb2ZfdHVybhgHIAEoBBISCgpoZWxkX2J5dGVzGAggASgEEi4KC3dvcmtlcl90aW1lGAkgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhMKC3dhaXRpbmdfZm9yGAogASgJIt0BCgpUYXNrUmVwb3J0EgoKAmlkGAEgASgEEgwKBG5hbWUYAiABKAkSDQoFc2NvcGUYAyABKAkSDAoEa2luZBgEIAEoCRIkCgZ0aW1pbmcYBSABKA4yFC5mcmFtZXRpZGUudjEuVGltaW5nEhUKDXN0YXJ0ZWRfZnJhbWUYBiABKAQSEwoLd2FpdGluZ19mb3IYByABKAkSKgoIY2hpbGRyZW4YCCADKAsyGC5mcmFtZXRpZGUudjEuVGFza1JlcG9ydBILCgNrZXkYCSABKAkSDQoFc2F2ZWQYCiABKAgiXAoSQ3JlYXRlV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEikKBmNvbmZpZxgCIAEoCzIZLmZyYW1ldGlkZS52MS5Xb3JsZENvbmZpZxIMCgRmcm9tGAMgASgJIjsKE0NyZWF0ZVdvcmxkUmVzcG9uc2USJAoGcmVwb3J0GAEgASgLMhQuZnJhbWV0aWRlLnYxLlJlcG9ydCITChFMaXN0V29ybGRzUmVxdWVzdCJ5ChJMaXN0V29ybGRzUmVzcG9uc2USJAoGd29ybGRzGAEgAygLMhQuZnJhbWV0aWRlLnYxLlJlcG9ydBIrCgdzZXJ2ZXJzGAIgAygLMhouZnJhbWV0aWRlLnYxLlNlcnZlclJlcG9ydBIQCgh3YXJuaW5ncxgDIAMoCSJhCgxTZXJ2ZXJSZXBvcnQSDwoHYWRkcmVzcxgBIAEoCRIUCgxodHRwX2FkZHJlc3MYAiABKAkSEwoLd29ybGRfY291bnQYAyABKA0SFQoNc2Vzc2lvbl9jb3VudBgEIAEoDSIkChNJbnNwZWN0V29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJIjwKFEluc3BlY3RXb3JsZFJlc3BvbnNlEiQKBnJlcG9ydBgBIAEoCzIULmZyYW1ldGlkZS52MS5SZXBvcnQiMgoSRGVsZXRlV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEg0KBWVyYXNlGAIgASgIIhUKE0RlbGV0ZVdvcmxkUmVzcG9uc2UiSQoWRGlzY29ubmVjdE93bmVyUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIQCghvd25lcl9pZBgCIAEoBBIOCgZwbGF5ZXIYAyABKAkiGQoXRGlzY29ubmVjdE93bmVyUmVzcG9uc2UiIwoSQmFja3VwV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJIjMKE0JhY2t1cFdvcmxkUmVzcG9uc2USDAoEZGF0YRgBIAEoDBIOCgZzaGEyNTYYAiABKAwiVQoSSW1wb3J0U2NlbmVSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEiIKBm9yaWdpbhgCIAEoCzISLmZyYW1ldGlkZS52MS5JbnQzEgwKBGRhdGEYAyABKAwiUwoTSW1wb3J0U2NlbmVSZXNwb25zZRIMCgRkb25lGAEgASgEEg0KBXRvdGFsGAIgASgEEg0KBWNlbGxzGAMgASgEEhAKCHJldmlzaW9uGAQgASgEIkUKCExvY2tzdGVwEgwKBHNlZWQYASABKAQSKwoIcGF0aWVuY2UYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iowEKC1BsYXllclJ1bGVzEg8KB2FsbG93ZWQYASADKAkSEwoLbWF4X3BsYXllcnMYAiABKA0SDAoEcmVhZBgDIAMoCRINCgV3cml0ZRgEIAMoCRIOCgZsaXN0ZW4YBSADKAkSDAoEZW1pdBgGIAMoCRIMCgRjYWxsGAcgAygJEgwKBGVkaXQYCCABKAgSFwoPcHJlc2VuY2VfcHJlZml4GAkgASgJIhoKBVNhdmVkEhEKCXZhcmlhYmxlcxgBIAMoCSJzChJVcGRhdGVXb3JsZFJlcXVlc3QSDQoFd29ybGQYASABKAkSKgoHcGxheWVycxgCIAEoCzIZLmZyYW1ldGlkZS52MS5QbGF5ZXJSdWxlcxIiCgVzYXZlZBgDIAEoCzITLmZyYW1ldGlkZS52MS5TYXZlZCI7ChNVcGRhdGVXb3JsZFJlc3BvbnNlEiQKBnJlcG9ydBgBIAEoCzIULmZyYW1ldGlkZS52MS5SZXBvcnQqcgoLVGVycmFpbktpbmQSHAoYVEVSUkFJTl9LSU5EX1VOU1BFQ0lGSUVEEAASFgoSVEVSUkFJTl9LSU5EX0hJTExTEAESFQoRVEVSUkFJTl9LSU5EX0ZMQVQQAhIWChJURVJSQUlOX0tJTkRfRU1QVFkQAzLABQoMV29ybGRTZXJ2aWNlElIKC0NyZWF0ZVdvcmxkEiAuZnJhbWV0aWRlLnYxLkNyZWF0ZVdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5DcmVhdGVXb3JsZFJlc3BvbnNlEk8KCkxpc3RXb3JsZHMSHy5mcmFtZXRpZGUudjEuTGlzdFdvcmxkc1JlcXVlc3QaIC5mcmFtZXRpZGUudjEuTGlzdFdvcmxkc1Jlc3BvbnNlElUKDEluc3BlY3RXb3JsZBIhLmZyYW1ldGlkZS52MS5JbnNwZWN0V29ybGRSZXF1ZXN0GiIuZnJhbWV0aWRlLnYxLkluc3BlY3RXb3JsZFJlc3BvbnNlElIKC0RlbGV0ZVdvcmxkEiAuZnJhbWV0aWRlLnYxLkRlbGV0ZVdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5EZWxldGVXb3JsZFJlc3BvbnNlElIKC1VwZGF0ZVdvcmxkEiAuZnJhbWV0aWRlLnYxLlVwZGF0ZVdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5VcGRhdGVXb3JsZFJlc3BvbnNlEl4KD0Rpc2Nvbm5lY3RPd25lchIkLmZyYW1ldGlkZS52MS5EaXNjb25uZWN0T3duZXJSZXF1ZXN0GiUuZnJhbWV0aWRlLnYxLkRpc2Nvbm5lY3RPd25lclJlc3BvbnNlElQKC0JhY2t1cFdvcmxkEiAuZnJhbWV0aWRlLnYxLkJhY2t1cFdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5CYWNrdXBXb3JsZFJlc3BvbnNlMAESVgoLSW1wb3J0U2NlbmUSIC5mcmFtZXRpZGUudjEuSW1wb3J0U2NlbmVSZXF1ZXN0GiEuZnJhbWV0aWRlLnYxLkltcG9ydFNjZW5lUmVzcG9uc2UoATABQj9aPWdpdGh1Yi5jb20vZnJhbWV0aWRlL2ZyYW1ldGlkZS9wcm90by9mcmFtZXRpZGUvdjE7ZnJhbWV0aWRldjFiBnByb3RvMw", [file_frametide_v1_chunk, file_frametide_v1_task, file_frametide_v1_value, file_google_protobuf_duration]);
+  fileDesc("ChhmcmFtZXRpZGUvdjEvd29ybGQucHJvdG8SDGZyYW1ldGlkZS52MSKkAwoLV29ybGRDb25maWcSDgoGbWFudWFsGAEgASgIEhIKCmZyYW1lX3JhdGUYAiABKA0SEgoKZml4ZWRfcmF0ZRgDIAEoDRIsCgltYXhfZGVsdGEYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKgoHdGVycmFpbhgFIAEoDjIZLmZyYW1ldGlkZS52MS5UZXJyYWluS2luZBIMCgRzZWVkGAYgASgEEhIKCnBlcnNpc3RlbnQYByABKAgSKQoGbGluZ2VyGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEigKCGxvY2tzdGVwGAkgASgLMhYuZnJhbWV0aWRlLnYxLkxvY2tzdGVwEioKB3BsYXllcnMYCiABKAsyGS5mcmFtZXRpZGUudjEuUGxheWVyUnVsZXMSIgoFc2F2ZWQYCyABKAsyEy5mcmFtZXRpZGUudjEuU2F2ZWQSKQoJbWF0ZXJpYWxzGAwgAygLMhYuZnJhbWV0aWRlLnYxLk1hdGVyaWFsEhEKCWdlbmVyYXRvchgNIAEoCSKAAQoDTm93Eg0KBWZyYW1lGAEgASgEEikKBnNjYWxlZBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIrCgh1bnNjYWxlZBgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhISCgp0aW1lX3NjYWxlGAQgASgBIuUDCgZSZXBvcnQSDQoFd29ybGQYASABKAkSKQoGY29uZmlnGAIgASgLMhkuZnJhbWV0aWRlLnYxLldvcmxkQ29uZmlnEh4KA25vdxgDIAEoCzIRLmZyYW1ldGlkZS52MS5Ob3cSEwoLb3duZXJfY291bnQYBCABKA0SEgoKbGl2ZV90YXNrcxgFIAEoBBIUCgxwb29sZWRfdGFza3MYBiABKAQSFwoPcmVzaWRlbnRfY2h1bmtzGAcgASgEEhUKDXBpbm5lZF9jaHVua3MYCCABKAQSKQoGb3duZXJzGAkgAygLMhkuZnJhbWV0aWRlLnYxLk93bmVyUmVwb3J0EikKCXZhcmlhYmxlcxgKIAMoCzIWLmZyYW1ldGlkZS52MS5WYXJpYWJsZRIRCgl0cnVuY2F0ZWQYCyABKAgSDwoHYWRkcmVzcxgMIAEoCRIUCgxodHRwX2FkZHJlc3MYDSABKAkSEgoKaGVsZF9ieXRlcxgOIAEoBBIuCgt3b3JrZXJfdGltZRgPIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhITCgtjYWNoZV9ieXRlcxgQIAEoBBITCgtvdXRfb2ZfdHVybhgRIAMoCRIUCgxzdG9yZWRfYnl0ZXMYEiABKAQi/QEKC093bmVyUmVwb3J0EhAKCG93bmVyX2lkGAEgASgEEhMKC2NsaWVudF9uYW1lGAIgASgJEhIKCmxpdmVfdGFza3MYAyABKAQSJwoFdGFza3MYBCADKAsyGC5mcmFtZXRpZGUudjEuVGFza1JlcG9ydBIOCgZwbGF5ZXIYBSABKAkSDAoEYXdheRgGIAEoCBITCgtvdXRfb2ZfdHVybhgHIAEoBBISCgpoZWxkX2J5dGVzGAggASgEEi4KC3dvcmtlcl90aW1lGAkgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhMKC3dhaXRpbmdfZm9yGAogASgJIt0BCgpUYXNrUmVwb3J0EgoKAmlkGAEgASgEEgwKBG5hbWUYAiABKAkSDQoFc2NvcGUYAyABKAkSDAoEa2luZBgEIAEoCRIkCgZ0aW1pbmcYBSABKA4yFC5mcmFtZXRpZGUudjEuVGltaW5nEhUKDXN0YXJ0ZWRfZnJhbWUYBiABKAQSEwoLd2FpdGluZ19mb3IYByABKAkSKgoIY2hpbGRyZW4YCCADKAsyGC5mcmFtZXRpZGUudjEuVGFza1JlcG9ydBILCgNrZXkYCSABKAkSDQoFc2F2ZWQYCiABKAgikQEKEkNyZWF0ZVdvcmxkUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIpCgZjb25maWcYAiABKAsyGS5mcmFtZXRpZGUudjEuV29ybGRDb25maWcSDAoEZnJvbRgDIAEoCRIzCg5mcm9tX3JlY29yZGluZxgEIAEoCzIbLmZyYW1ldGlkZS52MS5SZWNvcmRlZEZyYW1lIkAKDVJlY29yZGVkRnJhbWUSEQoJcmVjb3JkaW5nGAEgASgMEhIKBWZyYW1lGAIgASgESACIAQFCCAoGX2ZyYW1lIjsKE0NyZWF0ZVdvcmxkUmVzcG9uc2USJAoGcmVwb3J0GAEgASgLMhQuZnJhbWV0aWRlLnYxLlJlcG9ydCITChFMaXN0V29ybGRzUmVxdWVzdCJ5ChJMaXN0V29ybGRzUmVzcG9uc2USJAoGd29ybGRzGAEgAygLMhQuZnJhbWV0aWRlLnYxLlJlcG9ydBIrCgdzZXJ2ZXJzGAIgAygLMhouZnJhbWV0aWRlLnYxLlNlcnZlclJlcG9ydBIQCgh3YXJuaW5ncxgDIAMoCSJhCgxTZXJ2ZXJSZXBvcnQSDwoHYWRkcmVzcxgBIAEoCRIUCgxodHRwX2FkZHJlc3MYAiABKAkSEwoLd29ybGRfY291bnQYAyABKA0SFQoNc2Vzc2lvbl9jb3VudBgEIAEoDSIkChNJbnNwZWN0V29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJIjwKFEluc3BlY3RXb3JsZFJlc3BvbnNlEiQKBnJlcG9ydBgBIAEoCzIULmZyYW1ldGlkZS52MS5SZXBvcnQiMgoSRGVsZXRlV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEg0KBWVyYXNlGAIgASgIIhUKE0RlbGV0ZVdvcmxkUmVzcG9uc2UiSQoWRGlzY29ubmVjdE93bmVyUmVxdWVzdBINCgV3b3JsZBgBIAEoCRIQCghvd25lcl9pZBgCIAEoBBIOCgZwbGF5ZXIYAyABKAkiGQoXRGlzY29ubmVjdE93bmVyUmVzcG9uc2UiIwoSQmFja3VwV29ybGRSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJIjMKE0JhY2t1cFdvcmxkUmVzcG9uc2USDAoEZGF0YRgBIAEoDBIOCgZzaGEyNTYYAiABKAwiVQoSSW1wb3J0U2NlbmVSZXF1ZXN0Eg0KBXdvcmxkGAEgASgJEiIKBm9yaWdpbhgCIAEoCzISLmZyYW1ldGlkZS52MS5JbnQzEgwKBGRhdGEYAyABKAwiUwoTSW1wb3J0U2NlbmVSZXNwb25zZRIMCgRkb25lGAEgASgEEg0KBXRvdGFsGAIgASgEEg0KBWNlbGxzGAMgASgEEhAKCHJldmlzaW9uGAQgASgEIkUKCExvY2tzdGVwEgwKBHNlZWQYASABKAQSKwoIcGF0aWVuY2UYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iowEKC1BsYXllclJ1bGVzEg8KB2FsbG93ZWQYASADKAkSEwoLbWF4X3BsYXllcnMYAiABKA0SDAoEcmVhZBgDIAMoCRINCgV3cml0ZRgEIAMoCRIOCgZsaXN0ZW4YBSADKAkSDAoEZW1pdBgGIAMoCRIMCgRjYWxsGAcgAygJEgwKBGVkaXQYCCABKAgSFwoPcHJlc2VuY2VfcHJlZml4GAkgASgJIhoKBVNhdmVkEhEKCXZhcmlhYmxlcxgBIAMoCSJzChJVcGRhdGVXb3JsZFJlcXVlc3QSDQoFd29ybGQYASABKAkSKgoHcGxheWVycxgCIAEoCzIZLmZyYW1ldGlkZS52MS5QbGF5ZXJSdWxlcxIiCgVzYXZlZBgDIAEoCzITLmZyYW1ldGlkZS52MS5TYXZlZCI7ChNVcGRhdGVXb3JsZFJlc3BvbnNlEiQKBnJlcG9ydBgBIAEoCzIULmZyYW1ldGlkZS52MS5SZXBvcnQqcgoLVGVycmFpbktpbmQSHAoYVEVSUkFJTl9LSU5EX1VOU1BFQ0lGSUVEEAASFgoSVEVSUkFJTl9LSU5EX0hJTExTEAESFQoRVEVSUkFJTl9LSU5EX0ZMQVQQAhIWChJURVJSQUlOX0tJTkRfRU1QVFkQAzLABQoMV29ybGRTZXJ2aWNlElIKC0NyZWF0ZVdvcmxkEiAuZnJhbWV0aWRlLnYxLkNyZWF0ZVdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5DcmVhdGVXb3JsZFJlc3BvbnNlEk8KCkxpc3RXb3JsZHMSHy5mcmFtZXRpZGUudjEuTGlzdFdvcmxkc1JlcXVlc3QaIC5mcmFtZXRpZGUudjEuTGlzdFdvcmxkc1Jlc3BvbnNlElUKDEluc3BlY3RXb3JsZBIhLmZyYW1ldGlkZS52MS5JbnNwZWN0V29ybGRSZXF1ZXN0GiIuZnJhbWV0aWRlLnYxLkluc3BlY3RXb3JsZFJlc3BvbnNlElIKC0RlbGV0ZVdvcmxkEiAuZnJhbWV0aWRlLnYxLkRlbGV0ZVdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5EZWxldGVXb3JsZFJlc3BvbnNlElIKC1VwZGF0ZVdvcmxkEiAuZnJhbWV0aWRlLnYxLlVwZGF0ZVdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5VcGRhdGVXb3JsZFJlc3BvbnNlEl4KD0Rpc2Nvbm5lY3RPd25lchIkLmZyYW1ldGlkZS52MS5EaXNjb25uZWN0T3duZXJSZXF1ZXN0GiUuZnJhbWV0aWRlLnYxLkRpc2Nvbm5lY3RPd25lclJlc3BvbnNlElQKC0JhY2t1cFdvcmxkEiAuZnJhbWV0aWRlLnYxLkJhY2t1cFdvcmxkUmVxdWVzdBohLmZyYW1ldGlkZS52MS5CYWNrdXBXb3JsZFJlc3BvbnNlMAESVgoLSW1wb3J0U2NlbmUSIC5mcmFtZXRpZGUudjEuSW1wb3J0U2NlbmVSZXF1ZXN0GiEuZnJhbWV0aWRlLnYxLkltcG9ydFNjZW5lUmVzcG9uc2UoATABQj9aPWdpdGh1Yi5jb20vZnJhbWV0aWRlL2ZyYW1ldGlkZS9wcm90by9mcmFtZXRpZGUvdjE7ZnJhbWV0aWRldjFiBnByb3RvMw", [file_frametide_v1_chunk, file_frametide_v1_task, file_frametide_v1_value, file_google_protobuf_duration]);
 
 /**
  * WorldConfig describes a world: one frame loop with its clocks, variables and
@@ -454,6 +454,13 @@ export type CreateWorldRequest = Message<"frametide.v1.CreateWorldRequest"> & {
    * @generated from field: string from = 3;
    */
   from: string;
+
+  /**
+   * As from, with a recorded world as the source.
+   *
+   * @generated from field: frametide.v1.RecordedFrame from_recording = 4;
+   */
+  fromRecording?: RecordedFrame | undefined;
 };
 
 /**
@@ -462,6 +469,35 @@ export type CreateWorldRequest = Message<"frametide.v1.CreateWorldRequest"> & {
  */
 export const CreateWorldRequestSchema: GenMessage<CreateWorldRequest> = /*@__PURE__*/
   messageDesc(file_frametide_v1_world, 5);
+
+/**
+ * A world as it was at the end of one frame of a recording.
+ *
+ * @generated from message frametide.v1.RecordedFrame
+ */
+export type RecordedFrame = Message<"frametide.v1.RecordedFrame"> & {
+  /**
+   * A file that `frametide serve --record` wrote, within max-request-bytes.
+   * `frametide replay --save` makes a small one of any frame of a large one.
+   *
+   * @generated from field: bytes recording = 1;
+   */
+  recording: Uint8Array;
+
+  /**
+   * Unset means the last.
+   *
+   * @generated from field: optional uint64 frame = 2;
+   */
+  frame?: bigint | undefined;
+};
+
+/**
+ * Describes the message frametide.v1.RecordedFrame.
+ * Use `create(RecordedFrameSchema)` to create a new message.
+ */
+export const RecordedFrameSchema: GenMessage<RecordedFrame> = /*@__PURE__*/
+  messageDesc(file_frametide_v1_world, 6);
 
 /**
  * @generated from message frametide.v1.CreateWorldResponse
@@ -478,7 +514,7 @@ export type CreateWorldResponse = Message<"frametide.v1.CreateWorldResponse"> & 
  * Use `create(CreateWorldResponseSchema)` to create a new message.
  */
 export const CreateWorldResponseSchema: GenMessage<CreateWorldResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 6);
+  messageDesc(file_frametide_v1_world, 7);
 
 /**
  * @generated from message frametide.v1.ListWorldsRequest
@@ -491,7 +527,7 @@ export type ListWorldsRequest = Message<"frametide.v1.ListWorldsRequest"> & {
  * Use `create(ListWorldsRequestSchema)` to create a new message.
  */
 export const ListWorldsRequestSchema: GenMessage<ListWorldsRequest> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 7);
+  messageDesc(file_frametide_v1_world, 8);
 
 /**
  * @generated from message frametide.v1.ListWorldsResponse
@@ -526,7 +562,7 @@ export type ListWorldsResponse = Message<"frametide.v1.ListWorldsResponse"> & {
  * Use `create(ListWorldsResponseSchema)` to create a new message.
  */
 export const ListWorldsResponseSchema: GenMessage<ListWorldsResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 8);
+  messageDesc(file_frametide_v1_world, 9);
 
 /**
  * ServerReport describes one server of a cluster.
@@ -560,7 +596,7 @@ export type ServerReport = Message<"frametide.v1.ServerReport"> & {
  * Use `create(ServerReportSchema)` to create a new message.
  */
 export const ServerReportSchema: GenMessage<ServerReport> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 9);
+  messageDesc(file_frametide_v1_world, 10);
 
 /**
  * @generated from message frametide.v1.InspectWorldRequest
@@ -577,7 +613,7 @@ export type InspectWorldRequest = Message<"frametide.v1.InspectWorldRequest"> & 
  * Use `create(InspectWorldRequestSchema)` to create a new message.
  */
 export const InspectWorldRequestSchema: GenMessage<InspectWorldRequest> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 10);
+  messageDesc(file_frametide_v1_world, 11);
 
 /**
  * @generated from message frametide.v1.InspectWorldResponse
@@ -594,7 +630,7 @@ export type InspectWorldResponse = Message<"frametide.v1.InspectWorldResponse"> 
  * Use `create(InspectWorldResponseSchema)` to create a new message.
  */
 export const InspectWorldResponseSchema: GenMessage<InspectWorldResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 11);
+  messageDesc(file_frametide_v1_world, 12);
 
 /**
  * @generated from message frametide.v1.DeleteWorldRequest
@@ -618,7 +654,7 @@ export type DeleteWorldRequest = Message<"frametide.v1.DeleteWorldRequest"> & {
  * Use `create(DeleteWorldRequestSchema)` to create a new message.
  */
 export const DeleteWorldRequestSchema: GenMessage<DeleteWorldRequest> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 12);
+  messageDesc(file_frametide_v1_world, 13);
 
 /**
  * @generated from message frametide.v1.DeleteWorldResponse
@@ -631,7 +667,7 @@ export type DeleteWorldResponse = Message<"frametide.v1.DeleteWorldResponse"> & 
  * Use `create(DeleteWorldResponseSchema)` to create a new message.
  */
 export const DeleteWorldResponseSchema: GenMessage<DeleteWorldResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 13);
+  messageDesc(file_frametide_v1_world, 14);
 
 /**
  * @generated from message frametide.v1.DisconnectOwnerRequest
@@ -660,7 +696,7 @@ export type DisconnectOwnerRequest = Message<"frametide.v1.DisconnectOwnerReques
  * Use `create(DisconnectOwnerRequestSchema)` to create a new message.
  */
 export const DisconnectOwnerRequestSchema: GenMessage<DisconnectOwnerRequest> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 14);
+  messageDesc(file_frametide_v1_world, 15);
 
 /**
  * @generated from message frametide.v1.DisconnectOwnerResponse
@@ -673,7 +709,7 @@ export type DisconnectOwnerResponse = Message<"frametide.v1.DisconnectOwnerRespo
  * Use `create(DisconnectOwnerResponseSchema)` to create a new message.
  */
 export const DisconnectOwnerResponseSchema: GenMessage<DisconnectOwnerResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 15);
+  messageDesc(file_frametide_v1_world, 16);
 
 /**
  * @generated from message frametide.v1.BackupWorldRequest
@@ -692,7 +728,7 @@ export type BackupWorldRequest = Message<"frametide.v1.BackupWorldRequest"> & {
  * Use `create(BackupWorldRequestSchema)` to create a new message.
  */
 export const BackupWorldRequestSchema: GenMessage<BackupWorldRequest> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 16);
+  messageDesc(file_frametide_v1_world, 17);
 
 /**
  * BackupWorldResponse is a piece of a file. Saved as worlds.db in an empty
@@ -721,7 +757,7 @@ export type BackupWorldResponse = Message<"frametide.v1.BackupWorldResponse"> & 
  * Use `create(BackupWorldResponseSchema)` to create a new message.
  */
 export const BackupWorldResponseSchema: GenMessage<BackupWorldResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 17);
+  messageDesc(file_frametide_v1_world, 18);
 
 /**
  * @generated from message frametide.v1.ImportSceneRequest
@@ -754,7 +790,7 @@ export type ImportSceneRequest = Message<"frametide.v1.ImportSceneRequest"> & {
  * Use `create(ImportSceneRequestSchema)` to create a new message.
  */
 export const ImportSceneRequestSchema: GenMessage<ImportSceneRequest> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 18);
+  messageDesc(file_frametide_v1_world, 19);
 
 /**
  * ImportSceneResponse is progress or, last of all, the result.
@@ -792,7 +828,7 @@ export type ImportSceneResponse = Message<"frametide.v1.ImportSceneResponse"> & 
  * Use `create(ImportSceneResponseSchema)` to create a new message.
  */
 export const ImportSceneResponseSchema: GenMessage<ImportSceneResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 19);
+  messageDesc(file_frametide_v1_world, 20);
 
 /**
  * @generated from message frametide.v1.Lockstep
@@ -819,7 +855,7 @@ export type Lockstep = Message<"frametide.v1.Lockstep"> & {
  * Use `create(LockstepSchema)` to create a new message.
  */
 export const LockstepSchema: GenMessage<Lockstep> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 20);
+  messageDesc(file_frametide_v1_world, 21);
 
 /**
  * In these lists an entry is a name or, if it ends in a slash, all names that
@@ -895,7 +931,7 @@ export type PlayerRules = Message<"frametide.v1.PlayerRules"> & {
  * Use `create(PlayerRulesSchema)` to create a new message.
  */
 export const PlayerRulesSchema: GenMessage<PlayerRules> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 21);
+  messageDesc(file_frametide_v1_world, 22);
 
 /**
  * With Saved, a world also keeps its clocks and its saved spawns.
@@ -916,7 +952,7 @@ export type Saved = Message<"frametide.v1.Saved"> & {
  * Use `create(SavedSchema)` to create a new message.
  */
 export const SavedSchema: GenMessage<Saved> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 22);
+  messageDesc(file_frametide_v1_world, 23);
 
 /**
  * @generated from message frametide.v1.UpdateWorldRequest
@@ -945,7 +981,7 @@ export type UpdateWorldRequest = Message<"frametide.v1.UpdateWorldRequest"> & {
  * Use `create(UpdateWorldRequestSchema)` to create a new message.
  */
 export const UpdateWorldRequestSchema: GenMessage<UpdateWorldRequest> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 23);
+  messageDesc(file_frametide_v1_world, 24);
 
 /**
  * @generated from message frametide.v1.UpdateWorldResponse
@@ -962,7 +998,7 @@ export type UpdateWorldResponse = Message<"frametide.v1.UpdateWorldResponse"> & 
  * Use `create(UpdateWorldResponseSchema)` to create a new message.
  */
 export const UpdateWorldResponseSchema: GenMessage<UpdateWorldResponse> = /*@__PURE__*/
-  messageDesc(file_frametide_v1_world, 24);
+  messageDesc(file_frametide_v1_world, 25);
 
 /**
  * TerrainKind is what a chunk holds until it is edited.

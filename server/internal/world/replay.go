@@ -1,0 +1,166 @@
+package world
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/server/internal/ending"
+	"github.com/frametide/frametide/server/internal/recent"
+	"github.com/frametide/frametide/server/internal/wire"
+)
+
+// Recording is a file that a world can show at any of its frames.
+type Recording struct {
+	World       string
+	First, Last uint64
+	// Rewind starts a Playback at the first frame.
+	Rewind func() (Playback, error)
+}
+
+// Playback plays a Recording forwards. One goroutine at a time may call it.
+type Playback interface {
+	AdvanceTo(frame uint64) error
+	// Kernel must only be read.
+	Kernel() *kernel.World
+	Encoder() *wire.Encoder
+	Failures() *recent.Failures
+	Snapshot() (*Snapshot, error)
+	Close()
+}
+
+// replay is the part of a world that only shows a recording. Such a world can be read and copied, but not joined.
+type replay struct {
+	Recording
+	// seeking has an element during a Seek. Only its holder replaces or advances playback, and does so on the loop.
+	seeking  chan struct{}
+	playback Playback
+}
+
+// NewReplay returns a world that shows a recording at its first frame. The caller must call Run.
+func NewReplay(env *Environment, recording Recording) (*World, error) {
+	playback, err := recording.Rewind()
+	if err != nil {
+		return nil, err
+	}
+	w := &World{
+		env: env, encoder: *playback.Encoder(), mailbox: newMailbox(), accounts: env.Capacity.Memory.NewGroup(recording.World),
+		meter: meter{env: env}, observer: newObserver(nil), settings: newSettings(wire.WorldConfig{}),
+		replay: &replay{Recording: recording, seeking: make(chan struct{}, 1)},
+	}
+	w.spawned.account = w.accounts.NewAccount("world")
+	w.observer.frames = recent.NewFrames() // They stay empty, since a replay's frames do not take as long as the world's did.
+	w.show(playback)
+	return w, nil
+}
+
+// show runs on the loop, whenever the playback has moved or is another.
+func (w *World) show(playback Playback) {
+	w.replay.playback, w.kernel = playback, playback.Kernel()
+	w.members, w.players = newRoster(w.kernel), newPlayers(w.Name(), w.kernel, nil)
+	w.spawned.owner, w.observer.failures = w.kernel.Self(), *playback.Failures()
+	w.encoder.Config = playback.Encoder().Config
+	w.encoder.Config.Persistent = false // This server has no store of it.
+	w.settings.replace(w.encoder.Config)
+}
+
+func (w *World) replayLoop() {
+	defer func() { w.replay.playback.Close() }()
+	for w.Err() == nil {
+		if call, _ := w.mailbox.receive(nil); call != nil {
+			call()
+		}
+	}
+}
+
+// Recording returns nil unless the world is a replay.
+func (w *World) Recording() *Recording {
+	if w.replay == nil {
+		return nil
+	}
+	return &w.replay.Recording
+}
+
+// CheckLive refuses to let a replay be changed.
+func (w *World) CheckLive() error {
+	if w.replay == nil {
+		return nil
+	}
+	return ending.WrongState.Errorf("world %q is a replay, which can only be inspected or copied; to go on from its frame, create a world from it", w.Name())
+}
+
+// Seek shows another frame of a replay. It calls progress with each frame that it reaches on the way.
+func (w *World) Seek(ctx context.Context, frame uint64, progress func(frame uint64)) error {
+	r := w.replay
+	switch {
+	case r == nil:
+		return ending.WrongState.Errorf("world %q is not a replay", w.Name())
+	case frame < r.First || frame > r.Last:
+		return ending.BadRequest.Errorf("the recording has frames %d to %d, and not frame %d", r.First, r.Last, frame)
+	}
+	select {
+	case r.seeking <- struct{}{}:
+	case <-ctx.Done():
+		return ending.OfContext(ctx)
+	}
+	defer func() { <-r.seeking }()
+	var at uint64
+	err := w.mailbox.call(ctx, func() { at = w.kernel.Now().Frame })
+	if err != nil {
+		return err
+	}
+	if frame < at {
+		return w.seekBack(ctx, frame, progress)
+	}
+	return inSlices(at, frame, progress, func(to uint64) (failure error) {
+		err := w.mailbox.call(ctx, func() {
+			failure = r.playback.AdvanceTo(to)
+			w.show(r.playback)
+		})
+		return cmp.Or(err, failure)
+	})
+}
+
+// seekBack plays the recording again off the loop, which shows the old frame meanwhile. A kernel cannot run backwards.
+func (w *World) seekBack(ctx context.Context, frame uint64, progress func(uint64)) error {
+	unshown, err := w.replay.Rewind()
+	if err != nil {
+		return err
+	}
+	defer func() { unshown.Close() }()
+	err = inSlices(w.replay.First, frame, progress, func(to uint64) error {
+		if ctx.Err() != nil {
+			return ending.OfContext(ctx)
+		}
+		return cmp.Or(w.Err(), unshown.AdvanceTo(to))
+	})
+	if err != nil {
+		return err
+	}
+	return w.mailbox.call(ctx, func() {
+		old := w.replay.playback
+		w.show(unshown)
+		unshown = old
+	})
+}
+
+// inSlices goes from one frame to another in advances that each take about sliceTime, however busy the frames are.
+func inSlices(at, last uint64, progress func(uint64), advance func(to uint64) error) error {
+	const sliceTime = 20 * time.Millisecond
+	for frames := uint64(1); at < last; {
+		at += min(frames, last-at)
+		began := time.Now()
+		err := advance(at)
+		if err != nil {
+			return err
+		}
+		progress(at)
+		if time.Since(began) < sliceTime {
+			frames = min(2*frames, 1<<40)
+		} else {
+			frames = max(frames/2, 1)
+		}
+	}
+	return nil
+}
