@@ -37,14 +37,9 @@ func (c *caves) floor(x, z int64) int64 {
 // A tunnel is the part of the caves over one chunk's footprint.
 type tunnel struct{ offset, floor field }
 
-// tunnelIn reports false if no tunnel can reach the chunk.
-func (c *caves) tunnelIn(at origin) (t tunnel, ok bool) {
-	t.offset = sampleField(at.x, at.z, c.offset)
-	if t.offset.min >= one || t.offset.max <= -one {
-		return t, false
-	}
-	t.floor = sampleField(at.x, at.z, c.floor)
-	return t, whole(t.floor.min) < at.y+cube.Side && whole(t.floor.max)+tunnelHeight > at.y
+// mayReach reports false if the tunnel cannot reach a chunk.
+func (t *tunnel) mayReach(at origin) bool {
+	return t.offset.min < one && t.offset.max > -one && whole(t.floor.min) < at.y+cube.Side && whole(t.floor.max)+tunnelHeight > at.y
 }
 
 // carve turns the tunnel's cubes to air. It leaves water, so lakes have no holes.

@@ -1,6 +1,7 @@
 package terrain
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -53,16 +54,20 @@ func TestShortCutsChangeNothing(t *testing.T) {
 			p := voxel.Pos{X: i % 25 * 5, Y: y, Z: i / 25 * 5}
 			at := origin{int64(p.X) * cube.Side, int64(p.Y) * cube.Side, int64(p.Z) * cube.Side}
 
-			var want, got block
-			height := sampleField(at.x, at.z, h.land.height)
-			h.land.raise(&want, at, &height)
+			var want block
+			var column column
+			h.sample(&column, at.x, at.z)
+			column.surface.raise(&want, at)
 			if vein, ok := h.ore.veinIn(at); ok && at.y >= bandBottom {
 				vein.deposit(&want)
 			}
-			everywhere := tunnel{sampleField(at.x, at.z, h.caves.offset), sampleField(at.x, at.z, h.caves.floor)}
-			everywhere.carve(&want, at)
+			column.tunnel.carve(&want, at)
+			var cubes [cube.Volume]uint32
+			for i, c := range want {
+				cubes[i] = cubeOf[c]
+			}
 
-			if g.Generate(p).Unpack(got.cubes()); got != want {
+			if !reflect.DeepEqual(g.Generate(p), voxel.Pack(&cubes)) {
 				t.Fatalf("chunk %v differs from one built in full", p)
 			}
 		}

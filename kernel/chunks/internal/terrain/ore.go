@@ -16,7 +16,7 @@ type ore struct{ seed uint64 }
 // A vein is a ball of ore that lies wholly in one chunk.
 type vein struct {
 	x, y, z  int // its middle, within the chunk
-	material uint32
+	material code
 }
 
 func (o ore) veinIn(at origin) (vein, bool) {

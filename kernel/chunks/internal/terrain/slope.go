@@ -17,12 +17,9 @@ const (
 // one high corner.
 func summit(h00, h10, h01, h11 int64) (height int64, high cornerSet) {
 	height = max(min(h00, h10), min(h01, h11), min(max(h00, h10), max(h01, h11)))
-	for i, h := range [...]int64{h00, h10, h01, h11} {
-		if h >= height {
-			high |= 1 << i
-		}
-	}
-	return height, high
+	// A sign bit, since a branch here would be mispredicted half of the time.
+	ifHigh := func(h int64, corner cornerSet) cornerSet { return corner & cornerSet((height-1-h)>>63) }
+	return height, ifHigh(h00, x0z0) | ifHigh(h10, x1z0) | ifHigh(h01, x0z1) | ifHigh(h11, x1z1)
 }
 
 // slope returns the top cube of a column: a ramp up to two high corners, or a

@@ -3,6 +3,7 @@ package voxel_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -53,6 +54,28 @@ func TestPackRoundTrip(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestPackCodesGivesWhatPackDoes(t *testing.T) {
+	var values [256]uint32
+	for code := range values {
+		values[code] = uint32(1000 - code)
+	}
+	for _, n := range []int{1, 2, 3, 4, 5, 16, 17, 128} {
+		for _, run := range []int{1, 11, 24} {
+			rng := rand.New(rand.NewPCG(uint64(n), uint64(run)))
+			var codes [cube.Volume]uint8
+			var cubes [cube.Volume]uint32
+			used := rng.Perm(len(values))[:n]
+			for i := range codes {
+				codes[i] = uint8(used[i/run%n])
+				cubes[i] = values[codes[i]]
+			}
+			if !reflect.DeepEqual(voxel.PackCodes(&codes, &values), voxel.Pack(&cubes)) {
+				t.Errorf("with %d codes in runs of %d, the chunks differ", n, run)
+			}
+		}
 	}
 }
 
