@@ -10,7 +10,7 @@ import (
 // Payer is told of the time that its jobs take.
 type Payer interface{ Spend(took time.Duration) }
 
-// Queue has either jobs, which start in order, or child queues, which share its time equally.
+// Queue has either jobs, which start in order, or child queues, which share its time equally or wait in line.
 // The pool's lock guards it.
 type Queue struct {
 	pool    *Pool
@@ -32,6 +32,8 @@ type Queue struct {
 	arrival uint64
 	// position is one more than its index in its parent's ready, or 0.
 	position int
+	// turn is nil unless the queue is in a line. There used stays 0, so arrival decides.
+	turn *turn
 }
 
 // headStart is how far ahead of its busy siblings a queue that was idle begins. It is all that
@@ -41,7 +43,7 @@ const headStart = 2 * SliceTime
 // NewQueue makes a queue at the top of the tree, under which at most limit jobs run at once, or
 // any number if that is 0. If one of them panics, the worker calls onPanic and goes on.
 func (p *Pool) NewQueue(limit int, onPanic func(error)) *Queue {
-	return &Queue{pool: p, parent: &p.root, limit: limit, onPanic: onPanic, used: -headStart}
+	return &Queue{pool: p, parent: &p.equals, limit: limit, onPanic: onPanic, used: -headStart}
 }
 
 // NewQueue makes a child of q, with q's payer.
@@ -88,19 +90,32 @@ func (q *Queue) update(started int, took time.Duration) {
 	for ; q.parent != nil; q = q.parent {
 		parent := q.parent
 		q.running += started
-		q.used += took
-		switch ready := q.canRun(); {
+		ready, moved := q.canRun(), false
+		if q.turn != nil {
+			moved = q.updateTurn(took, ready)
+		} else {
+			moved = q.updateShare(took, ready)
+		}
+		switch {
 		case ready && q.position == 0:
-			parent.arrivals++
-			q.used, q.arrival = max(q.used, parent.fairTime-headStart), parent.arrivals
 			heap.Push(&parent.ready, q)
 		case !ready && q.position > 0:
 			heap.Remove(&parent.ready, q.position-1)
-		case ready && took > 0:
+		case ready && moved:
 			heap.Fix(&parent.ready, q.position-1)
 		}
 	}
 	q.running += started
+}
+
+// updateShare charges a queue for some time, and reports whether that may have changed its place.
+func (q *Queue) updateShare(took time.Duration, ready bool) (moved bool) {
+	q.used += took
+	if ready && q.position == 0 {
+		q.parent.arrivals++
+		q.used, q.arrival = max(q.used, q.parent.fairTime-headStart), q.parent.arrivals
+	}
+	return took > 0
 }
 
 // readyQueues implements heap.Interface.

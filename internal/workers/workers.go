@@ -3,6 +3,7 @@
 // Queues form a tree, such as world, owner, task. At each level the child that has used the least
 // time goes next, and one that was idle goes before those that are busy. A long job calls
 // [Worker.Yield], so that it runs in slices and no backlog holds up another queue's next job.
+// Queues of work that is of use only once it is all done can instead wait in a line.
 package workers
 
 import (
@@ -27,8 +28,9 @@ type Pool struct {
 	config     Config
 	goroutines sync.WaitGroup
 
-	mu   sync.Mutex
-	root Queue
+	mu sync.Mutex
+	// root has two children: equals, whose children share its time equally, and line.
+	root, equals, line Queue
 	// queued and running list the tickets in the order in which they got there.
 	queued, running list.List[Ticket]
 	workers         int
@@ -48,6 +50,7 @@ func NewPool(config Config) *Pool {
 	}
 	p := &Pool{config: config, unpark: make(chan struct{}, config.Workers)}
 	p.root.pool = p
+	p.equals, p.line = Queue{pool: p, parent: &p.root}, Queue{pool: p, parent: &p.root}
 	return p
 }
 
