@@ -11,8 +11,9 @@ import (
 // commitTasksPerStep is how many tasks of a transaction count as one step of a budget.
 const commitTasksPerStep = 16
 
-// applyBatches applies those of the chosen batches that are built, as far as the budget goes.
-func (ed *editor) applyBatches(budget *schedule.Budget, chosen func(*batch) bool) {
+// applyBatches applies those of the chosen batches that are built, as far as the budget goes. It returns
+// how many chunks the largest had.
+func (ed *editor) applyBatches(budget *schedule.Budget, chosen func(*batch) bool) (mostChunks int) {
 	for b := range ed.batches.launched.All() {
 		if !chosen(b) || !b.request.Ready() {
 			continue
@@ -24,10 +25,12 @@ func (ed *editor) applyBatches(budget *schedule.Budget, chosen func(*batch) bool
 			ed.viewers.catchUp()
 		}
 		if !budget.Spend(b.chunks + b.commitTasks/commitTasksPerStep + ed.viewers.publishCost()) {
-			return
+			break
 		}
+		mostChunks = max(mostChunks, b.chunks)
 		ed.applyBatch(b)
 	}
+	return mostChunks
 }
 
 // applyBatch swaps in a batch's chunks. If an edit that others were built on turns out not
@@ -166,7 +169,11 @@ func (ed *editor) apply(e *edit, p *part) {
 	ed.remove(e)
 	e.state = editApplied
 	e.memory.Resize(editBytes) // Its chunks are the world's now.
-	ed.unsaved.PushBack(&e.inQueue, e)
+	o := &e.owner.edits
+	if o.unsaved.Len() == 0 {
+		ed.saving.PushBack(&o.inSaving, o)
+	}
+	o.unsaved.PushBack(&e.inQueue, e)
 }
 
 // chunkSet is a set whose zero value is empty.

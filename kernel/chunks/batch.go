@@ -3,6 +3,8 @@ package chunks
 import (
 	"cmp"
 	"errors"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/frametide/frametide/internal/list"
@@ -60,14 +62,13 @@ func (b *batch) waitingFor() string {
 // batches are those of a world, from their first edit until they are applied.
 type batches struct {
 	launched list.List[batch]
-	// locks says which batch is being built on each chunk.
-	locks map[Pos]*batch
+	locks    locks
 }
 
 // lockerOf returns a batch that has locked some of the chunks, if any has, and whether another has too.
 func (bs *batches) lockerOf(chunks []Pos) (locker *batch, several bool) {
 	for _, chunk := range chunks {
-		b := bs.locks[chunk]
+		b := bs.locks.holder(chunk)
 		if b != nil && locker != nil && b != locker {
 			return locker, true
 		}
@@ -77,19 +78,18 @@ func (bs *batches) lockerOf(chunks []Pos) (locker *batch, several bool) {
 }
 
 func (bs *batches) add(b *batch, e *edit, c *cache.Cache) {
-	if bs.locks == nil {
-		bs.locks = map[Pos]*batch{}
-	}
 	e.batch, b.edits = b, append(b.edits, e)
 	b.live++
 	b.chunks += len(e.change.Chunks())
 	b.pairs += e.pairs
 	b.commitTasks += e.CommitTasks()
+	b.cells = slices.Grow(b.cells, len(e.change.Chunks()))
 	for _, chunk := range e.change.Chunks() {
-		if bs.locks[chunk] == nil {
+		if bs.locks.holder(chunk) == nil {
+			bs.locks.lock(chunk, b)
 			cell := c.Cell(chunk)
 			c.Pin(cell)
-			bs.locks[chunk], b.cells = b, append(b.cells, cell)
+			b.cells = append(b.cells, cell)
 		}
 	}
 }
@@ -117,11 +117,8 @@ func (bs *batches) leave(b *batch, c *cache.Cache) {
 	b.build.dropped.Store(true)
 	b.request.Cancel()
 	for _, cell := range b.cells {
-		delete(bs.locks, cell.Pos())
+		bs.locks.unlock(cell.Pos())
 		c.Unpin(cell)
-	}
-	if len(bs.locks) == 0 && len(b.cells) > smallEditChunks {
-		bs.locks = nil // A map keeps the memory of its peak.
 	}
 	bs.launched.Remove(&b.inBatches)
 	*b = batch{}
@@ -156,6 +153,9 @@ func (b *build) load(sizeBytes int) bool {
 	return !b.dropped.Load() && (b.loading.memory == nil || b.loading.proceed(sizeBytes))
 }
 
+// builders are kept because each takes 32 KiB, which is twenty times what a dig leaves.
+var builders = sync.Pool{New: func() any { return new(edits.Builder) }}
+
 func (b *build) run(w *workers.Worker) {
 	b.ran = true
 	current, unread := make(map[Pos]*voxel.Chunk, len(b.cells)), map[Pos]error{}
@@ -166,7 +166,8 @@ func (b *build) run(w *workers.Worker) {
 			unread[cell.Pos()] = err
 		}
 	}
-	builder := new(edits.Builder)
+	builder := builders.Get().(*edits.Builder)
+	defer builders.Put(builder)
 	for i := range b.parts {
 		p := &b.parts[i]
 		for _, chunk := range p.change.Chunks() {

@@ -27,6 +27,11 @@ type Driver struct {
 	stopReads context.CancelFunc
 	// frame counts the calls of Pump.
 	frame uint64
+	loop  kernel.Loop
+	// countedWork is the world's part of the engine's work in flight. congested says that this was too much
+	// as the frame began, and is never set in a manual world, whose events must not depend on others.
+	countedWork int
+	congested   bool
 
 	jobs      *jobTable
 	tracker   *work.Tracker
@@ -76,7 +81,7 @@ func newDriver(e *Engine, config Config, generator cache.Generator, saved *store
 		source.Generator, source.Caller = nil, shared.NewCaller(config.Generator.withSeed(config.Seed))
 		queues.Fetch = shared.Pool.NewQueue(e.readsPerWorld, d.tracker.Fail)
 	}
-	d.jobs = newJobTable(queues)
+	d.jobs = newJobTable(queues, e.workers.NewQueueInLine(d.tracker.Fail))
 	if config.Manual {
 		// If its loop never calls Tend it evicts only while it is stepped, so it may not have all the room.
 		maxBytes /= 4
@@ -105,6 +110,7 @@ func (d *Driver) Close() error {
 	d.stopReads()
 	d.jobs.abandonAll()
 	d.cache.Close()
+	d.countWork(0)
 	return d.Flush()
 }
 
@@ -121,6 +127,7 @@ func (d *Driver) Check(owner *kernel.Owner, r kernel.Request) *kernel.Problem {
 
 // Start implements kernel.Driver.
 func (d *Driver) Start(handle kernel.Job, r kernel.Request) *kernel.Problem {
+	d.catchUp()
 	j := d.jobs.add(handle)
 	problem := r.(request).start(d, j)
 	if problem != nil {
@@ -131,19 +138,29 @@ func (d *Driver) Start(handle kernel.Job, r kernel.Request) *kernel.Problem {
 
 // Cancel implements kernel.Driver.
 func (d *Driver) Cancel(handle kernel.Job) {
+	d.catchUp()
 	d.jobs.get(handle).forget()
 	d.scheduler.Sweep()
+	d.endSleep()
 }
 
 // WaitingFor implements kernel.Driver.
 func (d *Driver) WaitingFor(handle kernel.Job) string { return d.jobs.get(handle).task.waitingFor() }
 
 // Attach implements kernel.Tender.
-func (d *Driver) Attach(loop kernel.Loop) { d.tracker.Attach(loop) }
+func (d *Driver) Attach(loop kernel.Loop) {
+	d.loop = loop
+	d.tracker.Attach(loop)
+}
 
 // Tend implements kernel.Tender. It panics if a worker of this world has.
 func (d *Driver) Tend() {
-	d.tracker.Collect()
+	d.catchUp()
+	collected := d.tracker.Collect()
+	if collected {
+		d.endSleep()
+	}
+	d.countWork(d.tracker.InFlight())
 	if d.editor.saver != nil {
 		d.editor.saver.Tend()
 	}
@@ -154,13 +171,23 @@ func (d *Driver) Tend() {
 func (d *Driver) Pump() (busy bool) {
 	const editsShare, deliveriesShare = 12, 6
 	d.frame++
+	d.catchUp()
 	d.tracker.Collect()
+	d.congested = !d.config.Manual && d.engine.congested()
 	d.editor.pump(d.newBudget(editsShare))
 	if d.scheduler.Busy() && !d.tracker.Interrupted() {
 		d.scheduler.Run(d.newBudget(deliveriesShare))
 	}
-	cached := d.cache.EndFrame()
-	return cached || d.scheduler.Busy() || d.tracker.InFlight() > 0 || d.editor.busy()
+	d.cache.EndFrame()
+	d.countWork(d.tracker.InFlight())
+	return d.needsNextFrame()
+}
+
+func (d *Driver) countWork(inFlight int) {
+	if inFlight != d.countedWork {
+		d.engine.workInFlight.Add(int64(inFlight - d.countedWork))
+		d.countedWork = inFlight
+	}
 }
 
 // newBudget allows a share of the period, at most that of a 60 Hz frame. A manual frame is bounded

@@ -65,7 +65,7 @@ type edit struct {
 	allowedBytes int
 
 	backlog edits.Entry[edit]
-	// inQueue is in its owner's waiting or, once it is applied, in the editor's unsaved.
+	// inQueue is in its owner's waiting or, once it is applied, in its unsaved.
 	inQueue, inUnapplied list.Node[edit]
 
 	scene   *scene
@@ -83,6 +83,8 @@ type ownerEdits struct {
 	started uint64
 	// unapplied has them all until they are applied, and waiting until they are in a batch.
 	unapplied, waiting list.List[edit]
+	// unsaved are applied, and wait for the disk, by revision.
+	unsaved list.List[edit]
 	// building counts those that are in batches.
 	building     int
 	allowedBytes [len(allowanceBytes)]int
@@ -91,8 +93,8 @@ type ownerEdits struct {
 	// surveying is the scene that is being read only to learn its bounds.
 	surveying *scene
 
-	inEditor list.Node[ownerEdits]
-	cursor   cursor
+	inEditor, inSaving list.Node[ownerEdits]
+	cursor             cursor
 }
 
 // listing is a worker's listing of the chunks that some fills reach.

@@ -1,6 +1,10 @@
 package chunks
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/frametide/frametide/internal/list"
 	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/store"
@@ -35,8 +39,8 @@ type editor struct {
 	owners  list.List[ownerEdits]
 	scenes  scenes
 	batches batches
-	// unsaved are applied, and wait for the disk, by revision.
-	unsaved list.List[edit]
+	// saving are the owners with edits that are applied, and wait for the disk.
+	saving list.List[ownerEdits]
 	// charges are for those edits' memory, by revision.
 	charges []unsavedCharge
 }
@@ -48,7 +52,25 @@ func (ed *editor) open(header *store.Header, saver *save.Saver) {
 
 func (ed *editor) editing() bool { return ed.backlog.Len()+ed.batches.launched.Len() > 0 }
 
-func (ed *editor) busy() bool { return ed.editing() || ed.saver != nil && ed.saver.Awaited() }
+func (ed *editor) waitsForDisk() bool {
+	return ed.saving.Len() > 0 || ed.saver != nil && ed.saver.Awaited()
+}
+
+func (ed *editor) busy() bool { return ed.editing() || ed.waitsForDisk() }
+
+// onlyWaitsForWorkers reports whether a frame is of no use to the edits, if there are any, until some work
+// has been collected.
+func (ed *editor) onlyWaitsForWorkers() bool {
+	if ed.backlog.Len() > 0 || ed.waitsForDisk() || ed.unsavable() != nil {
+		return false
+	}
+	for b := range ed.batches.launched.All() {
+		if b.request.Done() || b.edits[0].scene != nil { // A scene reports its progress.
+			return false
+		}
+	}
+	return true
+}
 
 // add puts a new edit in the backlog.
 func (ed *editor) add(e *edit, sizeBytes int) *kernel.Problem {
@@ -71,7 +93,7 @@ func (ed *editor) add(e *edit, sizeBytes int) *kernel.Problem {
 	// A lone dig is built before the next frame, and so applied in it.
 	if idle && !ed.tracker.Manual() && (e.scene != nil || e.size == smallEdit) {
 		budget := schedule.Unlimited()
-		ed.formBatches(&budget)
+		ed.formBatches(&budget, largeEdit)
 	}
 	return nil
 }
@@ -91,7 +113,10 @@ func (ed *editor) remove(e *edit) {
 	o := &e.owner.edits
 	switch e.state {
 	case editApplied:
-		ed.unsaved.Remove(&e.inQueue)
+		o.unsaved.Remove(&e.inQueue)
+		if o.unsaved.Len() == 0 {
+			ed.saving.Remove(&o.inSaving)
+		}
 	case editBuilding:
 		o.building--
 		ed.batches.leave(e.batch, ed.cache)
@@ -130,35 +155,53 @@ func (ed *editor) pump(budget schedule.Budget) {
 	if manual {
 		for ed.editing() && !ed.tracker.Interrupted() {
 			pass := schedule.Counted(stepsPerManualPass)
-			ed.formBatches(&pass)
+			ed.formBatches(&pass, largeEdit)
 			ed.applyBatches(&budget, func(*batch) bool { return true })
 		}
 	} else if ed.editing() {
 		// Digs go first, so that they do not wait a frame for each large edit that is ready.
 		ed.applyBatches(&budget, func(b *batch) bool { return b.chunks <= smallEditChunks })
 		budget.Guarantee(1)
-		ed.applyBatches(&budget, func(b *batch) bool { return b.chunks > smallEditChunks })
+		chunks := ed.applyBatches(&budget, func(b *batch) bool { return b.chunks > smallEditChunks })
 		budget.Guarantee(leastSteps)
-		ed.formBatches(&budget)
+		// Neither applying a large edit nor locking its chunks can be split, so one frame does not do both.
+		largest := largeEdit
+		if chunks > batchChunks {
+			largest = smallEdit
+		}
+		ed.formBatches(&budget, largest)
 	}
 	ed.scenes.report()
 	if ed.saver != nil {
 		ed.saver.Commit()
+	}
+	if ed.saver != nil && manual {
 		ed.confirmSaved()
 	}
 }
 
-// confirmSaved ends the edits that are on disk, or all that are applied if saving has failed.
+// confirmSaved ends the edits that are on disk, or all that are applied if saving has failed, by revision. One
+// commit may have tens of thousands, so a real-time frame ends only a share of each owner's.
 func (ed *editor) confirmSaved() {
+	const perFrame, leastShare = 1024, 16
 	ed.refundSaved()
-	for e := range ed.unsaved.All() {
-		switch err := ed.saver.Err(); {
-		case e.revision <= ed.saver.Saved():
+	share := max(perFrame/max(ed.saving.Len(), 1), leastShare)
+	if ed.tracker.Manual() {
+		share = math.MaxInt
+	}
+	var ending []*edit
+	saved, err := ed.saver.Saved(), ed.saver.Err()
+	for o := range ed.saving.All() {
+		for e, left := o.unsaved.Front(), share; e != nil && left > 0 && (e.revision <= saved || err != nil); e, left = e.inQueue.Next(), left-1 {
+			ending = append(ending, e)
+		}
+	}
+	slices.SortFunc(ending, func(a, b *edit) int { return cmp.Compare(a.revision, b.revision) })
+	for _, e := range ending {
+		if e.revision <= saved {
 			e.succeed(e.value, nil)
-		case err != nil:
+		} else {
 			e.fail(kernel.ReasonStorage, "the edit is applied but not yet saved, and saving will be retried: "+validText(err))
-		default:
-			return
 		}
 	}
 }

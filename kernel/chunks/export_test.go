@@ -78,8 +78,8 @@ func (d *Driver) Leftovers() error {
 	ed := d.editor
 	for what, count := range map[string]int{
 		"jobs": len(d.jobs.jobs), "owners": len(d.jobs.owners), "views": d.viewers.views.Len(), "works": d.tracker.InFlight(),
-		"scheduled owners": steps(d.scheduler.Busy()), "bytes of notices": d.viewers.unreadBytes, "locks": len(ed.batches.locks),
-		"edits":                  ed.backlog.Len() + ed.owners.Len() + ed.scenes.queue.Len() + ed.batches.launched.Len() + ed.unsaved.Len(),
+		"scheduled owners": steps(d.scheduler.Busy()), "bytes of notices": d.viewers.unreadBytes, "locks": len(ed.batches.locks.cores),
+		"edits":                  ed.backlog.Len() + ed.owners.Len() + ed.scenes.queue.Len() + ed.batches.launched.Len() + ed.saving.Len(),
 		"pins of chunks on disk": d.cache.Usage().PinnedChunks - unsaved,
 	} {
 		if count != 0 {

@@ -184,8 +184,9 @@ func TestTheLargestCachesGiveWayFirst(t *testing.T) {
 		want(small, "the small cache", small.gauge(chunks.CacheBytes), kept)
 		for _, f := range []*fixture{large, larger} {
 			got := f.gauge(chunks.CacheBytes)
-			want(f, fmt.Sprint(got, " is just under ", level), got <= level && got > level*9/10, true)
+			want(f, fmt.Sprint(got, " is about ", level), got > level*9/10 && got < level*11/10, true) // One may use what the other leaves.
 		}
+		atMost(engine, "bytes cached", engine.cachedBytes(), kept+2*level)
 		want(engine, "the room", int(engine.engine.Stats().CacheRoomBytes), kept+2*level)
 	})
 }

@@ -126,6 +126,9 @@ func (q *itemQueue) measure() {
 	}
 }
 
+// loading reports, after measure, whether some item is not done.
+func (q *itemQueue) loading() bool { return q.measured < q.len() }
+
 func (q *itemQueue) measureItem(it *item) {
 	it.Release()
 	q.sizeBytes -= int(it.sizeBytes)

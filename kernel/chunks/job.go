@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/frametide/frametide/internal/store"
+	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/memory"
 	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
@@ -45,6 +46,8 @@ type owner struct {
 	users  int
 	// queues are the parents of its tasks' queues. Work in prompt does not wait behind a load's.
 	queues, prompt work.Queues
+	// inLine is nil until queueInLine makes it.
+	inLine *workers.Queue
 
 	deliveries schedule.Owner
 	streams    ownerStreams
@@ -56,14 +59,16 @@ type owner struct {
 // jobTable has a world's jobs, and their owners.
 type jobTable struct {
 	queues work.Queues
+	// inLine is the world's place in the workers' line. Under it, its owners wait in a line of their own.
+	inLine *workers.Queue
 	jobs   map[kernel.Job]*job
 	owners map[*kernel.Owner]*owner
 	// mostJobs is the peak, whose memory a map keeps.
 	mostJobs int
 }
 
-func newJobTable(queues work.Queues) *jobTable {
-	return &jobTable{queues: queues, jobs: map[kernel.Job]*job{}, owners: map[*kernel.Owner]*owner{}}
+func newJobTable(queues work.Queues, inLine *workers.Queue) *jobTable {
+	return &jobTable{queues: queues, inLine: inLine, jobs: map[kernel.Job]*job{}, owners: map[*kernel.Owner]*owner{}}
 }
 
 // retainOwner returns the state of an owner, which the caller must release.
@@ -103,6 +108,14 @@ func (t *jobTable) abandonAll() {
 	for _, j := range t.jobs {
 		j.memory.Close()
 	}
+}
+
+// queueInLine is the parent of the queues of the owner's streams that wait in line.
+func (o *owner) queueInLine() *workers.Queue {
+	if o.inLine == nil {
+		o.inLine = o.table.inLine.NewQueueInLineFor(o.handle.Account())
+	}
+	return o.inLine
 }
 
 func (o *owner) retain() { o.users++ }

@@ -1,6 +1,9 @@
 package chunks
 
-import "github.com/frametide/frametide/kernel"
+import (
+	"github.com/frametide/frametide/kernel"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
+)
 
 // load is a load_chunks: a stream that ends once its shape is sent.
 type load struct{ stream }
@@ -30,9 +33,9 @@ func (l *load) Advance() int {
 	return l.deliverRun(func(*item) bool { return true }, func(item) {}, l.failToRead)
 }
 
-func (l *load) Conclude() (busy bool) {
+func (l *load) Conclude() schedule.Need {
 	if l.planning != nil {
-		return true
+		return l.need()
 	}
 	total := l.target.Count()
 	done := total - l.plan.Missing - steps(l.outgoing.open())
@@ -41,7 +44,10 @@ func (l *load) Conclude() (busy bool) {
 	}
 	if done == total {
 		l.succeed(kernel.Number(float64(total)), nil)
-		return false
+		return schedule.Nothing
 	}
-	return l.settleCost()
+	if !l.settleCost() {
+		return schedule.Nothing
+	}
+	return l.need()
 }

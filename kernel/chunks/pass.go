@@ -14,8 +14,10 @@ import (
 // real-time world an owner falls behind the others as it uses the budget, so that a long backlog
 // of one owner's does not hold up another's dig.
 type pass struct {
-	editor  *editor
-	budget  *schedule.Budget
+	editor *editor
+	budget *schedule.Budget
+	// largest is the size of the edits that may join a batch.
+	largest editSize
 	cursors cursors
 	formed  []*batch
 	// shared is the batch that all owners' small edits join in a manual world, where nobody's
@@ -42,8 +44,8 @@ const (
 	testsPerStep, testsPerTry = 32, 4096
 )
 
-func (ed *editor) formBatches(budget *schedule.Budget) {
-	p := pass{editor: ed, budget: budget}
+func (ed *editor) formBatches(budget *schedule.Budget, largest editSize) {
+	p := pass{editor: ed, budget: budget, largest: largest}
 	for o := range ed.owners.All() {
 		o.cursor = cursor{next: o.waiting.Front()}
 		p.cursors = append(p.cursors, &o.cursor)
@@ -129,7 +131,7 @@ func (p *pass) try(c *cursor, e *edit) (tried bool) {
 	if e.state == editListing {
 		e.finishListing()
 	}
-	if e.state == editListed && !e.ended {
+	if e.state == editListed && !e.ended && e.size <= p.largest {
 		p.join(c, e)
 	}
 	return true

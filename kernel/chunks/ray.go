@@ -9,6 +9,7 @@ import (
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
 	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
@@ -127,7 +128,7 @@ func (r *rayRead) finish(end collide.RayEnd) {
 }
 
 // Conclude charges for what a ray that has to wait keeps in memory meanwhile.
-func (r *rayRead) Conclude() (busy bool) {
+func (r *rayRead) Conclude() schedule.Need {
 	r.items.measure()
 	if sizeBytes := jobBytes + r.items.sizeBytes; sizeBytes > r.memory.SizeBytes() {
 		problem := r.memory.Resize(sizeBytes)
@@ -135,7 +136,7 @@ func (r *rayRead) Conclude() (busy bool) {
 			r.refuse(problem)
 		}
 	}
-	return true
+	return schedule.WorkerIf(r.items.loading())
 }
 
 func (r *rayRead) release() { r.items.clear() }

@@ -6,6 +6,7 @@ import (
 	"github.com/frametide/frametide/internal/cube"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
 )
 
 // jobBytes is the memory of a job that has nothing else.
@@ -47,7 +48,7 @@ func (r *cubeRead) Advance() int {
 	return 0
 }
 
-func (*cubeRead) Conclude() (busy bool) { return true }
+func (r *cubeRead) Conclude() schedule.Need { return schedule.WorkerIf(!r.item.Done()) }
 
 func (r *cubeRead) release() { r.item.Release() }
 
@@ -92,7 +93,7 @@ func (r materialsRead) Advance() int {
 	return 0
 }
 
-func (materialsRead) Conclude() (busy bool) { return true }
+func (materialsRead) Conclude() schedule.Need { return schedule.Frame }
 
 func (materialsRead) release() {}
 

@@ -8,14 +8,8 @@ import (
 	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
-)
-
-// Items are requested this far ahead of their delivery. It keeps the workers busy between
-// two frames, and bounds what a slow client holds on to.
-const (
-	streamAhead = 512
-	ownerAhead  = 4 * streamAhead
 )
 
 // ownerStreams is what an owner's loads and views have in common.
@@ -30,13 +24,17 @@ type stream struct {
 	*job
 	driver  *Driver
 	content Content
-	queues  work.Queues
+	// queues are where the plan's work waits. Their Compute is either shared or inLine.
+	queues         work.Queues
+	shared, inLine *workers.Queue
 
 	// target is the shape asked for. The plan is for another until planning is done.
 	target     plan.Shape
 	plan       plan.Plan
 	planning   *planning
 	generation uint64
+	// delivered counts the steps of the plan that have been sent.
+	delivered int
 
 	// ahead has an item for each of the plan's first steps, in whole runs.
 	ahead itemQueue
@@ -72,7 +70,8 @@ type outgoingRun struct {
 func (r *outgoingRun) open() bool { return len(r.events) > 0 }
 
 func newStream(d *Driver, j *job, content Content) stream {
-	return stream{job: j, driver: d, content: content, queues: j.owner.queues.NewQueues()}
+	queues := j.owner.queues.NewQueues()
+	return stream{job: j, driver: d, content: content, queues: queues, shared: queues.Compute}
 }
 
 // aimAt changes the target, unless that gives the owner too many places, or takes more memory than
@@ -91,6 +90,7 @@ func (s *stream) aimAt(kind string, shape plan.Shape, placesBytes int) *kernel.P
 
 func (s *stream) startPlanning() {
 	s.planning.cancel()
+	s.chooseQueue()
 	p, from, to, memory := new(planning), s.plan, s.target, &s.memory
 	s.planning = p
 	p.request = s.driver.tracker.Launch(work.Spec{Kind: "plan", Compute: func(w *workers.Worker) {
@@ -110,7 +110,7 @@ func (s *stream) finishPlanning() bool {
 		s.refuse(p.problem)
 		return false
 	}
-	s.plan, s.planning = p.plan, nil
+	s.plan, s.planning, s.delivered = p.plan, nil, 0
 	s.cost.planBytes, s.cost.planningBytes = s.plan.SizeBytes(), 0
 	return true
 }
@@ -125,7 +125,7 @@ func steps(took bool) int {
 // requestRun takes the snapshot of the plan's next run, if there is room ahead.
 func (s *stream) requestRun() (cost int) {
 	requested := s.ahead.len()
-	if requested == len(s.plan.Steps) || requested >= streamAhead || requested > 0 && s.owner.streams.ahead >= ownerAhead {
+	if requested == len(s.plan.Steps) || !s.hasRoomAhead() {
 		return 0
 	}
 	run, sizeBytes := s.plan.Run(requested), 0
@@ -161,6 +161,7 @@ func (s *stream) deliverRun(shows func(*item) bool, sent func(item), failed func
 		}
 	}
 	s.owner.streams.ahead -= count
+	s.delivered += count
 	s.plan.Steps = s.plan.Steps[count:]
 	return count
 }
@@ -221,6 +222,13 @@ func (s *stream) emit() bool {
 
 func (s *stream) takeRoom(sizeBytes int) bool {
 	return s.entry.TakeRoom(!s.owner.deliveries.Full() && s.HasRoom(sizeBytes))
+}
+
+// need is what a stream that can take no more steps in this frame waits for. Its items must have been measured.
+func (s *stream) need() schedule.Need {
+	working := s.planning != nil && !s.planning.request.Done() || s.ahead.loading() || s.update.loading()
+	// Nothing wakes the world when the window opens or memory is freed.
+	return schedule.WorkerIf(working && !s.owner.deliveries.Full() && !s.cost.refused)
 }
 
 func (s *stream) report(done, total int) {

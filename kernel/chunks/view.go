@@ -6,6 +6,7 @@ import (
 	"github.com/frametide/frametide/kernel/chunks/internal/fifo"
 	"github.com/frametide/frametide/kernel/chunks/internal/places"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
+	"github.com/frametide/frametide/kernel/chunks/internal/schedule"
 )
 
 // viewState says how far a view has got with its target. A move takes it from any state to
@@ -223,7 +224,7 @@ func (v *view) sendDrop() (cost int) {
 	return 1
 }
 
-func (v *view) Conclude() (busy bool) {
+func (v *view) Conclude() schedule.Need {
 	total := v.target.Count()
 	current := v.state == viewFollowing && !v.outgoing.open() && v.stale.Len()+v.notices.Len() == 0
 	if current {
@@ -236,7 +237,13 @@ func (v *view) Conclude() (busy bool) {
 	}
 	v.concludeMoves()
 	v.cost.placesBytes = v.placesBytes(v.target)
-	return v.settleCost() && (!current || v.moves.waiting.Len() > 0)
+	switch {
+	case !v.settleCost() || current && v.moves.waiting.Len() == 0:
+		return schedule.Nothing
+	case v.outage.cause != nil: // It counts frames until it asks again.
+		return schedule.Frame
+	}
+	return v.need()
 }
 
 func (v *view) release() {

@@ -37,6 +37,8 @@ type Cache struct {
 
 	regions     map[voxel.Pos]*region // by core
 	mostRegions int
+	// last is the region of the last look-up, or nil. The next is often in it too.
+	last *region
 	// recent lists the regions that have something to evict, least recently used first.
 	recent list.List[region]
 	frame  uint64
@@ -94,10 +96,18 @@ func (r *region) meshSlot(place plan.Place) **Mesh {
 
 func (r *region) empty() bool { return r.present == 0 && r.meshes == [len(r.meshes)]*Mesh{} }
 
+// find returns the region of a core, or nil.
+func (c *Cache) find(core voxel.Pos) *region {
+	if c.last == nil || c.last.core != core {
+		c.last = c.regions[core]
+	}
+	return c.last
+}
+
 // regionOf returns the region that holds a chunk, and counts that as a use.
 func (c *Cache) regionOf(chunk voxel.Pos) *region {
 	core := plan.CoreOf(chunk)
-	r := c.regions[core]
+	r := c.find(core)
 	if r == nil {
 		r = &region{core: core}
 		c.regions[core] = r
@@ -251,7 +261,7 @@ func (c *Cache) MarkSaved(cell *Cell) {
 
 // Invalidate forgets the mesh of a place that an edit has changed.
 func (c *Cache) Invalidate(place plan.Place) {
-	if r := c.regions[plan.CoreOf(place.Pos)]; r != nil && *r.meshSlot(place) != nil {
+	if r := c.find(plan.CoreOf(place.Pos)); r != nil && *r.meshSlot(place) != nil {
 		c.forgetMesh(r.meshSlot(place))
 		c.touch(r)
 	}

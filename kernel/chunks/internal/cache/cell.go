@@ -50,6 +50,9 @@ func (c *Cell) Content() (*voxel.Chunk, error) { return c.cubes, c.err }
 // Record is what the store is to have of the cell, or nil if the chunk was never edited.
 func (c *Cell) Record() *store.Record { return c.record }
 
+// Unsaved reports, on the loop, whether the cell is its chunk's latest version and is not on disk.
+func (c *Cell) Unsaved() bool { return c.unsaved }
+
 // Revision numbers the last edit that changed the chunk, or is 0.
 func (c *Cell) Revision() uint64 {
 	if c.record == nil {

@@ -16,9 +16,8 @@ const (
 	crowdedPerStep  = 1024
 )
 
-// EndFrame evicts what is past its grace, and what there is no room for. It reports whether
-// anything is left to evict in later frames.
-func (c *Cache) EndFrame() (busy bool) {
+// EndFrame evicts what is past its grace, and what there is no room for.
+func (c *Cache) EndFrame() {
 	for range expiredPerFrame {
 		r := c.recent.Front()
 		if r == nil || c.frame-r.lastUsed < c.graceFrames {
@@ -27,8 +26,18 @@ func (c *Cache) EndFrame() (busy bool) {
 		c.evict(r)
 	}
 	c.makeRoom(crowdedPerFrame)
-	c.frame++
-	return c.recent.Len() > 0
+}
+
+// SetFrame tells the cache the world's frame, by which it ages.
+func (c *Cache) SetFrame(frame uint64) { c.frame = frame }
+
+// NextEviction returns the first frame in which something is past its grace, and whether there is anything to evict.
+func (c *Cache) NextEviction() (frame uint64, cached bool) {
+	r := c.recent.Front()
+	if r == nil {
+		return 0, false
+	}
+	return r.lastUsed + c.graceFrames, true
 }
 
 // MakeRoom evicts some of what there is no room for. If that is not all, it wakes the loop again.
@@ -68,6 +77,7 @@ func (c *Cache) evict(r *region) {
 	}
 	if r.empty() {
 		delete(c.regions, r.core)
+		c.last = nil
 	}
 }
 

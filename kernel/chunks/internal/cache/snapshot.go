@@ -3,12 +3,9 @@ package cache
 import (
 	"cmp"
 
-	"github.com/frametide/frametide/internal/material"
 	"github.com/frametide/frametide/internal/workers"
 	"github.com/frametide/frametide/kernel/chunks/internal/edits"
-	"github.com/frametide/frametide/kernel/chunks/internal/mesh"
 	"github.com/frametide/frametide/kernel/chunks/internal/plan"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
 )
 
@@ -110,10 +107,10 @@ func (c *Cache) meshOf(place plan.Place) *Mesh {
 	if *slot != nil {
 		return *slot
 	}
-	m, cells := &Mesh{}, c.meshInputs(place, r)
+	m, cells := &Mesh{}, c.meshInputs(place)
 	m.work = c.tracker.Launch(work.Spec{
 		Kind: "mesh", Inputs: c.Inputs(cells, nil),
-		Compute: func(*workers.Worker) { m.build(place, cells, c.transparent) },
+		Compute: func(*workers.Worker) { c.build(m, place, cells) },
 		After: func(done bool) {
 			m.work = nil
 			if *slot != m {
@@ -130,45 +127,4 @@ func (c *Cache) meshOf(place plan.Place) *Mesh {
 	})
 	*slot = m
 	return m
-}
-
-// meshInputs returns a place's own chunks and then, side by side, those that face them.
-func (c *Cache) meshInputs(place plan.Place, r *region) []*Cell {
-	side := place.Side()
-	own := plan.Box{Min: place.Pos, End: place.Pos.Add(voxel.Pos{X: side, Y: side, Z: side})}
-	cells := make([]*Cell, 0, InputCount(place))
-	for chunk := range own.All() {
-		cells = append(cells, r.cellIn(chunk))
-	}
-	for _, offset := range edits.Sides {
-		var facing *region
-		for _, cell := range cells[:side*side*side] {
-			if chunk := cell.pos.Add(offset); !own.Has(chunk) {
-				if facing == nil {
-					facing = c.regionOf(chunk)
-				}
-				cells = append(cells, facing.cellIn(chunk))
-			}
-		}
-	}
-	return cells
-}
-
-// build runs on a worker.
-func (m *Mesh) build(place plan.Place, cells []*Cell, transparent *material.Set) {
-	side := int(place.Side())
-	var box mesh.Box
-	for i, c := range cells {
-		if c.err != nil {
-			m.err = c.err
-			return
-		}
-		box[mesh.BoxIndex(int(c.pos.X-place.Pos.X), int(c.pos.Y-place.Pos.Y), int(c.pos.Z-place.Pos.Z))] = c.cubes
-		revision := c.Revision()
-		if neighbour := i - side*side*side; neighbour >= 0 {
-			revision = c.borders()[neighbour/(side*side)^1]
-		}
-		m.Revision = max(m.Revision, revision)
-	}
-	m.Faces = mesh.Build(side, &box, transparent)
 }

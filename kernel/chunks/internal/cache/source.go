@@ -17,6 +17,8 @@ import (
 // Generator says what a chunk holds until it is edited. It is safe for concurrent use.
 type Generator interface {
 	Generate(pos voxel.Pos) *voxel.Chunk
+	// Uniform returns the same chunk if that takes no work.
+	Uniform(pos voxel.Pos) (*voxel.Chunk, bool)
 }
 
 // Source is where chunks come from. Workers share it.
@@ -28,6 +30,16 @@ type Source struct {
 	Store store.World
 	// Context ends the calls of Store and Caller.
 	Context context.Context
+}
+
+// known returns the cubes of a chunk that has no cell, or nil if they must be loaded. Without a store, every
+// chunk that was ever edited has a cell.
+func (s *Source) known(pos voxel.Pos) *voxel.Chunk {
+	if s.Store != nil || s.Generator == nil || !pos.InRange() {
+		return nil
+	}
+	cubes, _ := s.Generator.Uniform(pos)
+	return cubes
 }
 
 // errPanicked keeps those who need a cell from hiding the cause of a panic with their own.

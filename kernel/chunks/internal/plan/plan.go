@@ -54,6 +54,9 @@ func (p *Plan) BytesToward(to Shape) int {
 	return (keyBytes+stepBytes)*p.mostMissing(&to, entering) + (setEntryBytes+keyBytes+placeBytes)*(leaving+len(p.Drops)+len(p.Steps)-p.Missing)
 }
 
+// MostMissing is at least the Missing of the plan toward another shape.
+func (p *Plan) MostMissing(to Shape) int { return p.mostMissing(&to, to.countWithout(&p.Shape)) }
+
 func (p *Plan) mostMissing(to *Shape, entering int) int { return min(p.Missing+entering, to.Count()) }
 
 // Toward returns the plan from what the client holds now to another shape. It costs what
@@ -63,7 +66,7 @@ func (p *Plan) mostMissing(to *Shape, entering int) int { return min(p.Missing+e
 func (p Plan) Toward(to Shape, proceed func() bool) Plan {
 	var (
 		pace    = pacer{proceed: proceed}
-		missing = make([]key, 0, p.mostMissing(&to, to.countWithout(&p.Shape)))
+		missing = make([]key, 0, p.MostMissing(to))
 		// extra is what the client holds beyond the old shape, and then beyond the new.
 		extra  = map[Place]bool{}
 		unsent = map[Place]bool{}

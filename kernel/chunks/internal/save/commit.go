@@ -7,13 +7,12 @@ import (
 
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 )
 
 // commit is all that was unsaved at one instant, on its way to the store.
 type commit struct {
 	revision uint64
-	cells    map[voxel.Pos]*cache.Cell
+	cells    []*cache.Cell
 	state    statePart
 	holds    []<-chan struct{}
 	// done is closed once err is written.

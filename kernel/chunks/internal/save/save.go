@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/frametide/frametide/internal/store"
 	"github.com/frametide/frametide/kernel"
 	"github.com/frametide/frametide/kernel/chunks/internal/cache"
-	"github.com/frametide/frametide/kernel/chunks/internal/voxel"
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
 )
 
@@ -46,8 +44,8 @@ type Saver struct {
 	// applied is the world's last edit, and saved the last that is on disk.
 	applied, saved uint64
 	colors         []uint32
-	// cells are unsaved, and in no running commit.
-	cells   map[voxel.Pos]*cache.Cell
+	// cells are in no running commit. They are unsaved, or else a later edit has replaced them.
+	cells   []*cache.Cell
 	state   state
 	running *commit
 	// began is when the last commit did. alarm wakes the loop at alarmAt, when a later one is due.
@@ -65,7 +63,7 @@ func New(config Config) *Saver {
 	revision := config.World.Header.Revision
 	return &Saver{
 		config: config, applied: revision, saved: revision, colors: config.World.Header.Colors,
-		cells: map[voxel.Pos]*cache.Cell{}, state: state{journal: config.Journal}, began: time.Now(),
+		state: state{journal: config.Journal}, began: time.Now(),
 	}
 }
 
@@ -73,7 +71,18 @@ func New(config Config) *Saver {
 func (s *Saver) AddEdit(revision uint64, colors []uint32) { s.applied, s.colors = revision, colors }
 
 // AddCell notes a chunk that the last edit changed.
-func (s *Saver) AddCell(cell *cache.Cell) { s.cells[cell.Pos()] = cell }
+func (s *Saver) AddCell(cell *cache.Cell) {
+	if len(s.cells) == cap(s.cells) {
+		// So that edits of one chunk take no more and more memory while a commit hangs.
+		s.dropReplaced()
+		s.cells = slices.Grow(s.cells, len(s.cells))
+	}
+	s.cells = append(s.cells, cell)
+}
+
+func (s *Saver) dropReplaced() {
+	s.cells = slices.DeleteFunc(s.cells, func(c *cache.Cell) bool { return !c.Unsaved() })
+}
 
 // Saved numbers the last edit that is on disk.
 func (s *Saver) Saved() uint64 { return s.saved }
@@ -202,8 +211,9 @@ func (s *Saver) beginCommit() error {
 	if err != nil {
 		return err
 	}
+	s.dropReplaced()
 	c := &commit{revision: s.applied, cells: s.cells, state: part, holds: s.holds, done: make(chan struct{}), err: errPanicked}
-	s.running, s.began, s.cells, s.holds = c, now, map[voxel.Pos]*cache.Cell{}, nil
+	s.running, s.began, s.cells, s.holds = c, now, nil, nil
 	s.config.Counts.Running.Add(1)
 	go c.run(&s.config, store.Change{Revision: s.applied, Colors: s.colors})
 	return nil
@@ -225,8 +235,7 @@ func (s *Saver) endCommit() {
 	s.state.end(&c.state, c.err)
 	if c.err != nil {
 		s.retryAt = s.frame + s.config.RetryFrames
-		maps.Copy(c.cells, s.cells)
-		s.cells = c.cells
+		s.cells = append(s.cells, c.cells...)
 		return
 	}
 	s.saved, s.retryAt = c.revision, 0

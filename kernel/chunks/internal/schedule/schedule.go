@@ -9,9 +9,28 @@ type Task interface {
 	// Advance takes one step, and returns its cost in steps of the Budget, or 0 if the task can
 	// take none in this frame.
 	Advance() (cost int)
-	// Conclude is called once in each frame in which Advance was, after all steps. It reports
-	// whether the task needs the next frame.
-	Conclude() (busy bool)
+	// Conclude is called once in each frame in which Advance was, after all steps.
+	Conclude() Need
+}
+
+// Need is what a task needs before it can go on.
+type Need uint8
+
+const (
+	// Nothing is needed by a task that has ended, or that rests until its Entry is woken.
+	Nothing Need = iota
+	// Worker means that a frame is of no use to it until some work has been collected.
+	Worker
+	// Frame means the next one.
+	Frame
+)
+
+// WorkerIf returns Worker if a task waits for one, and otherwise Frame.
+func WorkerIf(waits bool) Need {
+	if waits {
+		return Worker
+	}
+	return Frame
 }
 
 // ItemsPerManualFrame is how many places a manual frame delivers to each owner.
@@ -26,6 +45,8 @@ type Scheduler struct {
 	visited, stalled []*Entry
 	// live counts the entries that have not ended, and ended those that have since the last Sweep.
 	live, ended int
+	// frameNeeded says that some task in waiting needs more than a Worker.
+	frameNeeded bool
 }
 
 // New makes a scheduler.
@@ -53,7 +74,7 @@ type Entry struct {
 	task      Task // nil once it has ended
 
 	scheduled, visited bool
-	busy               bool // what Conclude last reported
+	need               Need // what Conclude last reported
 	// refused says that the task found no room for bulk, and has had none since.
 	refused bool
 }
@@ -68,6 +89,7 @@ func (s *Scheduler) Add(owner *Owner, task Task) *Entry {
 
 // Wake schedules a task that had nothing to do.
 func (e *Entry) Wake() {
+	e.scheduler.frameNeeded = true
 	if !e.scheduled {
 		e.scheduled = true
 		e.owner.active.Push(e)
@@ -130,10 +152,16 @@ func (e *Entry) TakeRoom(windowHasRoom bool) bool {
 // Busy reports whether any task needs the next frame.
 func (s *Scheduler) Busy() bool { return s.active.Len()+s.waiting.Len() > 0 }
 
+// OnlyWaits reports whether no task can go on until some work has been collected.
+func (s *Scheduler) OnlyWaits() bool {
+	return s.active.Len() == 0 && (s.waiting.Len() == 0 || !s.frameNeeded)
+}
+
 // Run advances the tasks until none can go on or the budget is spent. The owners that it did not
 // reach are first in the next frame.
 func (s *Scheduler) Run(budget Budget) {
 	s.waiting.MoveTo(&s.active)
+	s.frameNeeded = false
 	for i := range s.active.Len() {
 		o := *s.active.At(i)
 		o.waiting.MoveTo(&o.active)
@@ -177,11 +205,15 @@ func (s *Scheduler) advance(o *Owner) (cost int) {
 // that had the last of the window behind those that had none.
 func (s *Scheduler) conclude() {
 	for _, e := range s.visited {
-		e.visited, e.busy = false, e.task != nil && e.task.Conclude()
+		e.visited, e.need = false, Nothing
+		if e.task != nil {
+			e.need = e.task.Conclude()
+		}
 	}
 	for _, e := range s.stalled {
-		e.scheduled = e.busy && e.task != nil
+		e.scheduled = e.need != Nothing && e.task != nil
 		if e.scheduled {
+			s.frameNeeded = s.frameNeeded || e.need == Frame
 			e.owner.waiting.Push(e)
 			s.schedule(e.owner)
 		}

@@ -19,6 +19,8 @@ type Tracker struct {
 	// afterWait runs each time that a manual world has waited.
 	afterWait func()
 	inFlight  int
+	// stirred says that work has been launched or collected since the last call of Sleep.
+	stirred bool
 	// interrupted says that the world is closing, so nothing more may be waited for.
 	interrupted bool
 
@@ -29,6 +31,8 @@ type Tracker struct {
 	mu       sync.Mutex
 	finished []*Work
 	panicked error
+	// asleep says that the next work to finish must wake a real-time world.
+	asleep bool
 }
 
 // NewTracker makes the tracker of a world. A manual one calls afterWait whenever its wait is
@@ -79,9 +83,21 @@ func (t *Tracker) Wake() {
 	t.loop.Load().Wake()
 }
 
+// Sleep reports whether a real-time world may skip frames until some work finishes, which then wakes it.
+// It may not just after work has come or gone: more is then likely by the next frame, and a wake-up costs
+// as much as that frame.
+func (t *Tracker) Sleep() bool {
+	stirred := t.stirred
+	t.stirred = false
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.asleep = len(t.finished) == 0 && (!stirred || t.inFlight == 0)
+	return t.asleep
+}
+
 // Collect takes in what the workers have finished. Its cost is bounded by the budgets of the frames
 // that launched that work. It passes on a worker's panic, which so ends this world and no other.
-func (t *Tracker) Collect() {
+func (t *Tracker) Collect() (collected bool) {
 	t.mu.Lock()
 	finished, panicked := t.finished, t.panicked
 	t.finished = nil
@@ -93,15 +109,18 @@ func (t *Tracker) Collect() {
 		w.done = true
 		w.retire()
 	}
+	t.stirred = t.stirred || len(finished) > 0
+	return len(finished) > 0
 }
 
 func (t *Tracker) finish(w *Work) {
 	t.mu.Lock()
 	t.finished = append(t.finished, w)
-	first := len(t.finished) == 1
+	// A manual world may never have another frame.
+	wake := t.asleep || t.manual && len(t.finished) == 1
+	t.asleep = false
 	t.mu.Unlock()
-	// A real-time world has frames while work is in flight. A manual one may never have another.
-	if t.manual && first {
+	if wake {
 		t.Wake()
 	}
 }
@@ -111,5 +130,5 @@ func (t *Tracker) Fail(err error) {
 	t.mu.Lock()
 	t.panicked = cmp.Or(t.panicked, err)
 	t.mu.Unlock()
-	t.Signal()
+	t.Wake()
 }

@@ -51,6 +51,7 @@ type Work struct {
 // Launch returns new work, which runs once it is requested.
 func (t *Tracker) Launch(spec Spec) *Work {
 	t.inFlight++
+	t.stirred = true
 	return &Work{tracker: t, spec: spec}
 }
 
