@@ -85,21 +85,24 @@ func serve(b *testing.B, binary string, flags ...string) *served {
 	return s
 }
 
-var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
 func (s *served) askSystem() (cpu time.Duration, peakMiB float64) {
 	const schedulerClock = 2 // With a process id, it makes the id of that process's CPU clock.
 	var clock unix.Timespec
 	check(s.b, unix.ClockGettime(int32(^s.system.Pid<<3|schedulerClock), &clock))
+	return time.Duration(clock.Nano()), s.statusMiB("VmHWM")
+}
+
+// statusMiB reads one of the sizes in the system's status of the process.
+func (s *served) statusMiB(field string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.system.Pid))
 	check(s.b, err)
-	match := peakLine.FindSubmatch(status)
+	match := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)
 	if match == nil {
 		s.b.Fatal("the server has exited")
 	}
-	peakKiB, err := strconv.ParseFloat(string(match[1]), 64)
+	sizeKiB, err := strconv.ParseFloat(string(match[1]), 64)
 	check(s.b, err)
-	return time.Duration(clock.Nano()), peakKiB / 1024
+	return sizeKiB / 1024
 }
 
 func (s *served) get(path string) string {
