@@ -82,9 +82,13 @@ test("shows a long step's progress, and stops it on request", async (t) => {
 
 test("shows the scale that was set beside the factor that is held", async (t) => {
   const client = await manual("held", "hero");
-  await client.start([{ name: "slow motion", setTimeScale: { scale: 0.25, hold: true } }]);
   const page = await open(t, pageOf("held"));
   await shows(page, '#scale [aria-pressed="true"]', "1×");
+  const placeOfPause = () => page.getByRole("button", { name: "Pause" }).boundingBox();
+  const place = await placeOfPause();
+  await client.start([{ name: "slow motion", setTimeScale: { scale: 0.25, hold: true } }]);
+  await shows(page, "#scale-held", "= 0.25×");
+  assert.deepEqual(await placeOfPause(), place);
   await click(page, "4×");
   await shows(page, '#scale [aria-pressed="true"]', "4×");
   await shows(page, "#scale-held", "× 0.25 held by 1 task = 1×");

@@ -70,7 +70,7 @@ async function join(address, hello, token) {
 const pathOf = (program) => execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
 
 export function launchBrowser() {
-  // This channel is a stock Firefox, driven by WebDriver BiDi.
+  // This channel is a stock Firefox, driven by WebDriver BiDi. Playwright 1.65 sends a command that Firefox 153 lacks.
   if (process.env.INSPECTOR_BROWSER === "firefox") return firefox.launch({ channel: "moz-firefox", executablePath: pathOf("firefox-esr") });
   return chromium.launch({ executablePath: pathOf("chromium"), args: ["--disable-gpu", "--disable-quic"] });
 }
