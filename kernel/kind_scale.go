@@ -47,7 +47,7 @@ func init() {
 
 func checkScale(c *checker, t spec) {
 	if scale := t.args.value.number; !(scale >= 0 && scale <= clock.MaxScale) {
-		c.refuse(ReasonInvalid, "set_time_scale.scale", fmt.Sprint("is ", scale, "; it must be from 0 to ", clock.MaxScale))
+		c.refuse(ReasonInvalid, "set_time_scale.scale", fmt.Sprint("is ", Number(scale), "; it must be from 0 to ", clock.MaxScale))
 	}
 	c.name(t.field(), "scope", t.args.text)
 	if !t.args.present && c.owner.config.DenyTimeControl {

@@ -48,7 +48,7 @@ func (d *Driver) Raycast(from, to Vec3) kernel.Task {
 	r := rayRequest{from.array(), to.array()}
 	problem := cmp.Or(checkRayEnd("raycast.from", from), checkRayEnd("raycast.to", to))
 	if length, limit := collide.Length(r.from, r.to), d.engine.limits.RayLength; problem == nil && length > float64(limit) {
-		problem = overLimit("raycast", fmt.Sprint("is ", length, " cubes long"), limit, "max-ray-length")
+		problem = overLimit("raycast", fmt.Sprint("is ", kernel.Number(length), " cubes long"), limit, "max-ray-length")
 	}
 	return d.task(r, problem)
 }

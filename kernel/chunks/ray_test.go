@@ -104,7 +104,7 @@ func TestBadRaysAreRefused(t *testing.T) {
 		c := f.join()
 		c.cast(vec3{X: math.NaN()}, vec3{}).ends(kernel.ReasonInvalid, "raycast.from", "NaN")
 		c.cast(vec3{}, vec3{Y: math.Inf(1)}).ends(kernel.ReasonInvalid, "raycast.to", "goes past the world")
-		c.cast(vec3{}, vec3{X: 1e9}).ends(kernel.ReasonLimit, "is 1e+09 cubes long; the limit is 512 (max-ray-length)")
+		c.cast(vec3{}, vec3{X: 1e9}).ends(kernel.ReasonLimit, "is 1000000000 cubes long; the limit is 512 (max-ray-length)")
 	})
 }
 
