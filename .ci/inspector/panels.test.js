@@ -134,7 +134,7 @@ test("has a policy that refuses markup from a script", async (t) => {
   const page = await browser.newPage();
   t.after(() => page.close());
   await page.goto(server.url);
-  await assert.rejects(page.evaluate(() => (document.body.innerHTML = "<b>bold</b>")), /TrustedHTML/);
+  await assert.rejects(page.evaluate(() => (document.body.innerHTML = "<b>bold</b>")), /TrustedHTML|Sink type mismatch/);
 });
 
 test("maps chunks and views", async (t) => {
@@ -174,7 +174,8 @@ test("says who holds memory and who keeps the workers busy", async (t) => {
 test("says why an owner's work is put off", async (t) => {
   await manual("waits", "hero");
   const stage = async (route) => {
-    const json = await (await route.fetch()).json();
+    // Firefox does not hand over a request's body.
+    const json = await (await route.fetch({ postData: { world: "waits" } })).json();
     json.owners[0].waitingFor = "over its share of the frame budget";
     await answerWith(route, json);
   };
