@@ -42,7 +42,7 @@ async function build() {
 if (!existsSync(tsc)) {
   const npm = process.env.npm_execpath;
   if (npm === undefined) throw new Error(`run "npm install" in ${root}`);
-  node(npm, "ci", "--ignore-scripts", "--include=dev", "--global=false", "--prefix", root);
+  node(npm, "ci", "--ignore-scripts", "--prefer-offline", "--include=dev", "--global=false", "--prefix", root);
 }
 // An install from a git URL runs this script twice.
 const sources = hashSources();

@@ -20,6 +20,7 @@ export function hasFakeTimeouts(): boolean {
 }
 
 export function hasFakeTicks(): boolean {
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is not called
   return "clock" in process.nextTick;
 }
 
