@@ -19,6 +19,9 @@ go build -o "$FRAMETIDE_BINARY" ./cmd/frametide
 # The tools stay out of the page's folder, which is embedded in the binary.
 cp -R .ci/inspector "$scratch/checks"
 cp -R server/internal/inspector/page "$scratch/checks/page"
+# These scripts have no linter of their own.
+mkdir "$scratch/checks/others"
+cp .ci/gltf/*.mjs server/internal/benchmarks/colyseus/*.js "$scratch/checks/others"
 cd "$scratch/checks"
 npm ci --ignore-scripts --no-audit --no-fund --loglevel error
 
