@@ -3,5 +3,6 @@
 import "./panels.test.js";
 import "./actions.test.js";
 import "./search.test.js";
+import "./replay.test.js";
 import "./access.test.js";
 import "./deployment.test.js";

@@ -8,8 +8,11 @@ import WebSocket from "ws";
 
 export const frametide = (args, options) => execFileSync(process.env.FRAMETIDE_BINARY, args, { encoding: "utf8", ...options }).trim();
 
-export async function startServer(...flags) {
-  const args = ["serve", "--data", "", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", ...flags];
+export const startServer = (...flags) => startCommand(["serve", "--data", "", ...flags]);
+
+/** Runs a command that serves, on free ports unless it names its own. */
+export async function startCommand([command, ...rest]) {
+  const args = [command, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", ...rest];
   const child = spawn(process.env.FRAMETIDE_BINARY, args, { stdio: ["ignore", "ignore", "pipe"] });
   process.on("exit", () => child.kill("SIGKILL"));
   const exited = once(child, "exit");

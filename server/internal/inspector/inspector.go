@@ -41,7 +41,7 @@ func Mount(routes *http.ServeMux, host session.Host, forAdmins func(http.Handler
 	for name, handler := range map[string]http.Handler{
 		"worlds": call(s.worlds), "world": call(s.world), "map": call(s.chunkMap), "settings": call(s.settings),
 		"tasks": longCall(s.tasks), "variables": longCall(s.variables),
-		"time-scale": call(s.setTimeScale), "step": longCall(s.step), "disconnect": call(s.disconnect),
+		"time-scale": call(s.setTimeScale), "step": longCall(s.step), "seek": longCall(s.seek), "disconnect": call(s.disconnect),
 	} {
 		routes.Handle("POST /inspector/api/"+name, guarded(sameOrigin.Handler(forAdmins(handler))))
 	}

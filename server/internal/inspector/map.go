@@ -78,7 +78,10 @@ func (s service) chunkMap(ctx context.Context, r mapRequest) (chunkMap, error) {
 
 // survey copies the cache's books over several looks, so that none is long.
 func (m *chunkMap) survey(ctx context.Context, w *world.World) (cores [][]chunks.CachedCore, err error) {
-	driver, _ := world.DriverOf[*chunks.Driver](w)
+	driver, found := world.DriverOf[*chunks.Driver](w)
+	if !found { // A replay has none.
+		return nil, nil
+	}
 	next, stop := iter.Pull(func(yield func([]chunks.CachedCore) bool) {
 		batch := make([]chunks.CachedCore, 0, coresPerLook)
 		for core := range driver.CachedCores() {

@@ -28,6 +28,8 @@ type worldState struct {
 	FrameRate  int    `json:"frameRate"`
 	// Lockstep is nil in any other world.
 	Lockstep *lockstepState `json:"lockstep"`
+	// Recorded is nil unless the world is a replay.
+	Recorded *recordedFrames `json:"recorded"`
 
 	Frame           uint64  `json:"frame"`
 	ScaledSeconds   float64 `json:"scaledSeconds"`
@@ -91,7 +93,7 @@ func (s service) world(ctx context.Context, r worldRequest) (state worldState, e
 		return state, err
 	}
 	err = w.Look(ctx, func(sight world.Sight) { state = stateOf(sight, &r) })
-	state.Run = w.RunID()
+	state.Run, state.Recorded = w.RunID(), recordedFramesOf(w)
 	return state, err
 }
 

@@ -21,6 +21,7 @@ type listedWorld struct {
 	HTTPAddress string `json:"httpAddress"`
 	Manual      bool   `json:"manual"`
 	Lockstep    bool   `json:"lockstep"`
+	Replay      bool   `json:"replay"`
 	FrameRate   uint32 `json:"frameRate"`
 	Owners      uint32 `json:"owners"`
 	Tasks       uint64 `json:"tasks"`
@@ -41,11 +42,11 @@ func (s service) worlds(ctx context.Context, _ nothing) (worldList, error) {
 	}
 	list := worldList{Worlds: []listedWorld{}, Servers: []listedServer{}, Warnings: notNull(listed.GetWarnings())}
 	for _, w := range listed.GetWorlds() {
-		here := s.host.Worlds.Running(w.GetWorld()) != nil
+		running := s.host.Worlds.Running(w.GetWorld())
 		list.Worlds = append(list.Worlds, listedWorld{
-			Name: w.GetWorld(), Here: here, Answered: w.GetNow() != nil, Address: w.GetAddress(), HTTPAddress: w.GetHttpAddress(),
+			Name: w.GetWorld(), Here: running != nil, Answered: w.GetNow() != nil, Address: w.GetAddress(), HTTPAddress: w.GetHttpAddress(),
 			Manual: w.GetConfig().GetManual(), FrameRate: w.GetConfig().GetFrameRate(), Owners: w.GetOwnerCount(), Tasks: w.GetLiveTasks(),
-			Lockstep: w.GetConfig().GetLockstep() != nil, usage: usageOfWorld(w),
+			Lockstep: w.GetConfig().GetLockstep() != nil, Replay: recordedFramesOf(running) != nil, usage: usageOfWorld(w),
 		})
 	}
 	for _, server := range listed.GetServers() {

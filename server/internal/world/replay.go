@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"time"
 
 	"github.com/frametide/frametide/kernel"
@@ -46,7 +47,7 @@ func NewReplay(env *Environment, recording Recording) (*World, error) {
 	}
 	w := &World{
 		env: env, encoder: *playback.Encoder(), mailbox: newMailbox(), accounts: env.Capacity.Memory.NewGroup(recording.World),
-		meter: meter{env: env}, observer: newObserver(nil), settings: newSettings(wire.WorldConfig{}),
+		meter: meter{env: env}, observer: newObserver(nil), settings: newSettings(wire.WorldConfig{}), runID: rand.Text(),
 		replay: &replay{Recording: recording, seeking: make(chan struct{}, 1)},
 	}
 	w.spawned.account = w.accounts.NewAccount("world")

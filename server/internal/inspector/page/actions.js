@@ -6,7 +6,7 @@ import { note } from "./notices.js";
 import { Queue } from "./queue.js";
 import { hideProgress, showProgress } from "./step.js";
 
-/** @import {Owner, StepProgress, Target} from "./api.js" */
+/** @import {Calls, Owner, StepProgress, Target} from "./api.js" */
 
 export class Actions {
   /** @type {Map<string, Queue>} by run, while it has actions, so that a long step holds up no other world */
@@ -33,10 +33,26 @@ export class Actions {
 
   /** @param {number} frames */
   step(frames) {
-    const request = { ...this.#page.shown(), frames };
+    return this.#move("step", { ...this.#page.shown(), frames });
+  }
+
+  /**
+   * @param {number} frame
+   * @param {boolean} relative makes it a distance from the frame that a replay shows
+   */
+  seek(frame, relative) {
+    return this.#move("seek", { ...this.#page.shown(), frame, relative });
+  }
+
+  /**
+   * @template {"step" | "seek"} Name
+   * @param {Name} name
+   * @param {Calls[Name][0]} request
+   */
+  #move(name, request) {
     /** @param {StepProgress} progress */
     const onProgress = (progress) => showProgress(request, progress, () => this.#queues.get(request.run)?.stop());
-    return this.#enqueue(request, (signal) => call("step", request, { signal, onProgress, hasTimeout: false }).finally(() => hideProgress(request)));
+    return this.#enqueue(request, (signal) => call(name, request, { signal, onProgress, hasTimeout: false }).finally(() => hideProgress(request)));
   }
 
   /** @param {Owner} owner */

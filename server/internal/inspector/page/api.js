@@ -4,7 +4,7 @@
  * @typedef {{heldBytes: number, workerSeconds: number}} Usage
  *
  * @typedef {{name: string, here: boolean, answered: boolean, address: string, httpAddress: string,
- *   manual: boolean, lockstep: boolean, frameRate: number, owners: number, tasks: number} & Usage} ListedWorld
+ *   manual: boolean, lockstep: boolean, replay: boolean, frameRate: number, owners: number, tasks: number} & Usage} ListedWorld
  * @typedef {{address: string, httpAddress: string, worlds: number, sessions: number}} Server
  * @typedef {{worlds: ListedWorld[], servers: Server[], warnings: string[]}} WorldList
  *
@@ -22,6 +22,7 @@
  * @typedef {{seed: string, stepWaitsFor: string, outOfTurn: string[]}} Lockstep
  * @typedef {{ownerFilter: string, rankBy: string, newestFirst: boolean, rows: Record<number, number>}} OwnerQuery
  * @typedef {{run: string, manual: boolean, persistent: boolean, frameRate: number, lockstep: Lockstep | null,
+ *   recorded: {first: number, last: number} | null,
  *   frame: number, scaledSeconds: number, unscaledSeconds: number, timeScale: number,
  *   setScale: number, heldScale: number, scaleHolds: number,
  *   ownerCount: number, liveTasks: number, pooledTasks: number, resident: number, pinned: number, cacheBytes: number,
@@ -56,6 +57,7 @@
  *   variables: [Target & {text: string}, VariableList],
  *   "time-scale": [Target & {scale: number}, object],
  *   step: [Target & {frames: number}, StepProgress],
+ *   seek: [Target & {frame: number, relative: boolean}, StepProgress],
  *   disconnect: [Target & {owner: number}, object],
  * }} Calls each one's request and response
  */

@@ -11,6 +11,7 @@ import { ChunkMapView } from "./map.js";
 import { clearNotices, hasNotice, note } from "./notices.js";
 import { Owners } from "./owners.js";
 import { Poll } from "./poll.js";
+import { ReplayControls } from "./replay.js";
 import { ScaleControl } from "./scale.js";
 import { showSettings } from "./settings.js";
 import { StepControls } from "./step.js";
@@ -42,6 +43,7 @@ const owners = new Owners({
 });
 const scale = new ScaleControl({ setScale: (value) => actions.setScale(value), findHolders: () => finder.open("holds a scale", null) });
 const steps = new StepControls((frames) => actions.step(frames));
+const replay = new ReplayControls((frame, relative) => actions.seek(frame, relative));
 
 const isWanted = () => !document.hidden && !signIn.isOpen;
 const isWorldWanted = () => isWanted() && !byID("world").hidden;
@@ -163,6 +165,7 @@ function showWorld(world) {
   showSummary(shown.world, world);
   scale.show(world);
   steps.show(world);
+  replay.show(world);
   showFrames(world);
   owners.show(world);
   finder.setWorld(world);

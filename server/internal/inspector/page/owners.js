@@ -108,11 +108,11 @@ export class Owners {
       h(
         "div.uses",
         {},
-        h("span.usage.held", { title: "The memory charged to it" }, h("b", {}, size(owner.heldBytes)), " held"),
-        h("span.usage.work", { title: "The time that workers have spent for it" }, h("b", {}, totalTime(owner.workerSeconds)), " work"),
+        h("span.usage.held.live-only", { title: "The memory charged to it" }, h("b", {}, size(owner.heldBytes)), " held"),
+        h("span.usage.work.live-only", { title: "The time that workers have spent for it" }, h("b", {}, totalTime(owner.workerSeconds)), " work"),
         owner.id === worldOwner
           ? h("span.quiet", { title: "Spawned tasks have no session; cancel one by its key" })
-          : h("button.quiet", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
+          : h("button.quiet.live-only", { "aria-label": `Disconnect ${label}`, onClick: () => this.#actions.disconnect(owner) }, "Disconnect"),
       ),
     );
     const rest = h(

@@ -30,11 +30,12 @@ export class StepControls {
 const bars = new Map();
 
 /**
- * @param {Target & {frames: number}} step
+ * @param {Target & {frames?: number}} step without frames for a replay, which may go through them all
  * @param {StepProgress} progress
  * @param {() => void} stop
  */
-export function showProgress({ world, run, frames }, { frame = 0, lastFrame = 0 }, stop) {
+export function showProgress(step, { frame = 0, lastFrame = 0 }, stop) {
+  const { world, run, frames = lastFrame } = step;
   const bar = h(
     "p",
     { key: run },

@@ -15,10 +15,11 @@ export function showSummary(name, world) {
     byID("title"),
     h("h1", {}, h("bdi", {}, name)),
     h("span.badge", {}, `${world.manual ? steppedClock(world) : "real time"} · ${world.frameRate} Hz`),
+    world.recorded !== null && h("span.badge.warn", {}, "replay"),
     world.persistent && h("span.badge", {}, "persistent"),
     world.timeScale === 0 && h("span.badge.warn", {}, "paused"),
   );
-  showTurns(world.lockstep);
+  showTurns(world.recorded ? null : world.lockstep);
   const promises = world.liveTasks + world.pooledTasks;
   const share = promises && world.liveTasks / promises;
   render(
@@ -27,10 +28,17 @@ export function showSummary(name, world) {
     figure("Scaled time", longTime(world.scaledSeconds), `at ${roughly(world.timeScale)}×`),
     figure("Tasks", count(world.liveTasks), `of ${plural(world.ownerCount, "owner")}`),
     figure("Pool", count(world.pooledTasks), `free, ${Math.round(100 * share)}% in use`, h("span.meter", { vars: { share } })),
+    ...(world.recorded ? [] : serversFigures(world)),
+  );
+}
+
+/** @param {World} world which is live, since a recording has none of these */
+function serversFigures(world) {
+  return [
     figure("Resident chunks", count(world.resident), `${count(world.pinned)} pinned`),
     figure("Memory held", size(world.heldBytes), `+ ${size(world.cacheBytes)} cached`),
     figure("Worker time", totalTime(world.workerSeconds), "since it opened"),
-  );
+  ];
 }
 
 /** @param {Lockstep | null} lockstep */
@@ -71,7 +79,7 @@ function failureItem(failure) {
     h("span.badge.bad", {}, failure.reason),
     h("span.who", {}, h("bdi.name", {}, task), " of ", h("bdi", {}, ownerLabel(failure.owner, failure.ownerName))),
     failure.count > 1 && h("span.badge", { title: "Times in a row" }, `×${count(failure.count)}`),
-    h("span.when", {}, `${id}frame ${count(failure.frame)} · ${longTime(failure.agoSeconds)} ago`),
+    h("span.when", {}, `${id}frame ${count(failure.frame)}`, h("span.live-only", {}, ` · ${longTime(failure.agoSeconds)} ago`)),
     h("p", { dir: "auto" }, failure.message),
   );
 }

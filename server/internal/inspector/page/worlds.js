@@ -68,12 +68,18 @@ function worldItem(world, selected) {
       "a",
       { href: elsewhere || fragmentOf(world.name), "aria-current": world.name === selected && "page" },
       h("bdi.name", {}, world.name),
-      world.answered && h("span.rate", {}, world.manual ? steppedClock(world) : `${world.frameRate} Hz`),
+      world.answered && h("span.rate", {}, clockOf(world)),
       h("span.load", {}, load),
-      world.answered && h("span.load", {}, `${size(world.heldBytes)} held · ${totalTime(world.workerSeconds)} work`),
+      world.answered && !world.replay && h("span.load", {}, `${size(world.heldBytes)} held · ${totalTime(world.workerSeconds)} work`),
       world.address !== "" && h("span.address", {}, world.here ? `here, ${world.address}` : `on ${world.address}${elsewhere ? " ↗" : ""}`),
     ),
   );
+}
+
+/** @param {ListedWorld} world */
+function clockOf(world) {
+  if (world.replay) return "replay";
+  return world.manual ? steppedClock(world) : `${world.frameRate} Hz`;
 }
 
 /** @param {Server} server */
