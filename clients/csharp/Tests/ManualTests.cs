@@ -9,8 +9,8 @@ using static Frametide.FrameTask;
 
 namespace Frametide.Tests
 {
-    /// <summary>Runs the code that docs/csharp-client.md quotes.</summary>
-    internal static class ManualTests
+    /// <summary>Runs the code that docs/csharp-client.md quotes, inside a Godot node.</summary>
+    internal sealed class ManualTests : Godot.Node
     {
         public static async Task WithoutAGameLoop(Route route)
         {
@@ -58,7 +58,7 @@ namespace Frametide.Tests
             var rules = new PlayerRules { Write = { "pos/{player}" } };
             using var world = new TestWorld(options: new SessionOptions { Create = new WorldConfig { Players = rules } });
             Session ann = world.JoinPlayer("ann");
-            TaskHandle walk = ann.Start(Sequence(WaitForSeconds(1), Set("pos/ann", 5)));
+            TaskHandle walk = ann.Start(Sequence(WaitForSeconds(1), SetVariable("pos/ann", 5)));
             world.Cut(ann, whileAway: () => world.Step(60));
             Assert.Equal(true, walk.Result!.Succeeded);
         }
@@ -74,9 +74,9 @@ namespace Frametide.Tests
                 await door.RunAsync(WaitForSeconds(3), cancellationToken);
             }
             var playing = Play(CancellationToken.None);
-            Assert.True(world.Run(Get("door/open")).Value.Flag, "it is open");
+            Assert.True(world.Run(GetVariable("door/open")).Value.Flag, "it is open");
             world.Await(playing);
-            Assert.Equal((180, true), (world.Frame, world.Run(Get("door/open")).Value.IsNone));
+            Assert.Equal((180, true), (world.Frame, world.Run(GetVariable("door/open")).Value.IsNone));
         }
 
         public static void Coroutines(Route route)
@@ -111,7 +111,7 @@ namespace Frametide.Tests
                 }
             }
             _ = Play();
-            world.Run(Sequence(Set("players/a", 1), Set("players/b", 2), NextFrame(), Set("players/a", Value.None), NextFrame()));
+            world.Run(Sequence(SetVariable("players/a", 1), SetVariable("players/b", 2), NextFrame(), SetVariable("players/a", Value.None), NextFrame()));
             Assert.Items("[players/b, 2]", roster);
         }
 
@@ -129,14 +129,14 @@ namespace Frametide.Tests
                     return dug.Results[1].Value;
                 });
 
-                Result ore = await player.RunAsync(Call("dig", new JsonMap { ["x"] = 3, ["y"] = 0, ["z"] = 5 }));
+                Result ore = await player.RunAsync(CallMethod("dig", new JsonMap { ["x"] = 3, ["y"] = 0, ["z"] = 5 }));
                 Assert.Equal(1, ore.Value.Number);
-                var again = await player.Start(Call("dig", new JsonMap { ["x"] = 3, ["z"] = 5 })).Settled();
+                var again = await player.Start(CallMethod("dig", new JsonMap { ["x"] = 3, ["z"] = 5 })).Settled();
                 Assert.Equal(Reason.Raised, again.Reason);
             }
             world.Run(Edit(Fill.At(new Int3(3, 0, 5), gold)));
             world.Await(Play());
-            Assert.Equal(1, world.Run(Get($"ore/{player.OwnerId}")).Value.Number);
+            Assert.Equal(1, world.Run(GetVariable($"ore/{player.OwnerId}")).Value.Number);
         }
 
         public static void Signals(Route route)

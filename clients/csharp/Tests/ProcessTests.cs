@@ -46,11 +46,14 @@ namespace Frametide.Tests
             Assert.Equal("41\n", Servers.Run("env", "FRAMETIDE_SEED=41", Runtime, Self, Child.Flag, "seeds"));
         }
 
+        [Waits]
         public static void AWaitThatNobodyStepsForIsNamed()
         {
             using var warnings = new BlockingCollection<string>();
-            using var watchdog = new Watchdog(TimeSpan.FromMilliseconds(10), () => true, warnings.Add);
+            using var world = new TestWorld(Route.WebSocket.Address, new SessionOptions { Warn = warnings.Add });
+            var wait = world.Session.RunAsync(NextFrame());
             Assert.Contains("nobody has stepped", warnings.Take());
+            world.Await(wait);
         }
 
         private static BotProcess Spawn(TestWorld world, string name, string frames) => world.SpawnBot(name, Runtime, Self, Child.Flag, frames);

@@ -180,7 +180,7 @@ namespace Frametide.Tests
         {
             using var home = route.Connect();
             using var proxy = new Proxy(route);
-            Session lucky = proxy.Connect(new SessionOptions { World = home.World }), unlucky = proxy.Connect(new SessionOptions { World = home.World });
+            var unlucky = proxy.Connect(new SessionOptions { World = home.World });
             proxy.GoDown();
             var pending = unlucky.RunAsync(Add("sum", 10));
             var waited = Stopwatch.StartNew();
@@ -188,6 +188,10 @@ namespace Frametide.Tests
             Assert.True(waited.Elapsed.TotalSeconds < 30, "it does not wait out the grace");
             Assert.Ends(EndReason.Closed, pending);
 
+            // It loses its connection only now, so that no long backoff uses up the time that its close has.
+            proxy.Do("accept");
+            var lucky = proxy.Connect(new SessionOptions { World = home.World });
+            proxy.GoDown();
             lucky.Forget(Add("sum", 1));
             var closing = lucky.CloseAsync();
             proxy.Do("accept");
@@ -199,12 +203,14 @@ namespace Frametide.Tests
         [Waits]
         public static void HeartbeatsKeepAnIdleSessionAndExposeADeadOne()
         {
-            using var server = Servers.Start("--heartbeat=1s");
+            // A stall of two intervals ends any session, so they are long, and the two halves wait together.
+            using var server = Servers.Start("--heartbeat=3s");
             using var proxy = new Proxy(Route.Grpc, server);
+            using var idle = Route.Grpc.Connect(new SessionOptions(), server);
             using var session = Session.ConnectAsync(proxy.Address).Result;
-            session.Run(WaitForSeconds(5));
             proxy.Do("swallow");
-            Assert.Contains("silent for 3 s", Assert.Throws<SessionException>(() => session.Run(Promise())).Message);
+            idle.Run(WaitForSeconds(11));
+            Assert.Contains("silent for 9 s", Assert.Throws<SessionException>(() => session.Run(Promise())).Message);
         }
 #endif
 

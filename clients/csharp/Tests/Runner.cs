@@ -24,6 +24,8 @@ namespace Frametide.Tests
         public static int Main(string[] filters)
         {
             if (filters.Length == 2 && filters[0] == Child.Flag) return Child.Run(filters[1]);
+            // The pool adds threads slowly, and while tests block its first few, no session's timer or reader would run.
+            ThreadPool.SetMinThreads(32, 32);
             var clock = Stopwatch.StartNew();
             try
             {

@@ -32,6 +32,9 @@ func main() {
 	protogen.Options{}.Run(func(plugin *protogen.Plugin) error {
 		plugin.SupportedFeatures = uint64(pluginpb.CodeGeneratorResponse_FEATURE_PROTO3_OPTIONAL)
 		for _, file := range plugin.Files {
+			markPrintable(file.Desc.Messages().ByName("TaskSpec"))
+		}
+		for _, file := range plugin.Files {
 			if !file.Generate {
 				continue
 			}

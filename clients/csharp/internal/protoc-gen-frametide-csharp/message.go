@@ -27,8 +27,12 @@ func (p *printer) message(m protoreflect.MessageDescriptor) {
 		return cmp.Or(cmp.Compare(a.oneof(), b.oneof()), cmp.Compare(a.Number(), b.Number()))
 	})
 
+	interfaces := "IMessage"
+	if printable[m.FullName()] {
+		interfaces += ", IPrintable"
+	}
 	p.gap()
-	p.block(fmt.Sprintf("internal sealed partial class %s : IMessage", m.Name()), func() {
+	p.block(fmt.Sprintf("internal sealed partial class %s : %s", m.Name(), interfaces), func() {
 		for i, f := range fields {
 			if f.oneof() != "" && (i == 0 || fields[i-1].oneof() != f.oneof()) {
 				p.declareOneof(f.oneof(), fields)
@@ -49,6 +53,9 @@ func (p *printer) message(m protoreflect.MessageDescriptor) {
 				}
 			})
 		})
+		if printable[m.FullName()] {
+			p.writeJSON(fields)
+		}
 	})
 }
 

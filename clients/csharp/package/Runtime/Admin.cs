@@ -160,7 +160,7 @@ namespace Frametide
                 catch (Exception error) when (error is not (FrametideException or FrameTaskCanceledException))
                 {
                     _token.ThrowIfCancellationRequested();
-                    throw SessionException.Of(error, _address);
+                    throw SessionException.Of(error, _address, Addresses.PortHint(_address));
                 }
             }
 

@@ -1,3 +1,5 @@
+using System;
+
 namespace Frametide
 {
     /// <summary>One step of an <see cref="FrameTask.Edit(Fill[])"/>.</summary>
@@ -17,9 +19,13 @@ namespace Frametide
 
         /// <summary>
         /// Makes the whole edit fail with <see cref="Reason.Condition"/> unless every cube that the fill covers is this, so that two
-        /// players cannot dig the same ore.
+        /// players cannot dig the same ore. It throws if the fill expects another cube already.
         /// </summary>
-        public Fill Expect(Cube cube) => new(_low, _high, _cube, cube);
+        public Fill Expect(Cube cube) => (_expected ?? cube) == cube ? new(_low, _high, _cube, cube)
+            : throw new InvalidOperationException("a fill expects one cube; to accept either of two, use a Fallback of two edits");
+
+        /// <summary>Returns the fill as the contract's JSON.</summary>
+        public override string ToString() => JsonPrinter.Print(Encode());
 
         internal Wire.Fill Encode() => new() { Min = _low.Encode(), Max = _high == _low ? null : _high.Encode(), Cube = _cube.Bits, Expect = _expected?.Bits };
     }

@@ -78,7 +78,7 @@ namespace Frametide
             }
         }
 
-        private static void AppendQuoted(StringBuilder json, string text)
+        public static void AppendQuoted(StringBuilder json, string text)
         {
             json.Append('"');
             foreach (char c in text)

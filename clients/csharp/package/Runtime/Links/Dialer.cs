@@ -89,10 +89,7 @@ namespace Frametide
             {
                 connection?.Dispose();
                 // A resume goes to a port that has worked.
-                string hint = hello.Resume != null ? ""
-                    : Addresses.IsWebSocket(address) ? "; WebSocket uses the server's --http port, 7701 by default"
-                    : "; gRPC uses the server's --listen port, 7700 by default";
-                throw SessionException.Of(error, address, hint);
+                throw SessionException.Of(error, address, hello.Resume != null ? "" : Addresses.PortHint(address));
             }
         }
 

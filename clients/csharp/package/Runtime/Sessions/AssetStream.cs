@@ -44,7 +44,8 @@ namespace Frametide
         {
             try
             {
-                using (cancellationToken.Register(_scope.Dispose)) await (_scope.Session.RunsAssetStreams ? AwaitWholeFileAsync() : AwaitSizeAsync());
+                var session = _scope.Session;
+                using (cancellationToken.Register(_scope.Dispose)) await (session.RunsAssetStreams ? AwaitWholeFileAsync() : AwaitSizeAsync()).ConfigureAwait(session.KeepsContext);
                 return this;
             }
             catch

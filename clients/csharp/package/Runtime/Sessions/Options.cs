@@ -86,6 +86,12 @@ namespace Frametide
         /// </summary>
         public Action<Exception>? OnError { get; set; }
 
+        /// <summary>Gets the warnings of a <see cref="Watchdog"/>, which cannot go through the pump.</summary>
+        internal Action<string> Warn { get; set; } = static warning => Console.Error.WriteLine("frametide: " + warning);
+
+        /// <summary>A test world pumps the session between its steps.</summary>
+        internal bool IsStepped { get; set; }
+
         internal SessionOptions Copy() => (SessionOptions)Clone();
     }
 }

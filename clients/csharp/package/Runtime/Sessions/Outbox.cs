@@ -36,7 +36,7 @@ namespace Frametide
             {
                 return Result.Refused(root.Name, Reason.Invalid, "its text has half of a surrogate pair");
             }
-            if (_limits.SizeProblem(_encoded) is { } problem) return Result.Refused(root.Name, Reason.Limit, problem);
+            if (_limits.SizeProblem(root, _encoded) is { } problem) return Result.Refused(root.Name, Reason.Limit, problem);
             // The mark stays with its task, since the server would not count a request of the mark alone.
             if (outOfTurn) OutOfTurn.WriteTo(_encoded);
             AppendEncoded();

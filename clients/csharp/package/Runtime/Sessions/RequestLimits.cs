@@ -35,10 +35,14 @@ namespace Frametide
             : task.Traits.Depth >= _treeDepth ? $"the tree is more than {_treeDepth} tasks deep (max-tree-depth)"
             : null;
 
-        public string? SizeProblem(ProtoWriter task) =>
-            task.Length > _bytes - EnvelopeBytes ? $"the task takes {task.Length} bytes, too many for a request of {_bytes} (max-request-bytes)"
-            : task.Messages >= _messages ? $"the task needs a request of more than {_messages} protobuf messages (max-request-messages)"
-            : null;
+        public string? SizeProblem(TaskSpec root, ProtoWriter encoded)
+        {
+            int excessBytes = encoded.Length + EnvelopeBytes - _bytes, excessMessages = encoded.Messages + 1 - _messages;
+            if (excessBytes <= 0 && excessMessages <= 0) return null;
+            string problem = excessBytes > 0 ? $"the task takes {encoded.Length} bytes, too many for a request of {_bytes} (max-request-bytes)"
+                : $"the task needs a request of more than {_messages} protobuf messages (max-request-messages)";
+            return problem + FitAdvice.Of(root, excessBytes, excessMessages);
+        }
 
         public bool Fits(ProtoWriter batch, ProtoWriter task) =>
             batch.Length + task.Length <= Math.Min(_bytes - EnvelopeBytes, BatchBytes) && batch.Messages + task.Messages < _messages;

@@ -36,6 +36,9 @@ namespace Frametide
             }
         }
 
+        /// <inheritdoc cref="FrameTask.SetTimeScale(float, string)"/>
+        public void SetTimeScale(float scale) => SetTimeScale(Numbers.Scale(scale));
+
         /// <inheritdoc/>
         public override void Forget(FrameTask task) => Session.Forget(task, this);
 

@@ -46,8 +46,7 @@ namespace Frametide
             {
                 lock (Gate) EndPing(() => source.TrySetCanceled(cancellationToken));
             });
-            // Not ConfigureAwait(false), which would take the caller out of the pump.
-            return await source.Task;
+            return await source.Task.ConfigureAwait(KeepsContext);
         }
 
         // What follows needs the gate.

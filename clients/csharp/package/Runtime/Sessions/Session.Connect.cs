@@ -60,8 +60,7 @@ namespace Frametide
                 link.Dispose();
                 if (owner != this) _ = owner.CloseAsync();
             });
-            // Not ConfigureAwait(false): in a manual world, that would take the caller out of the pump.
-            return await stream.OpenAsync(cancellationToken);
+            return await stream.OpenAsync(cancellationToken).ConfigureAwait(KeepsContext);
         }
 
         private static async Task<Session> FindAndJoinAsync(string address, SessionOptions? options, CancellationToken cancellationToken)

@@ -150,6 +150,7 @@ namespace Frametide
             }
             _stopped.Cancel();
             Turns?.Dispose();
+            _watchdog?.Dispose();
         }
 
         // What follows needs the gate.

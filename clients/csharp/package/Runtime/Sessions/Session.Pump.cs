@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -8,6 +9,13 @@ namespace Frametide
     // Where the user's code runs: one callback at a time, without the gate, and before the next event is looked at.
     public sealed partial class Session
     {
+        private const string NotPumped = "a result has arrived for code that waits, but nobody pumps its session. Call Pump every frame, and never block "
+            + "that thread with .Result or .Wait(); without a game loop, use PumpUntil or SessionOptions.AutoPump";
+
+        private static readonly TimeSpan PumpWarning = TimeSpan.FromSeconds(2);
+
+        // Null if the session pumps itself, or a test world does, which has its own.
+        private readonly Watchdog? _watchdog;
         private readonly Queue<(Action<object> Callback, object State)> _callbacks = new();
         private bool _pumping, _hasNews;
         private Budget _budget;
@@ -29,6 +37,7 @@ namespace Frametide
         {
             var budget = new Budget((int)Require.NotNegative(chunksMade, nameof(chunksMade)), (int)Require.NotNegative(chunksDestroyed, nameof(chunksDestroyed)));
             if (PumpsItself) throw new InvalidOperationException("the session has AutoPump, and so pumps itself");
+            _watchdog?.Beat();
             lock (Gate)
             {
                 if (!TryBeginPump(budget))
@@ -68,6 +77,16 @@ namespace Frametide
         {
             PumpUntil((Task)task);
             return task.Result;
+        }
+
+        /// <summary>Whether a response waits for the pump, with the end of a task that code awaits or blocks on.</summary>
+        private bool HasUnpumpedResult()
+        {
+            lock (Gate)
+            {
+                return _inbox.SelectMany(static entry => entry.Response.Events)
+                    .Any(e => e.Completion is { } end && _roots.TryGetValue(end.Id, out var root) && root.IsAwaited);
+            }
         }
 
         private void Drain()

@@ -34,6 +34,7 @@ namespace Frametide
             if (options.TakesTurns && Config.Lockstep is { } lockstep) Turns = new Turns(Gate, lockstep.Patience ?? LockstepConfig.DefaultPatience, WakePump, out _firstWaking);
             _clock = new WorldClock(Config, first.Now, static () => LocalTime.Seconds, PingForClock);
             _scopeScales = new ScopeScales(RescaleCountdowns);
+            if (!PumpsItself && !IsStepped) _watchdog = new Watchdog(PumpWarning, HasUnpumpedResult, () => options.Warn(NotPumped));
             _link = new Link(Gate, this, address, options, joined);
             _link.Start();
             _reading = Task.Run(ReadAsync);
@@ -79,6 +80,14 @@ namespace Frametide
         internal bool IsDisposed => _disposed;
 
         internal bool PumpsItself => _options.AutoPump;
+
+        /// <summary>
+        /// For ConfigureAwait, on a Task that the pump ends. Leaving an engine's context would take the caller out of the pump. With
+        /// AutoPump, returning to it would hang a caller that blocks the engine's thread.
+        /// </summary>
+        internal bool KeepsContext => !PumpsItself;
+
+        internal bool IsStepped => _options.IsStepped && !PumpsItself;
 
         internal int BacklogBytes => _options.BacklogBytes;
 

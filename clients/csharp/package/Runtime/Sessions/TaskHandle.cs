@@ -99,6 +99,8 @@ namespace Frametide
         /// <summary>Whether code runs for something other than the task's end.</summary>
         internal bool IsStreaming => Listener != null || _feeds != null;
 
+        internal bool IsAwaited => _firstWaiter != null;
+
         internal Feeds Feeds
         {
             get { lock (Session.Gate) return _feeds ??= new Feeds(this); }
@@ -190,6 +192,7 @@ namespace Frametide
 
         internal void OnCompleted(Action continuation)
         {
+            if (Session.IsStepped) continuation = InCurrentContext(continuation);
             lock (Session.Gate)
             {
                 continuation = Session.Turns?.Wait(continuation) ?? continuation;
@@ -233,6 +236,28 @@ namespace Frametide
             if (_firstWaiter != null) Session.Resume(_firstWaiter);
             _otherWaiters?.ForEach(Session.Resume);
             (_firstWaiter, _otherWaiters) = (null, null);
+        }
+
+        /// <summary>
+        /// An await of a Task resumes at once only under the context in which it began, and otherwise after a test world has stepped on.
+        /// A test framework may have changed the context meanwhile.
+        /// </summary>
+        private static Action InCurrentContext(Action continuation)
+        {
+            var context = SynchronizationContext.Current;
+            return () =>
+            {
+                var outer = SynchronizationContext.Current;
+                SynchronizationContext.SetSynchronizationContext(context);
+                try
+                {
+                    continuation();
+                }
+                finally
+                {
+                    SynchronizationContext.SetSynchronizationContext(outer);
+                }
+            };
         }
 
         private void PassOn(object progress)

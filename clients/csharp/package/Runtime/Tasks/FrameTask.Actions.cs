@@ -47,9 +47,15 @@ namespace Frametide
         public static FrameTask SetTimeScale(double scale, string? scope = null) =>
             new(new TaskSpec { SetTimeScale = new SetTimeScale { Scale = scale, Scope = scope } });
 
+        /// <summary>Takes a float as it was meant: at 0.7f, which is really 0.69999999, a long wait would end a frame late.</summary>
+        public static FrameTask SetTimeScale(float scale, string? scope = null) => SetTimeScale(Numbers.Scale(scale), scope);
+
         /// <summary>Multiplies a time scale until it is cancelled, so a client that pauses and drops out does not leave the world paused.</summary>
         public static FrameTask HoldTimeScale(double scale, string? scope = null) =>
             new(new TaskSpec { SetTimeScale = new SetTimeScale { Scale = scale, Scope = scope, Hold = true } });
+
+        /// <summary>Takes a float as it was meant: at 0.7f, which is really 0.69999999, a long wait would end a frame late.</summary>
+        public static FrameTask HoldTimeScale(float scale, string? scope = null) => HoldTimeScale(Numbers.Scale(scale), scope);
 
         /// <summary>Runs frames of a manual world, and ends after all that they caused. It must be a root.</summary>
         public static FrameTask Step(int frames = 1) => Stepping(new Step { Frames = Require.NotNegative(frames, nameof(frames)) });

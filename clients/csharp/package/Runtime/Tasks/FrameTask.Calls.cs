@@ -11,6 +11,9 @@ namespace Frametide
         public static FrameTask Call(string method, Value value = default) =>
             new(new TaskSpec { Call = new Call { Method = Require.NotNull(method, nameof(method)), Value = value.Encoded } }, new Traits { HasCall = true });
 
+        /// <summary><see cref="Call"/>, under a name that a Godot node's own Call does not hide.</summary>
+        public static FrameTask CallMethod(string method, Value value = default) => Call(method, value);
+
         /// <summary>Sends a signal to all who listen to its topic, and succeeds at once. They get it at the end of the frame.</summary>
         public static FrameTask Emit(string topic, Value value = default) =>
             new(new TaskSpec { Emit = new Emit { Topic = Require.NotNull(topic, nameof(topic)), Value = value.Encoded } });

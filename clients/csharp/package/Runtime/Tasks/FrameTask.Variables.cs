@@ -11,6 +11,12 @@ namespace Frametide
         public static FrameTask Set(string variable, Value value) =>
             new(new TaskSpec { Set = new SetVariable { Variable = Name(variable), Value = value.Encoded } });
 
+        /// <summary><see cref="Get"/>, under a name that a Godot node's own Get does not hide.</summary>
+        public static FrameTask GetVariable(string variable) => Get(variable);
+
+        /// <summary><see cref="Set"/>, under a name that a Godot node's own Set does not hide.</summary>
+        public static FrameTask SetVariable(string variable, Value value) => Set(variable, value);
+
         /// <summary>
         /// Writes a variable and runs until it is cancelled. Then it removes the variable, unless that has been written since:
         /// a presence that cannot outlive its session. It is not a lock, since it overwrites another session's hold.
@@ -21,6 +27,12 @@ namespace Frametide
         /// <summary>Adds to a number variable, where a missing one counts as 0. Its value is the sum.</summary>
         public static FrameTask Add(string variable, double amount) =>
             new(new TaskSpec { Add = new AddVariable { Variable = Name(variable), Amount = amount } });
+
+        /// <summary>Throws for an integer that a double would round.</summary>
+        public static FrameTask Add(string variable, long amount) => Add(variable, Numbers.Exact(amount, nameof(amount)));
+
+        /// <inheritdoc cref="Add(string, long)"/>
+        public static FrameTask Add(string variable, ulong amount) => Add(variable, Numbers.Exact(amount, nameof(amount)));
 
         /// <summary>Delivers the variables with a prefix to <see cref="TaskHandle.Changes"/>, and keeps them current until it is cancelled.</summary>
         public static FrameTask Watch(string prefix) => new(new TaskSpec { Watch = new Watch { Prefix = Require.NotNull(prefix, nameof(prefix)) } });

@@ -44,16 +44,13 @@ namespace Frametide
             return Delay(new TimeSpan((long)Math.Round(seconds * TimeSpan.TicksPerSecond)));
         }
 
-        /// <summary>Takes a float as it was written: 33.4f is really 33.4000015, which would end a frame late.</summary>
-        public static FrameTask WaitForSeconds(float seconds) => WaitForSeconds(AsWritten(seconds));
+        /// <summary>Takes a float as it was meant: 33.4f is really 33.4000015, which would end a frame late.</summary>
+        public static FrameTask WaitForSeconds(float seconds) => WaitForSeconds(Numbers.Seconds(seconds));
 
         /// <summary>Unity's name for <see cref="Delay"/> on <see cref="Clock.Real"/>.</summary>
         public static FrameTask WaitForSecondsRealtime(double seconds) => WaitForSeconds(seconds).On(Clock.Real);
 
         /// <inheritdoc cref="WaitForSecondsRealtime(double)"/>
-        public static FrameTask WaitForSecondsRealtime(float seconds) => WaitForSecondsRealtime(AsWritten(seconds));
-
-        // The conversion to decimal keeps the seven digits that a float has.
-        private static double AsWritten(float seconds) => Math.Abs(seconds) < 1e7f ? (double)(decimal)seconds : seconds;
+        public static FrameTask WaitForSecondsRealtime(float seconds) => WaitForSecondsRealtime(Numbers.Seconds(seconds));
     }
 }

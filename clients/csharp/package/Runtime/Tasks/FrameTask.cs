@@ -6,7 +6,7 @@ namespace Frametide
 {
     /// <summary>
     /// Describes a wait, an action, a load, or a tree of them. It is immutable and does nothing by itself: build it once,
-    /// and start it on a <see cref="Session"/> as often as you like.
+    /// and start it on a <see cref="Session"/> as often as you like. A method that is called again replaces its setting.
     /// </summary>
     public sealed partial class FrameTask
     {

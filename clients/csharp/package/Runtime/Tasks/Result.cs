@@ -7,7 +7,7 @@ using Frametide.Wire;
 namespace Frametide
 {
     /// <summary>How a task ended.</summary>
-    public sealed class Result
+    public sealed class Result : IEquatable<Result>
     {
         private readonly Completion _completion;
         private Result[]? _results;
@@ -42,6 +42,9 @@ namespace Frametide
         public bool Succeeded => Error == null;
 
         /// <summary>What awaiting the task throws, or null if it succeeded.</summary>
+#if NET8_0_OR_GREATER
+        [AsMessage]
+#endif
         public Exception? Error { get; }
 
         /// <summary>Why the task failed or was cancelled.</summary>
@@ -81,6 +84,27 @@ namespace Frametide
 
         internal bool Damaged => _completion.Damaged;
 
+        private string Subject => Name.Length == 0 ? "task" : $"task \"{Name}\"";
+
+        /// <summary>Whether the two tasks ended alike, and at the same time.</summary>
+        public bool Equals(Result? other) => other != null && (Frame, Timing, Index, Error?.Message) == (other.Frame, other.Timing, other.Index, other.Error?.Message)
+            && ProtoWriter.AreEqual(_completion.WithoutIds(), other._completion.WithoutIds());
+
+        /// <inheritdoc/>
+        public override bool Equals(object? obj) => Equals(obj as Result);
+
+        /// <inheritdoc/>
+        public override int GetHashCode() => HashCode.Combine(Name, Frame, Index, Reason, Value);
+
+        /// <summary>Says how the task ended, for a person.</summary>
+        public override string ToString()
+        {
+            if (Error != null) return Error.Message;
+            string when = Frame == 0 ? "" : $" in frame {Frame}";
+            string content = Results.Count != 0 ? $": [{string.Join(", ", Results)}]" : Value.IsNone ? "" : $": {Value}";
+            return $"{Subject} succeeded{when}{content}";
+        }
+
         /// <summary>Returns the result of a task that the client does not send.</summary>
         internal static Result Refused(string name, Reason reason, string message) =>
             new(new Completion { Name = name, Outcome = Outcome.Failed, Reason = reason, Message = message });
@@ -92,6 +116,6 @@ namespace Frametide
         internal static Result Of(string name, Exception error) => new(new Completion { Name = name }, error);
 
         internal string Explain(string verb) =>
-            $"task{(Name.Length == 0 ? "" : $" \"{Name}\"")} {verb} ({Reason}){(_completion.Message.Length == 0 ? "" : ": " + _completion.Message)}";
+            $"{Subject} {verb} ({Reason}){(_completion.Message.Length == 0 ? "" : ": " + _completion.Message)}";
     }
 }

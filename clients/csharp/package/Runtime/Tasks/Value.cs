@@ -65,9 +65,9 @@ namespace Frametide
 
         public static implicit operator Value(double number) => new(new Wire.Value { Number = number });
 
-        public static implicit operator Value(long number) => number is >= -MaxExact and <= MaxExact ? (Value)(double)number : throw Inexact(number);
+        public static implicit operator Value(long number) => number is >= -MaxExact and <= MaxExact ? (Value)(double)number : throw Numbers.Inexact(nameof(number), number);
 
-        public static implicit operator Value(ulong number) => number <= MaxExact ? (Value)(double)number : throw Inexact(number);
+        public static implicit operator Value(ulong number) => number <= MaxExact ? (Value)(double)number : throw Numbers.Inexact(nameof(number), number);
 
         // Without these three, the smaller integers would be ambiguous between long and ulong.
         public static implicit operator Value(int number) => (double)number;
@@ -106,8 +106,5 @@ namespace Frametide
             ValueKind.Map or ValueKind.List => Json,
             _ => "none",
         };
-
-        private static ArgumentOutOfRangeException Inexact(object number) =>
-            new(nameof(number), number, "a value's number is a double, which would round it; store it as text");
     }
 }

@@ -25,6 +25,8 @@ namespace Frametide.Testing
     {
         private const int DefaultMaxFrames = 216_000, MaxRounds = 10_000, MaxRefs = 1_000;
         private const string AddressVariable = "FRAMETIDE_TEST_ADDR";
+        private const string NotStepped = "tasks are waiting in a TestWorld that nobody has stepped for 5 s. "
+            + "If the test awaits or blocks on one, it will hang: use the world's Await, Run or Play";
         private static readonly TimeSpan LeaveTimeout = TimeSpan.FromSeconds(30), IdleWarning = TimeSpan.FromSeconds(5);
 
         private readonly SessionOptions _options;
@@ -56,6 +58,7 @@ namespace Frametide.Testing
             _address = _server?.WebSocketAddress ?? address!;
             _options.Token ??= TestServer.Find(_address)?.AdminToken;
             (_options.Create.Manual, _options.World, _options.AutoPump, _options.TakesTurns) = (true, null, false, false);
+            _options.IsStepped = true;
             _options.OnError ??= _unhandled.Enqueue;
             try
             {
@@ -68,7 +71,7 @@ namespace Frametide.Testing
             }
             (_options.World, _options.Create, _options.From) = (Session.World, null, null);
             if (Session.Config.Lockstep != null) _cast = new Cast(_address);
-            _watchdog = new Watchdog(IdleWarning, () => Session.Running().Length != 0 || _cast is { IsPlaying: true }, static warning => Console.Error.WriteLine(warning));
+            _watchdog = new Watchdog(IdleWarning, () => Session.Running().Length != 0 || _cast is { IsPlaying: true }, () => _options.Warn(NotStepped));
             AppDomain.CurrentDomain.FirstChanceException += NoteException;
         }
 

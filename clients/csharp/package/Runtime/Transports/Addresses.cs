@@ -23,6 +23,10 @@ namespace Frametide
 
         public static bool IsWebSocket(Uri address) => address.Scheme is "ws" or "wss";
 
+        /// <summary>Ends the message of a failure to connect.</summary>
+        public static string PortHint(Uri address) =>
+            IsWebSocket(address) ? "; WebSocket uses the server's --http port, 7701 by default" : "; gRPC uses the server's --listen port, 7700 by default";
+
         public static bool IsSecure(Uri address) => address.Scheme is "https" or "wss";
 
         /// <summary>Looks nothing up, since what a name resolves to can change.</summary>

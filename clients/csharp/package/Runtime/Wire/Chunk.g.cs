@@ -18,7 +18,7 @@ namespace Frametide
 
 namespace Frametide.Wire
 {
-    internal sealed partial class Int3 : IMessage
+    internal sealed partial class Int3 : IMessage, IPrintable
     {
         public int X { get; set; }
         public int Y { get; set; }
@@ -44,9 +44,16 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (X != 0) json.Field("x").Write(X);
+            if (Y != 0) json.Field("y").Write(Y);
+            if (Z != 0) json.Field("z").Write(Z);
+        }
     }
 
-    internal sealed partial class Vec3 : IMessage
+    internal sealed partial class Vec3 : IMessage, IPrintable
     {
         public double X { get; set; }
         public double Y { get; set; }
@@ -72,9 +79,16 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (BitConverter.DoubleToInt64Bits(X) != 0) json.Field("x").Write(X);
+            if (BitConverter.DoubleToInt64Bits(Y) != 0) json.Field("y").Write(Y);
+            if (BitConverter.DoubleToInt64Bits(Z) != 0) json.Field("z").Write(Z);
+        }
     }
 
-    internal sealed partial class LoadChunks : IMessage
+    internal sealed partial class LoadChunks : IMessage, IPrintable
     {
         public Int3? Center { get; set; }
         public uint Radius { get; set; }
@@ -100,9 +114,16 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Center != null) json.Field("center").Write(Center);
+            if (Radius != 0) json.Field("radius").Write(Radius);
+            if (Content != 0) json.Field("content").Write("CONTENT_", Content);
+        }
     }
 
-    internal sealed partial class View : IMessage
+    internal sealed partial class View : IMessage, IPrintable
     {
         public Vec3? Position { get; set; }
         public uint Radius { get; set; }
@@ -131,9 +152,17 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Position != null) json.Field("position").Write(Position);
+            if (Radius != 0) json.Field("radius").Write(Radius);
+            if (Content != 0) json.Field("content").Write("CONTENT_", Content);
+            if (FarRadius != 0) json.Field("far_radius").Write(FarRadius);
+        }
     }
 
-    internal sealed partial class MoveView : IMessage
+    internal sealed partial class MoveView : IMessage, IPrintable
     {
         public ulong Id { get; set; }
         public Vec3? Position { get; set; }
@@ -162,9 +191,17 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Id != 0) json.Field("id").Write(Id);
+            if (Position != null) json.Field("position").Write(Position);
+            if (Radius != null) json.Field("radius").Write(Radius.Value);
+            if (FarRadius != null) json.Field("far_radius").Write(FarRadius.Value);
+        }
     }
 
-    internal sealed partial class Edit : IMessage
+    internal sealed partial class Edit : IMessage, IPrintable
     {
         public IReadOnlyList<Fill> Fills { get; set; } = Array.Empty<Fill>();
 
@@ -184,9 +221,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            json.List("fills", Fills, static (printer, item) => printer.Write(item));
+        }
     }
 
-    internal sealed partial class Fill : IMessage
+    internal sealed partial class Fill : IMessage, IPrintable
     {
         public Int3? Min { get; set; }
         public Int3? Max { get; set; }
@@ -214,6 +256,14 @@ namespace Frametide.Wire
                     default: reader.Skip(readerTag); break;
                 }
             }
+        }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Min != null) json.Field("min").Write(Min);
+            if (Max != null) json.Field("max").Write(Max);
+            if (Cube != 0) json.Field("cube").Write(Cube);
+            if (Expect != null) json.Field("expect").Write(Expect.Value);
         }
     }
 
@@ -331,7 +381,7 @@ namespace Frametide.Wire
         }
     }
 
-    internal sealed partial class Raycast : IMessage
+    internal sealed partial class Raycast : IMessage, IPrintable
     {
         public Vec3? From { get; set; }
         public Vec3? To { get; set; }
@@ -353,6 +403,12 @@ namespace Frametide.Wire
                     default: reader.Skip(readerTag); break;
                 }
             }
+        }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (From != null) json.Field("from").Write(From);
+            if (To != null) json.Field("to").Write(To);
         }
     }
 

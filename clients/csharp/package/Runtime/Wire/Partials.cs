@@ -1,4 +1,5 @@
 using System;
+using System.Linq;
 
 namespace Frametide.Wire
 {
@@ -6,6 +7,17 @@ namespace Frametide.Wire
     {
         /// <summary>Returns a copy that shares all below it.</summary>
         public TaskSpec Copy() => (TaskSpec)MemberwiseClone();
+    }
+
+    internal sealed partial class Completion
+    {
+        /// <summary>Returns a copy without the ids, which differ between runs of one task.</summary>
+        public Completion WithoutIds()
+        {
+            var copy = (Completion)MemberwiseClone();
+            (copy.Id, copy.Results) = (0, Results.Select(static part => part.WithoutIds()).ToArray());
+            return copy;
+        }
     }
 
     internal sealed partial class Step

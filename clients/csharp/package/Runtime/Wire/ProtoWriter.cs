@@ -21,6 +21,15 @@ namespace Frametide.Wire
 
         public ReadOnlyMemory<byte> Written => new(_buffer, 0, Length);
 
+        public static bool AreEqual(IMessage left, IMessage right) => Encode(left).Span.SequenceEqual(Encode(right).Span);
+
+        public static int Hash(IMessage message)
+        {
+            var hash = new HashCode();
+            foreach (byte b in Encode(message).ToArray()) hash.Add(b); // Mono cannot index a ReadOnlySpan.
+            return hash.ToHashCode();
+        }
+
         public static ReadOnlyMemory<byte> Encode(IMessage message)
         {
             var writer = new ProtoWriter();

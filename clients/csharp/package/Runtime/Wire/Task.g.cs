@@ -56,7 +56,7 @@ namespace Frametide
 
 namespace Frametide.Wire
 {
-    internal sealed partial class TaskSpec : IMessage
+    internal sealed partial class TaskSpec : IMessage, IPrintable
     {
         public ulong Id { get; set; }
         public string Name { get; set; } = "";
@@ -482,9 +482,69 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Id != 0) json.Field("id").Write(Id);
+            if (Name.Length != 0) json.Field("name").Write(Name);
+            if (Timing != 0) json.Field("timing").Write("TIMING_", Timing);
+            if (Clock != 0) json.Field("clock").Write("CLOCK_", Clock);
+            if (Timeout != null) json.Field("timeout").Write(Timeout);
+            if (Scope.Length != 0) json.Field("scope").Write(Scope);
+            if (Key.Length != 0) json.Field("key").Write(Key);
+            if (Replace) json.Field("replace").Write(Replace);
+            if (Forget) json.Field("forget").Write(Forget);
+            if (TimeoutClock != 0) json.Field("timeout_clock").Write("CLOCK_", TimeoutClock);
+            if (Delay != null) json.Field("delay").Write(Delay);
+            if (DelayFrames != null) json.Field("delay_frames").Write(DelayFrames.Value);
+            if (NextTurn != null) json.Field("next_turn").Write(NextTurn);
+            if (NextFrame != null) json.Field("next_frame").Write(NextFrame);
+            if (AtFrame != null) json.Field("at_frame").Write(AtFrame.Value);
+            if (AtTime != null) json.Field("at_time").Write(AtTime);
+            if (WhenAll != null) json.Field("when_all").Write(WhenAll);
+            if (WhenAny != null) json.Field("when_any").Write(WhenAny);
+            if (Sequence != null) json.Field("sequence").Write(Sequence);
+            if (Fallback != null) json.Field("fallback").Write(Fallback);
+            if (Repeat != null) json.Field("repeat").Write(Repeat);
+            if (Ref != null) json.Field("ref").Write(Ref.Value);
+            if (WaitUntil != null) json.Field("wait_until").Write(WaitUntil);
+            if (WaitChanged != null) json.Field("wait_changed").Write(WaitChanged);
+            if (Promise != null) json.Field("promise").Write(Promise);
+            if (Done != null) json.Field("done").Write(Done);
+            if (Fail != null) json.Field("fail").Write(Fail);
+            if (Cancel != null) json.Field("cancel").Write(Cancel);
+            if (Resolve != null) json.Field("resolve").Write(Resolve);
+            if (Get != null) json.Field("get").Write(Get);
+            if (Set != null) json.Field("set").Write(Set);
+            if (Add != null) json.Field("add").Write(Add);
+            if (SetTimeScale != null) json.Field("set_time_scale").Write(SetTimeScale);
+            if (Step != null) json.Field("step").Write(Step);
+            if (Inspect != null) json.Field("inspect").Write(Inspect);
+            if (Check != null) json.Field("check").Write(Check);
+            if (Hold != null) json.Field("hold").Write(Hold);
+            if (Watch != null) json.Field("watch").Write(Watch);
+            if (IfElse != null) json.Field("if_else").Write(IfElse);
+            if (Transaction != null) json.Field("transaction").Write(Transaction);
+            if (Call != null) json.Field("call").Write(Call);
+            if (Serve != null) json.Field("serve").Write(Serve);
+            if (Reply != null) json.Field("reply").Write(Reply);
+            if (Emit != null) json.Field("emit").Write(Emit);
+            if (Listen != null) json.Field("listen").Write(Listen);
+            if (LoadChunks != null) json.Field("load_chunks").Write(LoadChunks);
+            if (View != null) json.Field("view").Write(View);
+            if (MoveView != null) json.Field("move_view").Write(MoveView);
+            if (Edit != null) json.Field("edit").Write(Edit);
+            if (GetCube != null) json.Field("get_cube").Write(GetCube);
+            if (GetMaterials != null) json.Field("get_materials").Write(GetMaterials);
+            if (LoadAsset != null) json.Field("load_asset").Write(LoadAsset);
+            if (LoadScene != null) json.Field("load_scene").Write(LoadScene);
+            if (Raycast != null) json.Field("raycast").Write(Raycast);
+            if (Spawn != null) json.Field("spawn").Write(Spawn);
+            if (Inject != null) json.Field("inject").Write(Inject);
+        }
     }
 
-    internal sealed partial class Empty : IMessage
+    internal sealed partial class Empty : IMessage, IPrintable
     {
         public void WriteTo(ProtoWriter writer)
         {
@@ -500,9 +560,13 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+        }
     }
 
-    internal sealed partial class Promise : IMessage
+    internal sealed partial class Promise : IMessage, IPrintable
     {
         public void WriteTo(ProtoWriter writer)
         {
@@ -518,9 +582,13 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+        }
     }
 
-    internal sealed partial class WhenAll : IMessage
+    internal sealed partial class WhenAll : IMessage, IPrintable
     {
         public IReadOnlyList<TaskSpec> Tasks { get; set; } = Array.Empty<TaskSpec>();
         public bool Settle { get; set; }
@@ -543,9 +611,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            json.List("tasks", Tasks, static (printer, item) => printer.Write(item));
+            if (Settle) json.Field("settle").Write(Settle);
+        }
     }
 
-    internal sealed partial class WhenAny : IMessage
+    internal sealed partial class WhenAny : IMessage, IPrintable
     {
         public IReadOnlyList<TaskSpec> Tasks { get; set; } = Array.Empty<TaskSpec>();
 
@@ -565,9 +639,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            json.List("tasks", Tasks, static (printer, item) => printer.Write(item));
+        }
     }
 
-    internal sealed partial class Sequence : IMessage
+    internal sealed partial class Sequence : IMessage, IPrintable
     {
         public IReadOnlyList<TaskSpec> Tasks { get; set; } = Array.Empty<TaskSpec>();
 
@@ -587,9 +666,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            json.List("tasks", Tasks, static (printer, item) => printer.Write(item));
+        }
     }
 
-    internal sealed partial class Repeat : IMessage
+    internal sealed partial class Repeat : IMessage, IPrintable
     {
         public TaskSpec? Task { get; set; }
         public ulong Count { get; set; }
@@ -618,9 +702,17 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Task != null) json.Field("task").Write(Task);
+            if (Count != 0) json.Field("count").Write(Count);
+            if (Every != null) json.Field("every").Write(Every);
+            if (Missed != 0) json.Field("missed").Write("MISSED_", Missed);
+        }
     }
 
-    internal sealed partial class Condition : IMessage
+    internal sealed partial class Condition : IMessage, IPrintable
     {
         public string Variable { get; set; } = "";
         public bool Negate { get; set; }
@@ -677,9 +769,18 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Variable.Length != 0) json.Field("variable").Write(Variable);
+            if (Negate) json.Field("negate").Write(Negate);
+            if (EqualTo != null) json.Field("equal_to").Write(EqualTo);
+            if (AtLeast != null) json.Field("at_least").Write(AtLeast.Value);
+            if (AtMost != null) json.Field("at_most").Write(AtMost.Value);
+        }
     }
 
-    internal sealed partial class WaitChanged : IMessage
+    internal sealed partial class WaitChanged : IMessage, IPrintable
     {
         public string Variable { get; set; } = "";
 
@@ -699,9 +800,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Variable.Length != 0) json.Field("variable").Write(Variable);
+        }
     }
 
-    internal sealed partial class Watch : IMessage
+    internal sealed partial class Watch : IMessage, IPrintable
     {
         public string Prefix { get; set; } = "";
 
@@ -721,9 +827,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Prefix.Length != 0) json.Field("prefix").Write(Prefix);
+        }
     }
 
-    internal sealed partial class Inspect : IMessage
+    internal sealed partial class Inspect : IMessage, IPrintable
     {
         public string? VariablePrefix { get; set; }
 
@@ -743,9 +854,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (VariablePrefix != null) json.Field("variable_prefix").Write(VariablePrefix);
+        }
     }
 
-    internal sealed partial class Cancel : IMessage
+    internal sealed partial class Cancel : IMessage, IPrintable
     {
         public enum TargetOneof
         {
@@ -810,9 +926,18 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Id != null) json.Field("id").Write(Id.Value);
+            if (Scope != null) json.Field("scope").Write(Scope);
+            if (Key != null) json.Field("key").Write(Key);
+            if (All != null) json.Field("all").Write(All);
+            if (Spawned != null) json.Field("spawned").Write(Spawned);
+        }
     }
 
-    internal sealed partial class Resolve : IMessage
+    internal sealed partial class Resolve : IMessage, IPrintable
     {
         public ulong Id { get; set; }
 
@@ -856,9 +981,16 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Id != 0) json.Field("id").Write(Id);
+            if (Value != null) json.Field("value").Write(Value);
+            if (Error != null) json.Field("error").Write(Error);
+        }
     }
 
-    internal sealed partial class SetVariable : IMessage
+    internal sealed partial class SetVariable : IMessage, IPrintable
     {
         public string Variable { get; set; } = "";
         public Value? Value { get; set; }
@@ -881,9 +1013,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Variable.Length != 0) json.Field("variable").Write(Variable);
+            if (Value != null) json.Field("value").Write(Value);
+        }
     }
 
-    internal sealed partial class AddVariable : IMessage
+    internal sealed partial class AddVariable : IMessage, IPrintable
     {
         public string Variable { get; set; } = "";
         public double Amount { get; set; }
@@ -906,9 +1044,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Variable.Length != 0) json.Field("variable").Write(Variable);
+            if (BitConverter.DoubleToInt64Bits(Amount) != 0) json.Field("amount").Write(Amount);
+        }
     }
 
-    internal sealed partial class SetTimeScale : IMessage
+    internal sealed partial class SetTimeScale : IMessage, IPrintable
     {
         public double? Scale { get; set; }
         public string? Scope { get; set; }
@@ -934,9 +1078,16 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Scale != null) json.Field("scale").Write(Scale.Value);
+            if (Scope != null) json.Field("scope").Write(Scope);
+            if (Hold) json.Field("hold").Write(Hold);
+        }
     }
 
-    internal sealed partial class Step : IMessage
+    internal sealed partial class Step : IMessage, IPrintable
     {
         public Duration? Delta { get; set; }
         public ulong MaxFrames { get; set; }
@@ -1007,9 +1158,21 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Delta != null) json.Field("delta").Write(Delta);
+            if (MaxFrames != 0) json.Field("max_frames").Write(MaxFrames);
+            json.List("participants", Participants, static (printer, item) => printer.Write(item));
+            if (MaxWait != null) json.Field("max_wait").Write(MaxWait);
+            if (Frames != null) json.Field("frames").Write(Frames.Value);
+            if (Duration != null) json.Field("duration").Write(Duration);
+            if (Until != null) json.Field("until").Write(Until.Value);
+            if (UntilDone != null) json.Field("until_done").Write(UntilDone);
+        }
     }
 
-    internal sealed partial class LoadAsset : IMessage
+    internal sealed partial class LoadAsset : IMessage, IPrintable
     {
         public string Path { get; set; } = "";
         public ulong Offset { get; set; }
@@ -1032,9 +1195,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Path.Length != 0) json.Field("path").Write(Path);
+            if (Offset != 0) json.Field("offset").Write(Offset);
+        }
     }
 
-    internal sealed partial class LoadScene : IMessage
+    internal sealed partial class LoadScene : IMessage, IPrintable
     {
         public string Path { get; set; } = "";
         public Int3? Origin { get; set; }
@@ -1057,9 +1226,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Path.Length != 0) json.Field("path").Write(Path);
+            if (Origin != null) json.Field("origin").Write(Origin);
+        }
     }
 
-    internal sealed partial class IfElse : IMessage
+    internal sealed partial class IfElse : IMessage, IPrintable
     {
         public Condition? Condition { get; set; }
         public TaskSpec? Then { get; set; }
@@ -1085,9 +1260,16 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Condition != null) json.Field("condition").Write(Condition);
+            if (Then != null) json.Field("then").Write(Then);
+            if (Otherwise != null) json.Field("otherwise").Write(Otherwise);
+        }
     }
 
-    internal sealed partial class Transaction : IMessage
+    internal sealed partial class Transaction : IMessage, IPrintable
     {
         public IReadOnlyList<TaskSpec> Tasks { get; set; } = Array.Empty<TaskSpec>();
 
@@ -1107,9 +1289,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            json.List("tasks", Tasks, static (printer, item) => printer.Write(item));
+        }
     }
 
-    internal sealed partial class Call : IMessage
+    internal sealed partial class Call : IMessage, IPrintable
     {
         public string Method { get; set; } = "";
         public Value? Value { get; set; }
@@ -1132,9 +1319,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Method.Length != 0) json.Field("method").Write(Method);
+            if (Value != null) json.Field("value").Write(Value);
+        }
     }
 
-    internal sealed partial class Serve : IMessage
+    internal sealed partial class Serve : IMessage, IPrintable
     {
         public string Method { get; set; } = "";
 
@@ -1154,9 +1347,14 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Method.Length != 0) json.Field("method").Write(Method);
+        }
     }
 
-    internal sealed partial class Reply : IMessage
+    internal sealed partial class Reply : IMessage, IPrintable
     {
         public ulong Call { get; set; }
 
@@ -1200,9 +1398,16 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Call != 0) json.Field("call").Write(Call);
+            if (Value != null) json.Field("value").Write(Value);
+            if (Error != null) json.Field("error").Write(Error);
+        }
     }
 
-    internal sealed partial class Emit : IMessage
+    internal sealed partial class Emit : IMessage, IPrintable
     {
         public string Topic { get; set; } = "";
         public Value? Value { get; set; }
@@ -1225,9 +1430,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Topic.Length != 0) json.Field("topic").Write(Topic);
+            if (Value != null) json.Field("value").Write(Value);
+        }
     }
 
-    internal sealed partial class Listen : IMessage
+    internal sealed partial class Listen : IMessage, IPrintable
     {
         public string Topic { get; set; } = "";
         public bool Once { get; set; }
@@ -1250,9 +1461,15 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Topic.Length != 0) json.Field("topic").Write(Topic);
+            if (Once) json.Field("once").Write(Once);
+        }
     }
 
-    internal sealed partial class Inject : IMessage
+    internal sealed partial class Inject : IMessage, IPrintable
     {
         public string Kind { get; set; } = "";
         public string Prefix { get; set; } = "";
@@ -1284,9 +1501,18 @@ namespace Frametide.Wire
                 }
             }
         }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Kind.Length != 0) json.Field("kind").Write(Kind);
+            if (Prefix.Length != 0) json.Field("prefix").Write(Prefix);
+            if (DelayFrames != 0) json.Field("delay_frames").Write(DelayFrames);
+            if (Fail.Length != 0) json.Field("fail").Write(Fail);
+            if (Count != 0) json.Field("count").Write(Count);
+        }
     }
 
-    internal sealed partial class Spawn : IMessage
+    internal sealed partial class Spawn : IMessage, IPrintable
     {
         public string Key { get; set; } = "";
         public TaskSpec? Task { get; set; }
@@ -1314,6 +1540,14 @@ namespace Frametide.Wire
                     default: reader.Skip(readerTag); break;
                 }
             }
+        }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Key.Length != 0) json.Field("key").Write(Key);
+            if (Task != null) json.Field("task").Write(Task);
+            if (Replace) json.Field("replace").Write(Replace);
+            if (Saved) json.Field("saved").Write(Saved);
         }
     }
 }

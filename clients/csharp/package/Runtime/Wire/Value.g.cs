@@ -6,7 +6,7 @@ using System.Collections.Generic;
 
 namespace Frametide.Wire
 {
-    internal sealed partial class Value : IMessage
+    internal sealed partial class Value : IMessage, IPrintable
     {
         public enum KindOneof
         {
@@ -71,6 +71,15 @@ namespace Frametide.Wire
                     default: reader.Skip(readerTag); break;
                 }
             }
+        }
+
+        public void WriteJson(JsonPrinter json)
+        {
+            if (Flag != null) json.Field("flag").Write(Flag.Value);
+            if (Number != null) json.Field("number").Write(Number.Value);
+            if (Text != null) json.Field("text").Write(Text);
+            if (Data != null) json.Field("data").Write(Data);
+            if (Json != null) json.Field("json").Write(Json);
         }
     }
 
