@@ -70,7 +70,7 @@ func openSession(ctx context.Context, address, request string) (pb.KernelService
 	return stream, stream.Send(&first)
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -78,14 +78,14 @@ func check(t *testing.T, err error) {
 }
 
 // patiently bounds a wait, so that a broken test fails instead of hanging.
-func patiently(t *testing.T) context.Context {
+func patiently(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	return ctx
 }
 
 // process is the test binary in a role and a folder of its own. It ends with the test.
-func process(t *testing.T, role string, environment []string, args ...string) *exec.Cmd {
+func process(t testing.TB, role string, environment []string, args ...string) *exec.Cmd {
 	binary, err := os.Executable()
 	check(t, err)
 	command := exec.CommandContext(patiently(t), binary, args...)
@@ -105,13 +105,13 @@ type servingProcess struct {
 	logPipe    io.Closer
 }
 
-func startServe(t *testing.T, environment []string, flags ...string) servingProcess {
+func startServe(t testing.TB, environment []string, flags ...string) servingProcess {
 	t.Helper()
 	return awaitServing(t, process(t, "frametide", environment, append([]string{"serve"}, flags...)...))
 }
 
 // awaitServing starts a serve command, and reads its addresses from its log.
-func awaitServing(t *testing.T, command *exec.Cmd) servingProcess {
+func awaitServing(t testing.TB, command *exec.Cmd) servingProcess {
 	t.Helper()
 	stderr, err := command.StderrPipe()
 	check(t, err)
