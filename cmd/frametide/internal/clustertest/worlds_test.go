@@ -42,6 +42,7 @@ func TestACluster(t *testing.T) {
 		"copies a world on its own server":           copyIsMadeBesideItsSource,
 		"keeps a world's state through failovers":    stateOutlivesFailovers,
 		"opens a world that has saved spawns":        savedSpawnsOpenTheirWorldUnasked,
+		"records a world on each of its servers":     worldIsRecordedOnEachServer,
 		"refuses a server that does not fit":         unfitServerIsRefused,
 	} {
 		t.Run(name, func(t *testing.T) {
