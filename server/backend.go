@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"time"
 
 	"github.com/frametide/frametide/internal/store"
-	"github.com/frametide/frametide/internal/tape/tapefile"
 	"github.com/frametide/frametide/kernel/assets"
 	"github.com/frametide/frametide/kernel/chunks"
 	"github.com/frametide/frametide/server/internal/capacity"
@@ -28,6 +28,8 @@ type backend struct {
 	engine    *chunks.Engine
 	functions *functions.Pool // nil without any
 	registry  *registry.Registry
+	// worldsStopped is when stopWorlds returned.
+	worldsStopped time.Time
 }
 
 // open fills in the rest of env, and starts the worlds. Even if it fails, the caller must call close.
@@ -41,13 +43,9 @@ func (b *backend) open(config Config) (err error) {
 			return err
 		}
 	}
-	if config.RecordDir != "" {
-		b.env.Recordings, err = tapefile.OpenFolder(tapefile.Config{
-			Path: config.RecordDir, FileBytes: int64(b.env.Limits.RecordFileBytes), FolderBytes: int64(b.env.Limits.RecordFolderBytes), Logger: b.env.Logger,
-		})
-		if err != nil {
-			return err
-		}
+	b.env.Recordings, err = openRecordings(config, b.env)
+	if err != nil {
+		return err
 	}
 	var (
 		saved                    = store.Config{DataDir: config.DataDir}
@@ -81,12 +79,14 @@ func (b *backend) stopWorlds() (unsaved error) {
 	b.store.BeginShutdown()
 	unsaved = b.registry.Close()
 	b.member.Leave() // Only now, with every world saved, may another server open them.
+	b.worldsStopped = time.Now()
 	return unsaved
 }
 
 // close releases what open got as far as opening.
 func (b *backend) close() (err error) {
-	b.env.Recordings.Close(farewell)
+	// Recordings are written while clients read their last events, so a hung disk hardly lengthens a shutdown.
+	b.env.Recordings.Close(max(farewell-time.Since(b.worldsStopped), 100*time.Millisecond))
 	if b.functions != nil {
 		b.functions.Close()
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -168,6 +169,19 @@ func TestARecordingHoldsNoToken(t *testing.T) {
 			t.Errorf("the recording has the end of %q", token)
 		}
 	}
+}
+
+func TestRecordingsMayNotBeAssets(t *testing.T) {
+	assets, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(assets, link); err != nil {
+		t.Skip(err)
+	}
+	for _, folder := range []string{assets, filepath.Join(assets, "a", "b"), filepath.Join(link, "a")} {
+		if _, err := server.New(server.Config{AssetDir: assets, RecordDir: folder}); err == nil || !strings.Contains(err.Error(), "any player could load") {
+			t.Errorf("%s: got %v", folder, err)
+		}
+	}
+	withServer(t, server.Config{AssetDir: assets, RecordDir: filepath.Dir(assets)}, func(f *fixture) { f.scrape("frametide_recordings 1") })
 }
 
 func TestARecordingBeginsWithWhatItsWorldHadSaved(t *testing.T) {

@@ -98,6 +98,8 @@ func (f *Folder) UsedBytes() int64 { return f.usedBytes.Load() }
 // leastFileBytes is what any file takes on a disk. Counting it bounds the number of files.
 const leastFileBytes = 4 << 10
 
+const measureEvery = time.Minute
+
 func (f *Folder) measure() error {
 	f.measured = time.Now()
 	entries, err := os.ReadDir(f.config.Path)
@@ -129,8 +131,8 @@ func (f *Folder) claim(name string, sizeBytes int64) error {
 	defer f.mu.Unlock()
 	growth := max(sizeBytes, leastFileBytes) - f.open[name]
 	fits := func() bool { return f.usedBytes.Load()+growth <= f.config.FolderBytes }
-	if !fits() && time.Since(f.measured) >= flushAfter {
-		_ = f.measure() // Somebody may have made room. If that cannot be found out, the old total stands.
+	if age := time.Since(f.measured); age >= measureEvery || age >= flushAfter && !fits() {
+		_ = f.measure() // Others may have removed files, or added some. If that cannot be found out, the old total stands.
 	}
 	if !fits() {
 		return fmt.Errorf("the folder is full; the limit is %d (max-record-folder-bytes)", f.config.FolderBytes)

@@ -191,6 +191,18 @@ func TestAFolderStaysWithinItsLimitUntilRoomIsMade(t *testing.T) {
 	})
 }
 
+func TestAnotherServersFilesCountWithinAMinute(t *testing.T) {
+	withFolder(t, Config{FolderBytes: 20_000}, func(f *fixture) {
+		r, theirs := f.begin("arena"), filepath.Join(f.config.Path, "theirs"+Extension)
+		flush(r, noise(5000))
+		f.must(os.WriteFile(theirs, noise(15_000), 0o600))
+		time.Sleep(time.Minute)
+		flush(r, noise(100))
+		f.must(os.Remove(theirs))
+		f.wantCutShort(1, "max-record-folder-bytes")
+	})
+}
+
 // faultyFile has a function decide how many bytes of each write get through.
 type faultyFile struct {
 	*os.File
