@@ -139,55 +139,78 @@ const (
 	leastSteps = 256
 	// stepsPerManualPass bounds what a pass spends on edits that turn out to have to wait.
 	stepsPerManualPass = 4 * schedule.StepsPerFrame
+	// One commit may have tens of thousands of edits. A real-time frame ends confirmedPerFrame of them,
+	// shared between their owners, but at least leastConfirmed of each owner's.
+	confirmedPerFrame, leastConfirmed = 1024, 16
 )
 
-// pump does a frame's editing. A manual frame applies every edit that has started.
+// pump does a frame's editing.
 func (ed *editor) pump(budget schedule.Budget) {
-	manual := ed.tracker.Manual()
 	if ed.saver != nil {
 		ed.saver.BeginFrame()
-		if manual && ed.saver.Err() != nil && ed.editing() {
-			// No time passes between a manual world's frames, so it tries again before it refuses.
-			ed.saver.Retry()
-		}
-		ed.confirmSaved()
 	}
-	if manual {
-		for ed.editing() && !ed.tracker.Interrupted() {
-			pass := schedule.Counted(stepsPerManualPass)
-			ed.formBatches(&pass, largeEdit)
-			ed.applyBatches(&budget, func(*batch) bool { return true })
-		}
-	} else if ed.editing() {
-		// Digs go first, so that they do not wait a frame for each large edit that is ready.
-		ed.applyBatches(&budget, func(b *batch) bool { return b.chunks <= smallEditChunks })
-		budget.Guarantee(1)
-		chunks := ed.applyBatches(&budget, func(b *batch) bool { return b.chunks > smallEditChunks })
-		budget.Guarantee(leastSteps)
-		// Neither applying a large edit nor locking its chunks can be split, so one frame does not do both.
-		largest := largeEdit
-		if chunks > batchChunks {
-			largest = smallEdit
-		}
-		ed.formBatches(&budget, largest)
+	if ed.tracker.Manual() {
+		ed.pumpAll(&budget)
+	} else {
+		ed.pumpSome(&budget)
+	}
+}
+
+// pumpAll applies every edit that has started, and waits for the disk.
+func (ed *editor) pumpAll(budget *schedule.Budget) {
+	if ed.unsavable() != nil && ed.editing() {
+		// No time passes between a manual world's frames, so it tries again before it refuses.
+		ed.saver.Retry()
+	}
+	ed.refundSaved()
+	ed.confirmSaved(math.MaxInt)
+	for ed.editing() && !ed.tracker.Interrupted() {
+		pass := schedule.Counted(stepsPerManualPass)
+		ed.formBatches(&pass, largeEdit)
+		ed.applyBatches(budget, func(*batch) bool { return true })
 	}
 	ed.scenes.report()
 	if ed.saver != nil {
 		ed.saver.Commit()
-	}
-	if ed.saver != nil && manual {
-		ed.confirmSaved()
+		ed.refundSaved()
+		ed.confirmSaved(math.MaxInt)
 	}
 }
 
-// confirmSaved ends the edits that are on disk, or all that are applied if saving has failed, by revision. One
-// commit may have tens of thousands, so a real-time frame ends only a share of each owner's.
-func (ed *editor) confirmSaved() {
-	const perFrame, leastShare = 1024, 16
+// pumpSome is for a real-time frame. Neither applying a large edit nor locking its chunks can be split, so
+// a frame that does one of those does as little else as it can.
+func (ed *editor) pumpSome(budget *schedule.Budget) {
 	ed.refundSaved()
-	share := max(perFrame/max(ed.saving.Len(), 1), leastShare)
-	if ed.tracker.Manual() {
-		share = math.MaxInt
+	long := false
+	if ed.editing() {
+		// Digs go first, so that they do not wait a frame for each large edit that is ready.
+		ed.applyBatches(budget, func(b *batch) bool { return b.chunks <= smallEditChunks })
+		budget.Guarantee(1)
+		long = ed.applyBatches(budget, func(b *batch) bool { return b.chunks > smallEditChunks }) > batchChunks
+		budget.Guarantee(leastSteps)
+		if long {
+			ed.formBatches(budget, smallEdit)
+		} else {
+			long = ed.formBatches(budget, largeEdit) > batchChunks
+		}
+	}
+	ed.scenes.report()
+	if ed.saver == nil {
+		return
+	}
+	ed.saver.Commit()
+	share := leastConfirmed
+	if !long {
+		share = max(share, confirmedPerFrame/max(ed.saving.Len(), 1))
+	}
+	ed.confirmSaved(share)
+}
+
+// confirmSaved ends the edits that are on disk, or all that are applied if saving has failed: by revision,
+// and up to a share of each owner's.
+func (ed *editor) confirmSaved(share int) {
+	if ed.saving.Len() == 0 {
+		return
 	}
 	var ending []*edit
 	saved, err := ed.saver.Saved(), ed.saver.Err()

@@ -44,7 +44,8 @@ const (
 	testsPerStep, testsPerTry = 32, 4096
 )
 
-func (ed *editor) formBatches(budget *schedule.Budget, largest editSize) {
+// formBatches runs a pass, and returns how many chunks the largest of its batches has.
+func (ed *editor) formBatches(budget *schedule.Budget, largest editSize) (mostChunks int) {
 	p := pass{editor: ed, budget: budget, largest: largest}
 	for o := range ed.owners.All() {
 		o.cursor = cursor{next: o.waiting.Front()}
@@ -59,7 +60,9 @@ func (ed *editor) formBatches(budget *schedule.Budget, largest editSize) {
 	}
 	for _, b := range p.formed {
 		ed.batches.launch(b, ed.tracker, ed.cache)
+		mostChunks = max(mostChunks, b.chunks)
 	}
+	return mostChunks
 }
 
 // advance tries the next edit of the first cursor.
