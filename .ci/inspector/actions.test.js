@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { click, gone, hasFocus, manual, now, open, pageOf, server, shows, showsFigure } from "./fixture.js";
+import { click, enter, gone, hasFocus, manual, now, open, pageOf, server, shows, showsFigure } from "./fixture.js";
 import { startServer } from "./harness.js";
 
 test("refuses a frozen page's actions once its world has been replaced", async (t) => {
@@ -67,8 +67,7 @@ test("shows a long step's progress, and stops it on request", async (t) => {
   const client = await manual("long", "hero");
   await client.start(Array(200).fill({ forget: true, repeat: { task: { nextFrame: {} } } }));
   const page = await open(t, pageOf("long"));
-  await page.fill("#step-frames", "100000000");
-  await page.press("#step-frames", "Enter");
+  await enter(page, "#step-frames", "100000000");
   assert.ok(await page.$eval("#step-frames", (box) => box.scrollWidth <= box.clientWidth));
   await shows(page, "#stepping", /Stepping long: frame [1-9][\d,]* of 100,000,000/);
   await click(page, "Stop");
@@ -92,8 +91,7 @@ test("shows the scale that was set beside the factor that is held", async (t) =>
   await click(page, "4×");
   await shows(page, '#scale [aria-pressed="true"]', "4×");
   await shows(page, "#scale-held", "× 0.25 held by 1 task = 1×");
-  await page.fill("#scale-value", "2");
-  await page.press("#scale-value", "Enter");
+  await enter(page, "#scale-value", "2");
   await shows(page, "#scale-held", "= 0.5×");
   await hasFocus(page, "#scale-value");
   await click(page, "1 task");

@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { browser, click, open, shows, showsFigure, signIn } from "./fixture.js";
+import { browser, click, enter, open, shows, showsFigure, signIn } from "./fixture.js";
 import { frametide, startServer } from "./harness.js";
 
 const examples = process.env.FRAMETIDE_EXAMPLES;
@@ -89,8 +89,7 @@ test("works behind nginx, under the manual's path prefix", async (t) => {
   await page.getByRole("link", { name: "proxied" }).click();
   await shows(page, "tr.owner", "hero");
   assert.equal(page.url(), `http://127.0.0.1:${port}/frametide/#world=proxied`);
-  await page.fill("#step-frames", "100000000");
-  await page.press("#step-frames", "Enter");
+  await enter(page, "#step-frames", "100000000");
   await shows(page, "#stepping", /frame [1-9]/);
   await click(page, "Stop");
   await client.run({ done: {} }); // It ends only once the step has.

@@ -39,6 +39,13 @@ export const gone = (page, selector, hasText) => page.locator(selector, { hasTex
 export const hasFocus = (page, selector) => page.waitForFunction((selector) => document.activeElement.matches(selector), selector);
 export const now = async (client) => (await client.run({ inspect: {} })).report.now;
 
+/** Types a number over a box's own, and sends it. In Firefox, fill would add to what is there. */
+export async function enter(page, selector, number) {
+  await page.press(selector, "ControlOrMeta+a");
+  await page.keyboard.type(number);
+  await page.keyboard.press("Enter");
+}
+
 export async function signIn(page, token) {
   await page.getByLabel("Admin token").fill(token);
   await click(page, "Sign in");

@@ -14,8 +14,9 @@ export const startServer = (...flags) => startCommand(["serve", "--data", "", ..
 export async function startCommand([command, ...rest]) {
   const args = [command, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", ...rest];
   const child = spawn(process.env.FRAMETIDE_BINARY, args, { stdio: ["ignore", "ignore", "pipe"] });
-  process.on("exit", () => child.kill("SIGKILL"));
-  const exited = once(child, "exit");
+  const kill = () => child.kill("SIGKILL");
+  process.on("exit", kill);
+  const exited = once(child, "exit").finally(() => process.off("exit", kill));
   const log = [];
   const [, grpcAddress, address] = await new Promise((resolve, reject) => {
     createInterface(child.stderr).on("line", (line) => {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { browser, click, manual, open, pageOf, server, shows, showsFigure, signIn, taskRows } from "./fixture.js";
+import { browser, click, enter, manual, open, pageOf, server, shows, showsFigure, signIn, taskRows } from "./fixture.js";
 import { frametide, startServer } from "./harness.js";
 
 const answerWith = (route, json) => route.fulfill({ contentType: "application/json", body: `${JSON.stringify(json)}\n` });
@@ -36,8 +36,7 @@ test("shows task trees, variables and failures, and steps and scales time", asyn
 
   await click(page, "Pause");
   await shows(page, "tr.task", "1s of scaled time; the scale is 0");
-  await page.fill("#scale-value", "60");
-  await page.keyboard.press("Enter");
+  await enter(page, "#scale-value", "60");
   await shows(page, "#figures", "at 60×");
   const race = hero.completion("18446744073709551615");
   await click(page, "1 frame");
@@ -47,12 +46,10 @@ test("shows task trees, variables and failures, and steps and scales time", asyn
   await page.fill("#variable-filter", "TL");
   await page.locator("#variables dt", { hasText: "score" }).waitFor({ state: "detached" });
   await shows(page, "#variables dt", "title");
-  await page.fill("#step-frames", "1000000000000000");
-  await page.keyboard.press("Enter");
+  await enter(page, "#step-frames", "1000000000000000");
   await shows(page, ".notice", "max-step-frames");
-  await page.fill("#step-frames", "1e21");
   await click(page, "Dismiss");
-  await page.press("#step-frames", "Enter");
+  await enter(page, "#step-frames", "1e21");
   await shows(page, ".notice", "a step is a whole number of frames from 1 to 100000000");
 });
 
@@ -299,7 +296,8 @@ test("shows players, the world's own tasks, what is saved, and the settings", as
     { spawn: { key: markup, task: { delay: "1s" } } },
     { spawn: { key: "doomed", task: { fail: "out of ore" } } },
   ]);
-  const page = await open(t, `${realm.url}#world=realm`, (page) => page.addInitScript((token) => sessionStorage.setItem("frametide-token", token), admin));
+  const page = await open(t, `${realm.url}#world=realm`);
+  await signIn(page, admin);
   await shows(page, "#failures li", /doomed of the world.*out of ore/);
   assert.deepEqual(await taskRows(page), ["0|delay|craft/007|saved|600s of scaled time|0.0s", `0|delay|${markup}|1s of scaled time|0.0s`]);
   assert.equal(await page.locator("tr.owner", { hasText: "the world" }).getByRole("button", { name: "Disconnect" }).count(), 0);
