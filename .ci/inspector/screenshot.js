@@ -38,7 +38,7 @@ async function play(name, x, z) {
 await server.join({ world: "lobby", create: { frameRate: 20 } }).then((lobby) => lobby.start(Array(1200).fill({ delay: "600s" })));
 await server.join({ world: "replay", create: { manual: true } }).then((replay) => replay.start([{ delay: "5s" }]));
 
-const page = await browser.newPage({ viewport: { width: 1360, height: 1070 }, colorScheme: process.env.COLOR_SCHEME ?? "dark" });
+const page = await browser.newPage({ viewport: { width: 1360, height: 1150 }, colorScheme: process.env.COLOR_SCHEME ?? "dark" });
 await page.goto(`${server.url}#world=arena`);
 await sleep(10_000);
 const builder = await play("builder", 0, 0);
@@ -50,10 +50,8 @@ for (let second = 10; second < 30; second++) {
   if (second === 24) await builder.start([{ id: 9, name: "dash", scope: "abilities", sequence: { tasks: [{ name: "cooldown", delay: "12s" }, { done: {} }] } }]);
   await sleep(1000);
 }
-// Loads follow each other downwards, so that the map catches one in flight.
-const loads = [0, -15, -30].map((y, i) => ({ id: 11 + i, loadChunks: { center: { x: 27, y, z: -10 }, radius: 7, content: "CONTENT_MESHES" } }));
-await scout.start([{ id: 4, name: "prefetch", sequence: { tasks: loads } }]);
-await page.locator("#map-key .loading b", { hasText: /^[1-9]/ }).waitFor();
+await page.fill("#task-filter", "gate");
+await page.locator("#found tr.task").waitFor();
 await page.screenshot({ path: process.argv[2] });
 await browser.close();
 await server.stop();
