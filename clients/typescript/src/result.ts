@@ -38,7 +38,7 @@ export interface Result {
 }
 
 /** A {@link Result} whose fields in `R` are known more exactly. */
-export type ResultOf<R> = WithValueOf<R> & R;
+export type ResultOf<R> = R & WithValueOf<R>; // `R` is first, so that the methods of `results` are its own.
 
 // `value` is replaced and not narrowed, since Value lists no objects. The test is for `any` so that the result of a task
 // whose `R` is a type parameter stays assignable to Result.

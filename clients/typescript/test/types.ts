@@ -24,3 +24,8 @@ export async function messages(): Promise<[number[], number | undefined, string 
   await session.serve("m", () => 1n);
   return [path.value.map(({ x }) => x), sum.value, player?.name, results[1].value];
 }
+
+export async function resultsOfAList(places: ft.Vec3[]): Promise<ft.Cube[]> {
+  const { results } = await session.run(ft.whenAll(...places.map(ft.getCube)));
+  return results.map(({ value }) => value);
+}
