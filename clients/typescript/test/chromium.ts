@@ -13,5 +13,7 @@ const executablePath =
 export const skip = !executablePath && !process.env.CI && "no chromium on PATH, and CHROMIUM is not set";
 
 export function launchChromium(...args: string[]) {
-  return chromium.launch({ executablePath, args: ["--disable-quic", ...args] });
+  // Users' browsers have that cache, which Playwright would turn off.
+  const ignoreDefaultArgs = ["--disable-back-forward-cache"];
+  return chromium.launch({ executablePath, ignoreDefaultArgs, args: ["--disable-quic", ...args] });
 }
