@@ -25,6 +25,20 @@ test("a signed player is somebody, and does only what the rules list", () =>
     { config: { players } },
   ));
 
+test("a bot can be a signed player, whom the rules bind", () =>
+  withWorld(
+    async (world) => {
+      const cheat = async (session: ft.Session) => {
+        const { error } = await session.start(ft.set("pos/bob", 1)).settled;
+        return [session.player, ft.isTaskError(error, "DENIED")];
+      };
+      assert.deepEqual(await world.play("cheat", cheat, { player: "ann" }), ["ann", true]);
+      assert.deepEqual(await world.play("admin", cheat), ["", false]);
+      assert.throws(() => world.startBot("typo", cheat, { playr: "ann" } as object), /did you mean "player"/);
+    },
+    { config: { players }, lockstep: true },
+  ));
+
 test("the kit cuts a player off, and it comes back to all that it missed", () =>
   withWorld(
     async (world) => {

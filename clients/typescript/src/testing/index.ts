@@ -4,4 +4,4 @@ export type { Bot } from "./bot.js";
 export { LeakError } from "./leaks.js";
 export { openWorld, withSeeds, withWorld, type TestWorldOptions } from "./open.js";
 export { startServer, type ServerOptions, type TestServer } from "./server.js";
-export type { TestWorld } from "./world.js";
+export type { BotOptions, TestWorld } from "./world.js";

@@ -52,8 +52,8 @@ export class Sessions {
   }
 
   /** Connects a participant, which is the caller's to close. */
-  joinInTurns(clientName: string): Promise<Session> {
-    return connect(this.#address, { ...this.#options, clientName, takesTurns: true });
+  joinInTurns(options: SessionOptions): Promise<Session> {
+    return connect(this.#address, { ...this.#options, ...options, takesTurns: true });
   }
 
   /** Returns nothing if every session has left, since the world may have gone with them. */

@@ -1,5 +1,5 @@
 import { refuse, text, type Count } from "../arguments.js";
-import { checkOptions } from "../known-options.js";
+import { checkOptions, type Keys } from "../known-options.js";
 import { connect } from "../node.js";
 import { shareClass } from "../realms.js";
 import type { ResultOf } from "../result.js";
@@ -21,6 +21,11 @@ import { runCode, runProcess } from "./programs.js";
 import { Stage } from "./stage.js";
 
 const PLAYER_GRACE_MS = 60_000;
+
+export interface BotOptions {
+  /** Joins as the signed player with this id, whom the world's rules bind, instead of as an admin. */
+  readonly player?: string | undefined;
+}
 
 interface Setup {
   readonly place: Place;
@@ -146,14 +151,16 @@ export class TestWorld {
   }
 
   /** Runs code as a participant of a lockstep world, steps until it has ended, and returns its result. */
-  async play<T>(name: string, code: (session: Session) => T | PromiseLike<T>): Promise<T> {
-    return this.until(this.startBot(name, code));
+  async play<T>(name: string, code: (session: Session) => T | PromiseLike<T>, options?: BotOptions): Promise<T> {
+    return this.until(this.startBot(name, code, options));
   }
 
   /** Like {@link play}, without stepping. The bot's session is closed when its code ends. */
-  startBot<T>(name: string, code: (session: Session) => T | PromiseLike<T>): Bot<T> {
+  startBot<T>(name: string, code: (session: Session) => T | PromiseLike<T>, options?: BotOptions): Bot<T> {
     if (typeof code !== "function") refuse("the bot's code", code, "a function");
-    return this.#addBot(name, () => runCode(this.#stage.sessions.joinInTurns(name), code));
+    checkOptions("the bot's options object", options, { player: true } satisfies Keys<BotOptions>);
+    const signed = options?.player === undefined ? {} : { token: this.tokenOf(options.player) };
+    return this.#addBot(name, () => runCode(this.#stage.sessions.joinInTurns({ clientName: name, ...signed }), code));
   }
 
   /**
