@@ -1,10 +1,13 @@
 // The terrain has no trees or buildings. These are ordinary edits, so players can dig them away.
 import { AIR, edit, loadChunks, loadScene, prisms, splitCube } from "frametide";
 import type { Chunk, Cube, Fill, Session, Vec3 } from "frametide";
-import { LIGHTHOUSE, Material } from "../src/world.js";
+import { distance } from "../shared/geometry.js";
+import { FIRE, LIGHTHOUSE, Material } from "../shared/world.js";
 
 /** Woods reach this many cores from the lighthouse. */
-const CORES = 5;
+const CORES = 4;
+/** No tree stands this near the fire. */
+const CLEARING = 20;
 
 /** Returns a number from 0 to 1 that depends only on its arguments. */
 function chance(x: number, z: number, salt: number): number {
@@ -62,6 +65,7 @@ function treesOf(chunk: Chunk): Fill[] {
       const ground = first || second;
       if (ground === AIR || chunk.at(x, y + 1, z) !== AIR) continue;
       const foot = { x: origin.x + x, y: origin.y + y, z: origin.z + z };
+      if (distance(foot, FIRE) < CLEARING) break;
       if (ground === Material.moss && roll(3) < 0.62) return pine(foot, roll(4));
       if (ground !== Material.grass || roll(3) > 0.2) break;
       const leaf = roll(5) < 0.5 ? Material.leaves : roll(5) < 0.8 ? Material.amber : Material.rust;

@@ -1,61 +1,57 @@
-// Builds and starts a server, makes the world, and serves the page until it is interrupted.
-import { execFileSync } from "node:child_process";
-import { constants } from "node:os";
-import { fileURLToPath } from "node:url";
-import { parseArgs } from "node:util";
-import { context, type Plugin } from "esbuild";
-import { Admin, connect } from "frametide";
-import { startServer } from "frametide/testing";
-import { SEED, WORLD } from "../src/world.js";
-import { addScenery } from "./scenery.js";
+// Runs all of the game: the page and its sign-in, the server, and a referee. They end together.
+import { join } from "node:path";
+import { pathOf, readOptions } from "./options.js";
+import { ADMIN_TOKEN_FILE, openSecret, SIGNING_KEY_FILE } from "./secrets.js";
+import { findServer, startServer, type Server } from "./server.js";
+import { Tokens } from "./tokens.js";
+import { Web } from "./web.js";
+import { keepReferee, openWorld } from "./world.js";
 
-const pathOf = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
+let server: Server | undefined;
+let isEnding = false;
 
-function buildServer(): string {
-  const binary = pathOf(`../../../.tools/web/frametide${process.platform === "win32" ? ".exe" : ""}`);
-  console.log("Building the server...");
-  execFileSync("go", ["build", "-o", binary, "./cmd/frametide"], { cwd: pathOf("../../.."), stdio: "inherit" });
-  return binary;
+/** Lets the server save the world, and exits. */
+async function end(status: number, why: string): Promise<void> {
+  if (isEnding) return;
+  isEnding = true;
+  server?.stop();
+  await server?.exited;
+  console.error(`The game has stopped: ${why}.`);
+  process.exit(status);
 }
 
-const { values } = parseArgs({ options: { port: { type: "string", default: "7780" } } });
-if (!/^\d{1,5}$/.test(values.port)) throw new Error(`--port is "${values.port}"; it must be a number, or 0 for any`);
-const binary = process.env.FRAMETIDE_BIN || buildServer();
+async function start(): Promise<void> {
+  const options = readOptions();
+  const admin = openSecret(options.data, ADMIN_TOKEN_FILE);
+  const key = openSecret(options.data, SIGNING_KEY_FILE);
+  const web = new Web(options, new Tokens(key.value));
+  const url = await web.listen();
+  console.log(`Starting the game at ${url}`);
 
-// Exiting is what ends the server.
-for (const signal of ["SIGINT", "SIGTERM"] as const) {
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  server = await startServer(await findServer(), [
+    `--data=${join(options.data, "worlds")}`,
+    `--assets=${pathOf("../assets")}`,
+    `--admin-token-file=${admin.path}`,
+    `--jwt-key-file=${key.path}`,
+    "--jwt-audience=ticket",
+    ...(options.record ? [`--record=${options.record}`] : []),
+  ]);
+  void server.exited.then((how) => end(1, how));
+  await openWorld(server.address, admin.value);
+  await keepReferee(server.address, admin.value);
+  web.serverAddress = server.httpAddress;
+
+  const { pid, address, httpAddress } = server;
+  console.log(
+    `The server is process ${String(pid)}, with gRPC at ${address}, and its inspector at http://${httpAddress}`,
+  );
+  console.log(`The admin's token is in ${admin.path}`);
+  console.log(`Open ${url} in two tabs, under two names. Ctrl-C stops it all.`);
 }
 
-// The server must know the page's origin and the page the server's address, so the page learns it last.
-let httpAddress = "";
-const address: Plugin = {
-  name: "address",
-  setup(build) {
-    build.onLoad({ filter: /src.address\.ts$/ }, () => ({
-      contents: `export const ADDRESS = ${JSON.stringify(httpAddress)};`,
-    }));
-  },
-};
-const page = await context({
-  entryPoints: [pathOf("../src/main.ts")],
-  outdir: pathOf("../public"),
-  bundle: true,
-  format: "esm",
-  target: "es2022",
-  write: false,
-  plugins: [address],
-});
-const { port } = await page.serve({ host: "127.0.0.1", port: Number(values.port), servedir: pathOf("../public") });
-
-const origins = `http://127.0.0.1:${port},http://localhost:${port}`;
-const server = await startServer({ binary, args: ["--allow-origin", origins, "--assets", pathOf("../../assets")] });
-httpAddress = server.httpAddress;
-{
-  using admin = new Admin(server.address);
-  await admin.createWorld(WORLD, { seed: SEED });
-  await using session = await connect(server.address, { world: WORLD, clientName: "scenery" });
-  await addScenery(session);
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  process.on(signal, () => void end(0, `it got ${signal}`));
 }
-console.log(`The server has gRPC at ${server.address}, and its inspector at http://${httpAddress}`);
-console.log(`Open http://127.0.0.1:${port} in two tabs. Ctrl-C stops it all.`);
+// A terminal that has been closed can no longer be written to.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+start().catch((error: unknown) => end(1, error instanceof Error ? error.message : String(error)));

@@ -1,125 +1,155 @@
-import { AIR, openView, type Session, type View } from "frametide";
-import { Vector3 } from "three";
-import { Presence } from "./game/presence.js";
-import { playRounds } from "./game/round.js";
-import { useTool } from "./game/tool.js";
-import * as hud from "./hud.js";
+import { getMaterials, isTaskError, openView, type Color, type Session, type Vec3, type View } from "frametide";
+import type { Vector2 } from "three";
+import { ask, CHAT, type ChatLine, type Method, type Requests } from "../shared/calls.js";
+import { distance, isInReach } from "../shared/geometry.js";
+import { ONLINE, ownOf, poseOf, POSES, ROUND, SKY, Sky, type Pose } from "../shared/state.js";
+import { Variables } from "../shared/variables.js";
+import { FIRE } from "../shared/world.js";
+import type { Input } from "./input/input.js";
+import { aimAlong, type Aim } from "./play/aim.js";
+import { isWater } from "./play/body.js";
+import { Tool } from "./play/tool.js";
+import { Walker } from "./play/walker.js";
+import type { Hud } from "./ui/hud.js";
+import { showLoading, showToast } from "./ui/notices.js";
 import { Avatars } from "./view/avatars.js";
-import { Controls } from "./view/controls.js";
-import { Cursor } from "./view/cursor.js";
-import { makeLandMaterial } from "./view/land-material.js";
 import { Land } from "./view/land.js";
-import { makeSky } from "./view/sky.js";
-import { Stage } from "./view/stage.js";
-import { LIGHTHOUSE } from "./world.js";
+import type { Stage } from "./view/stage.js";
 
-export interface Settings {
-  readonly name: string;
-  /** In cores. */
+/** What outlasts a session. */
+export interface Page {
+  readonly stage: Stage;
+  readonly hud: Hud;
+  readonly input: Input;
   readonly farRadius: number;
-  readonly effects: boolean;
 }
 
-const CORE_SIDE = 48;
-const PIVOT = new Vector3(30, 17, -4).add(LIGHTHOUSE);
-const START = new Vector3(-60, 7, 80).add(PIVOT);
+/** After a longer frame, the player moves only as far as in this one. */
+const LONGEST_FRAME_MS = 250;
 
-/** Joins the parts, and runs them once a frame. */
+/** One session's play. It joins the parts, and runs them once a frame. */
 export class Game {
   readonly session: Session;
-  readonly stage: Stage;
+  readonly page: Page;
+  readonly state = new Variables();
   readonly view: View;
   readonly land: Land;
+  readonly walker: Walker;
   readonly avatars: Avatars;
-  readonly cursor: Cursor;
-  readonly controls: Controls;
-  readonly #name: string;
-  readonly #presence: Presence;
-  readonly #hotbar: hud.Hotbar;
-  #loaded = false;
+  readonly #tool: Tool;
+  #followed: Vec3;
+  #isLoaded = false;
 
-  constructor(session: Session, palette: readonly number[], { name, farRadius, effects }: Settings) {
-    const canvas = hud.element("scene") as HTMLCanvasElement;
-    this.session = session;
-    this.#name = name;
-    this.stage = new Stage(canvas, effects);
-    const { camera, scene, mirror } = this.stage;
-    // Each newcomer starts a little ahead of the last, and so in their sight.
-    camera.position.copy(START).addScaledVector(new Vector3(15, 0.5, -9), Number((session.info.ownerId + 2n) % 4n));
-
-    this.view = session.start(openView({ position: camera.position, radius: 2, farRadius, content: "meshes" })).view;
-    // The centre of the view trails the camera by up to 16 cubes.
-    const reach = farRadius * CORE_SIDE - 16;
-    this.land = new Land(this.view, makeLandMaterial(palette, reach, mirror));
-    scene.add(this.land.group, makeSky(reach));
-    this.cursor = new Cursor(this.stage, this.land.group);
-    this.avatars = new Avatars(this.stage, hud.element("labels"));
-    this.controls = new Controls(camera, canvas, PIVOT, (button) => {
-      this.#click(button);
-    });
-    this.#presence = new Presence(session);
-    this.#hotbar = new hud.Hotbar(palette);
-
-    const mode = hud.element("mode");
-    mode.onclick = () => {
-      this.controls.orbiting = !this.controls.orbiting;
-      mode.textContent = this.controls.orbiting ? "Orbiting" : "Flying";
-    };
-    addEventListener("keydown", ({ code }) => {
-      if (code === "KeyF") mode.click();
-    });
+  static async join(session: Session, page: Page): Promise<Game> {
+    const [pose, { colors }] = await Promise.all([ask(session, "join", undefined), session.run(getMaterials())]);
+    return new Game(session, page, pose, colors);
   }
 
-  /** Plays until the session ends, and rejects with the cause. */
-  async run(): Promise<void> {
+  private constructor(session: Session, page: Page, pose: Pose, colors: readonly Color[]) {
+    this.session = session;
+    this.page = page;
+    this.view = session.start(openView({ position: pose, radius: 2, farRadius: page.farRadius, content: "both" })).view;
+    this.#followed = pose;
+    page.stage.materials.paint(colors);
+    this.land = new Land(this.view, session.info.config.materials, page.stage.materials);
+    this.walker = new Walker(session, this.view, pose);
+    this.avatars = new Avatars(session.player, page.stage);
+    this.#tool = new Tool(session, this.ask.bind(this), ({ solid, material }) => {
+      const color = colors[material];
+      if (color) page.stage.debris.burst(solid, color);
+    });
+    page.stage.scene.add(this.land.group);
+    page.stage.orbit.yaw = pose.yaw;
+  }
+
+  /** Plays until the session ends, and rejects with the cause. Only drawing needs frames, which a hidden tab lacks. */
+  async play(): Promise<void> {
+    const { session, state } = this;
+    const showState = (): void => {
+      this.page.hud.show(state, session.player);
+    };
     let last = performance.now();
-    this.stage.renderer.setAnimationLoop(() => {
+    this.page.stage.renderer.setAnimationLoop(() => {
       const elapsed = performance.now() - last;
       last += elapsed;
-      this.#frame(Math.min(elapsed, 250));
+      if (!session.error) this.#frame(Math.min(elapsed, LONGEST_FRAME_MS));
     });
-    const presence = this.#presence;
-    const listPlayers = (): void => {
-      hud.showPlayers([[presence.id, { name: `${this.#name} (you)` }], ...presence.others]);
-    };
+    await Promise.all([
+      ...[ONLINE, ROUND, SKY, ownOf(session.player)].map((prefix) => state.follow(session, prefix, showState)),
+      state.follow(session, POSES, () => {
+        this.walker.notice(state.json<Pose>(poseOf(session.player)));
+      }),
+      this.walker.keepReporting(),
+      this.view.wait(),
+      this.#hearChat(),
+    ]);
+  }
+
+  /** Calls the referee, and returns whether it agreed. The player is told why not. */
+  async ask<M extends Method>(method: M, request: Requests[M]): Promise<boolean> {
     try {
-      await Promise.all([playRounds(this.session, hud.showRound), presence.follow(listPlayers), this.view.wait()]);
-    } finally {
-      this.stage.renderer.setAnimationLoop(null);
+      await this.walker.report(); // Reach is measured from where the referee has the player.
+      await ask(this.session, method, request);
+      return true;
+    } catch (error) {
+      showToast(isTaskError(error, "RAISED") ? error.detail : "The game did not answer. Try again in a moment.");
+      return false;
     }
   }
 
+  click(pointer: Vector2, isSecondary: boolean): void {
+    const { hud, stage } = this.page;
+    const hand = isSecondary ? undefined : hud.hotbar.hand;
+    this.#tool.use(() => this.aim(pointer), hand, stage.orbit.yaw);
+  }
+
+  /** Returns what is under a point of the screen, if it is in reach. */
+  aim(pointer: Vector2): Aim | undefined {
+    return aimAlong(this.view, this.page.stage.rayThrough(pointer), this.walker.body.feet);
+  }
+
+  dispose(): void {
+    this.land.dispose();
+    this.avatars.dispose();
+  }
+
+  async #hearChat(): Promise<void> {
+    for await (const { value } of await this.session.listen<ChatLine>(CHAT)) this.page.hud.chat.add(value, this.state);
+  }
+
   #frame(ms: number): void {
-    const { camera } = this.stage;
-    this.controls.update(ms / 1000);
-    camera.updateMatrixWorld();
-    this.view.follow(camera.position);
-    const { x, y, z } = camera.position;
-    this.#presence.announce({ name: this.#name, x, y, z, yaw: camera.rotation.y });
+    const { stage, hud, input } = this.page;
+    const { body } = this.walker;
+    const nowMs = this.session.estimatedNow.scaled.ms;
+    if (this.session.state === "connected") this.walker.update(input.takeIntent(), ms / 1000);
+    this.#follow(body.feet);
+    stage.orbit.follow(this.view, body.feet, ms / 1000);
 
     // A quarter of the frame: 4 ms and about 16,000 faces at 60 Hz.
-    if (this.land.update({ ms: ms / 4, faces: 1000 * ms })) this.stage.invalidateLand();
-    if (!this.#loaded) this.#showLoading();
-    this.cursor.update(this.controls.pointer);
-    this.avatars.update(this.#presence.others, ms / 1000);
-    this.stage.draw();
+    this.land.update({ ms: ms / 4, faces: 1000 * ms });
+    if (!this.#isLoaded) this.#showLoading();
+    const aim = input.pointer && this.aim(input.pointer);
+    stage.cursor.show(hud.hotbar.hand ? aim?.air : aim?.solid);
+    stage.daylight.update(nowMs - this.state.number(Sky.began));
+    stage.camp.update(this.state, nowMs / 1000, ms / 1000);
+    stage.debris.update(ms / 1000);
+    this.avatars.update(this.state, body, ms / 1000);
+    hud.animate(nowMs, isInReach(body.feet, FIRE));
+    stage.draw(nowMs / 1000, isWater(this.view, stage.camera.position));
+  }
+
+  /** A player who stands still sends nothing. */
+  #follow(feet: Vec3): void {
+    if (distance(feet, this.#followed) < 1) return;
+    this.#followed = feet;
+    this.view.follow(feet);
   }
 
   /** The bar counts what has arrived, less the part of that which has no mesh yet. */
   #showLoading(): void {
     const { progress, pendingChanges, chunks } = this.view;
     const fraction = (progress?.fraction ?? 0) * (1 - Math.min(1, pendingChanges / (chunks.size || 1)));
-    this.#loaded = fraction === 1;
-    hud.showLoading(fraction);
-  }
-
-  #click(button: number): void {
-    const aim = this.cursor.aim(this.controls.pointer);
-    if (!aim) return;
-    const use =
-      button === 0
-        ? useTool(this.session, aim.solid, AIR)
-        : useTool(this.session, aim.air, this.#hotbar.cube(this.stage.camera.rotation.y));
-    hud.showCooldown(use).catch(hud.showError);
+    this.#isLoaded = fraction === 1;
+    showLoading(fraction);
   }
 }

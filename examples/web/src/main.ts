@@ -1,34 +1,39 @@
-import { connect, getMaterials } from "frametide";
-import { ADDRESS } from "./address.js";
-import { Game, type Settings } from "./game.js";
-import { showError } from "./hud.js";
-import { paletteOf } from "./view/land-material.js";
-import { WORLD } from "./world.js";
+import { stayConnected } from "./connection.js";
+import { Game } from "./game.js";
+import { Input } from "./input/input.js";
+import { readSettings } from "./settings.js";
+import { element } from "./ui/dom.js";
+import { Hud } from "./ui/hud.js";
+import { showStatus } from "./ui/notices.js";
+import { chooseName } from "./ui/welcome.js";
+import { Stage } from "./view/stage.js";
 
 declare global {
   interface Window {
-    /** For the console, and for tests. */
-    game: Game;
+    /** The latest session's game, for the console and for tests. */
+    game?: Game;
   }
-}
-
-const NAMES = ["Heron", "Otter", "Puffin", "Seal", "Tern", "Marten", "Osprey", "Pike"];
-
-function readSettings(query: URLSearchParams): Settings {
-  const far = query.get("far") ?? "5";
-  if (!/^([2-9]|10)$/.test(far)) throw new Error(`?far is "${far}"; it must be from 2 to 10`);
-  const name = query.get("name")?.trim() || (NAMES[Math.floor(Math.random() * NAMES.length)] ?? "");
-  return { name: Array.from(name).slice(0, 40).join(""), farRadius: Number(far), effects: !query.has("plain") };
 }
 
 async function main(): Promise<void> {
   const settings = readSettings(new URLSearchParams(location.search));
-  await using session = await connect(ADDRESS, { world: WORLD, clientName: settings.name });
-  // A page that is navigated away from may be kept, socket and all.
-  addEventListener("pagehide", () => void session.close());
-  const { colors } = await session.run(getMaterials());
-  window.game = new Game(session, paletteOf(colors), settings);
-  await window.game.run();
+  const canvas = element("scene", HTMLCanvasElement);
+  const stage = new Stage(canvas, settings);
+  const name = await chooseName(settings.name);
+  const hud = new Hud(async (method, request) => (await window.game?.ask(method, request)) ?? false);
+  const input = new Input(canvas, stage.orbit, (pointer, isSecondary) => {
+    window.game?.click(pointer, isSecondary);
+  });
+  await stayConnected(name, async (session) => {
+    const game = await Game.join(session, { stage, hud, input, farRadius: settings.farRadius });
+    // The last game's land stays on show until there is another.
+    window.game?.dispose();
+    window.game = game;
+    showStatus(undefined);
+    await game.play();
+  });
 }
 
-main().catch(showError);
+main().catch((error: unknown) => {
+  showStatus(error instanceof Error ? error.message : String(error));
+});

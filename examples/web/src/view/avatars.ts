@@ -1,79 +1,72 @@
-import { BoxGeometry, Color, Group, Mesh, MeshLambertMaterial, Vector3 } from "three";
-import type { Player } from "../game/presence.js";
+import { Vector3 } from "three";
+import { labelOf } from "../../shared/player-id.js";
+import { bagOf, ONLINE, poseOf, type Pose } from "../../shared/state.js";
+import type { Variables } from "../../shared/variables.js";
+import type { Body } from "../play/body.js";
+import { colorOf, element, make, setText } from "../ui/dom.js";
+import { Figure } from "./figure.js";
 import type { Stage } from "./stage.js";
 
-const BOX = new BoxGeometry();
-const VISOR = new MeshLambertMaterial({ color: 0x10202e, emissive: 0x0b3a4a });
+/** Everyone sheds a little light, so that the night can be played. */
+const GLOWS = { plain: 5, lantern: 26 } as const;
 
 interface Avatar {
-  readonly body: Group;
-  readonly paint: MeshLambertMaterial;
+  readonly figure: Figure;
   readonly label: HTMLElement;
 }
 
-/** A CSS colour for a player. Neighbouring ids get hues far apart. */
-export function colorOf(id: string): string {
-  return `hsl(${(Number(id.replace(/\D/g, "").slice(-6)) * 137) % 360}, 85%, 62%)`;
-}
-
-/** Shows the other players, each as a drone with a name over it. */
+/** Shows each player who is in the world as a figure, and the others with a name over it. */
 export class Avatars {
   readonly shown = new Map<string, Avatar>();
+  readonly #me: string;
   readonly #stage: Stage;
-  readonly #labels: HTMLElement;
 
-  constructor(stage: Stage, labels: HTMLElement) {
+  constructor(me: string, stage: Stage) {
+    this.#me = me;
     this.#stage = stage;
-    this.#labels = labels;
   }
 
-  update(players: ReadonlyMap<string, Player>, seconds: number): void {
-    for (const [id, { body, paint, label }] of this.shown) {
-      if (players.has(id)) continue;
-      body.removeFromParent();
-      paint.dispose();
-      label.remove();
-      this.shown.delete(id);
-      this.#stage.invalidate();
-    }
-    for (const [id, player] of players) {
-      const { body, label } = this.shown.get(id) ?? this.#add(id, player);
-      // Poses come ten times a second, so the drone glides to the latest.
-      const target = new Vector3(player.x, player.y, player.z);
-      if (body.position.distanceTo(target) > 0.01 || body.rotation.y !== player.yaw) {
-        body.position.lerp(target, 1 - Math.exp(-12 * seconds));
-        body.rotation.y = player.yaw;
-        this.#stage.invalidate();
-      }
-      body.visible = body.position.distanceTo(this.#stage.camera.position) > 3;
-      const { x, y, z } = target
-        .copy(body.position)
-        .setY(body.position.y + 1.3)
-        .project(this.#stage.camera);
-      label.hidden = !body.visible || Math.abs(z) > 1;
-      label.style.translate = `${50 + 50 * x}vw ${50 - 50 * y}vh`;
-      if (label.textContent !== player.name) label.textContent = player.name;
-    }
+  update(state: Variables, own: Body, seconds: number): void {
+    const players = state.namesUnder(ONLINE);
+    const [, ...glows] = this.#stage.materials.glows;
+    for (const glow of glows) glow.w = 0;
+    for (const player of this.shown.keys()) if (!players.includes(player)) this.#remove(player);
+    players.forEach((player, i) => {
+      const isMe = player === this.#me;
+      const pose = isMe ? { ...own.feet, yaw: own.yaw } : state.json<Pose>(poseOf(player));
+      if (!pose) return;
+      const { figure, label } = this.shown.get(player) ?? this.#add(player, new Vector3().copy(pose));
+      const before = figure.position.clone();
+      // The others' poses come ten times a second, so their figures glide to the latest.
+      const { x, y, z } = figure.position.lerp(pose, isMe ? 1 : 1 - Math.exp(-10 * seconds));
+      figure.animate(pose.yaw, Math.hypot(x - before.x, z - before.z), seconds);
+      figure.visible = this.#stage.camera.position.distanceTo({ x, y: y + 1.5, z }) > 0.9;
+      figure.lantern.visible = state.number(bagOf(player, "lantern")) > 0;
+      glows[i]?.set(x, y + 1.4, z, figure.lantern.visible ? GLOWS.lantern : GLOWS.plain);
+
+      const over = new Vector3(x, y + 2, z).project(this.#stage.camera);
+      label.hidden = isMe || !figure.visible || Math.abs(over.z) > 1;
+      label.style.translate = `${((1 + over.x) * innerWidth) / 2}px ${((1 - over.y) * innerHeight) / 2}px`;
+      setText(label, labelOf(player, players));
+    });
   }
 
-  #add(id: string, player: Player): Avatar {
-    const paint = new MeshLambertMaterial({ color: new Color(colorOf(id)) });
-    const body = new Group();
-    const part = (material: MeshLambertMaterial, size: Vector3, at: Vector3): void => {
-      const mesh = new Mesh(BOX, material);
-      mesh.scale.copy(size);
-      mesh.position.copy(at);
-      body.add(mesh);
-    };
-    part(paint, new Vector3(1.5, 1.3, 1.5), new Vector3());
-    part(VISOR, new Vector3(1.2, 0.5, 0.2), new Vector3(0, 0.1, -0.75));
-    part(paint, new Vector3(3.4, 0.16, 0.8), new Vector3(0, -0.15, 0.15));
-    body.position.copy(player);
-    const label = this.#labels.appendChild(document.createElement("span"));
-    this.#stage.scene.add(body);
-    this.#stage.invalidate();
-    const avatar = { body, paint, label };
-    this.shown.set(id, avatar);
+  dispose(): void {
+    for (const player of this.shown.keys()) this.#remove(player);
+  }
+
+  #add(player: string, feet: Vector3): Avatar {
+    const avatar = { figure: new Figure(colorOf(player)), label: make("span", "") };
+    avatar.figure.position.copy(feet);
+    this.#stage.scene.add(avatar.figure);
+    element("labels").append(avatar.label);
+    this.shown.set(player, avatar);
     return avatar;
+  }
+
+  #remove(player: string): void {
+    this.shown.get(player)?.figure.destroy();
+    this.shown.get(player)?.label.remove();
+    this.shown.delete(player);
   }
 }

@@ -1,6 +1,6 @@
 import { HalfFloatType, PerspectiveCamera, Vector2, Vector3, WebGLRenderTarget } from "three";
 import type { Scene, Texture, WebGLRenderer } from "three";
-import { WATER_LEVEL } from "../world.js";
+import { WATER_LEVEL } from "../../shared/world.js";
 
 /** Draws the scene as the lakes reflect it. */
 export class Mirror {

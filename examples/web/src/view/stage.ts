@@ -1,83 +1,78 @@
-import {
-  DirectionalLight,
-  HemisphereLight,
-  Matrix4,
-  NeutralToneMapping,
-  PerspectiveCamera,
-  Scene,
-  WebGLRenderer,
-} from "three";
+import { NeutralToneMapping, PerspectiveCamera, Raycaster, Scene, WebGLRenderer } from "three";
+import type { Ray, Vector2 } from "three";
+import type { Settings } from "../settings.js";
+import { Camp } from "./camp.js";
+import { Cursor } from "./cursor.js";
+import { Daylight } from "./daylight.js";
+import { Debris } from "./debris.js";
+import { LandMaterials } from "./land-material.js";
 import { Mirror } from "./mirror.js";
-import { SUN } from "./sky.js";
+import { Orbit } from "./orbit.js";
+import { makeSky } from "./sky.js";
 
-/** The shadows are drawn again when the camera has gone this far. */
-const SHADOW_SLACK = 24;
+const CORE_SIDE = 48;
+/** The centre of a view trails the player by up to this many cubes. */
+const VIEW_LAG = 16;
 
-/** The renderer, the camera and the light. It draws only when something has changed. */
+function makeRenderer(canvas: HTMLCanvasElement, effects: boolean): WebGLRenderer {
+  const context = canvas.getContext("webgl2", { antialias: effects, alpha: false });
+  if (!context) throw new Error("This game needs WebGL 2. Turn on graphics acceleration, or try another browser.");
+  const renderer = new WebGLRenderer({ canvas, context });
+  renderer.toneMapping = NeutralToneMapping;
+  renderer.shadowMap.enabled = effects;
+  renderer.shadowMap.autoUpdate = false; // The reflection would draw them a second time.
+  return renderer;
+}
+
+/** The renderer, and all of the scene that outlasts a session. */
 export class Stage {
   readonly scene = new Scene();
-  readonly camera = new PerspectiveCamera(52, 1, 0.3, 600);
-  readonly mirror = new Mirror();
+  readonly camera = new PerspectiveCamera(58, 1, 0.1, 600);
+  readonly orbit = new Orbit(this.camera);
+  readonly cursor = new Cursor();
+  readonly debris = new Debris();
   readonly renderer: WebGLRenderer;
-  readonly #sun = new DirectionalLight(0xffe2b8, 3);
-  readonly #effects: boolean;
-  readonly #drawnFrom = new Matrix4();
-  #stale = true;
+  readonly daylight: Daylight;
+  readonly materials: LandMaterials;
+  readonly camp: Camp;
+  readonly #settings: Settings;
+  readonly #mirror = new Mirror();
+  readonly #uniforms = { seconds: { value: 0 }, underwater: { value: false } };
 
-  /** Without effects there are no shadows, reflections or antialiasing. */
-  constructor(canvas: HTMLCanvasElement, effects: boolean) {
-    this.#effects = effects;
-    this.renderer = new WebGLRenderer({ canvas, antialias: effects });
-    this.renderer.toneMapping = NeutralToneMapping;
-    this.renderer.shadowMap.enabled = effects;
-    this.renderer.shadowMap.autoUpdate = false;
-
-    const { shadow } = this.#sun;
-    this.#sun.castShadow = effects;
-    Object.assign(shadow, { bias: -0.0003, normalBias: 0.25, radius: 1.5 });
-    Object.assign(shadow.camera, { left: -290, right: 290, top: 170, bottom: -170, near: 0, far: 800 });
-    shadow.mapSize.set(4096, 4096);
-    this.scene.add(this.#sun, this.#sun.target, new HemisphereLight(0xbcd4ff, 0x6b6250, 1.6));
-
-    const fit = (): void => {
-      this.renderer.setPixelRatio(effects ? Math.min(devicePixelRatio, 2) : 1);
-      this.renderer.setSize(innerWidth, innerHeight, false);
-      this.camera.aspect = innerWidth / innerHeight;
-      this.camera.updateProjectionMatrix();
-      this.invalidate();
-    };
-    addEventListener("resize", fit);
-    canvas.addEventListener("webglcontextrestored", () => {
-      this.invalidateLand();
-    });
-    fit();
-    this.#aimSun();
+  constructor(canvas: HTMLCanvasElement, settings: Settings) {
+    this.#settings = settings;
+    this.renderer = makeRenderer(canvas, settings.effects);
+    this.daylight = new Daylight(settings.effects);
+    const reach = { value: settings.farRadius * CORE_SIDE - VIEW_LAG };
+    const uniforms = { ...this.#uniforms, ...this.daylight.uniforms, reach };
+    this.materials = new LandMaterials({ ...uniforms, ...this.#mirror.uniforms });
+    this.camp = new Camp(this.materials, this.daylight);
+    this.scene.add(this.daylight.group, this.camp.group, this.cursor.outline, this.debris.group, makeSky(uniforms));
+    addEventListener("resize", this.#fit.bind(this));
+    this.#fit();
   }
 
-  invalidate(): void {
-    this.#stale = true;
+  rayThrough(pointer: Vector2): Ray {
+    const raycaster = new Raycaster();
+    raycaster.setFromCamera(pointer, this.camera);
+    return raycaster.ray;
   }
 
-  /** Only the land casts shadows. */
-  invalidateLand(): void {
-    this.#stale = this.renderer.shadowMap.needsUpdate = true;
-  }
-
-  draw(): void {
+  draw(seconds: number, isUnderwater: boolean): void {
     const { camera, renderer, scene } = this;
-    camera.updateMatrixWorld();
-    if (!this.#stale && camera.matrixWorld.equals(this.#drawnFrom)) return;
-    this.#stale = false;
-    this.#drawnFrom.copy(camera.matrixWorld);
-    const { x, z } = this.#sun.target.position;
-    if (Math.hypot(camera.position.x - x, camera.position.z - z) > SHADOW_SLACK) this.#aimSun();
-    if (this.#effects) this.mirror.render(renderer, scene, camera);
+    this.#uniforms.seconds.value = seconds % 3600; // A shader's floats are too coarse for a world's age.
+    this.#uniforms.underwater.value = isUnderwater;
+    this.daylight.centerOn(camera.position);
+    renderer.shadowMap.needsUpdate = true;
+    if (this.#settings.effects) this.#mirror.render(renderer, scene, camera);
     renderer.render(scene, camera);
   }
 
-  #aimSun(): void {
-    const center = this.#sun.target.position.copy(this.camera.position).setY(0);
-    this.#sun.position.copy(center).addScaledVector(SUN, 400);
-    this.renderer.shadowMap.needsUpdate = true;
+  #fit(): void {
+    this.renderer.setPixelRatio(this.#settings.effects ? Math.min(devicePixelRatio, 2) : 1);
+    this.renderer.setSize(innerWidth, innerHeight, false);
+    this.camera.aspect = innerWidth / innerHeight;
+    this.camera.fov = this.camera.aspect < 1 ? 78 : 58;
+    this.camera.updateProjectionMatrix();
   }
 }
