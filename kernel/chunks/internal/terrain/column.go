@@ -9,9 +9,8 @@ type column struct {
 }
 
 func (h *hills) sample(c *column, x, z int64) {
-	land, caves := h.land, h.caves // Sampling changes a noise, and workers share h.
-	c.surface.survey(&land, x, z)
-	c.tunnel = tunnel{offset: sampleField(x, z, caves.offset), floor: sampleField(x, z, caves.floor)}
+	c.surface.survey(&h.land, x, z)
+	c.tunnel = tunnel{offset: sampleField(x, z, h.caves.offset), floor: sampleField(x, z, h.caves.floor)}
 }
 
 // recentColumns spares most chunks their noise, since a view asks for a column's chunks at about the

@@ -47,11 +47,6 @@ type noise struct {
 	// The step through the noise's grid for one cube along x. Each octave has
 	// its own angle, so that no grid lines up with another or with the axes.
 	du, dv int64
-
-	// cell is the square of the grid that was sampled last, as the next sample mostly is too, and tilts
-	// are the directions at its corners. So a noise is not safe for concurrent use.
-	cell  uint64
-	tilts [4]*[2]int64
 }
 
 // newNoise returns a noise whose features are about size cubes across, with its
@@ -66,18 +61,16 @@ func (n *noise) at(x, z int64) int64 {
 	u, v := x*n.du-z*n.dv, x*n.dv+z*n.du
 	cell := n.seed + uint64(u>>fractionBits)*spreadX + uint64(v>>fractionBits)*spreadZ
 	u, v = u&(one-1), v&(one-1)
-	if cell != n.cell || n.tilts[0] == nil {
-		n.cell, n.tilts = cell, [...]*[2]int64{tilt(cell), tilt(cell + spreadX), tilt(cell + spreadZ), tilt(cell + spreadZ + spreadX)}
-	}
 
 	su := smooth(u)
-	near := lerp(incline(n.tilts[0], u, v), incline(n.tilts[1], u-one, v), su)
-	far := lerp(incline(n.tilts[2], u, v-one), incline(n.tilts[3], u-one, v-one), su)
+	near := lerp(incline(cell, u, v), incline(cell+spreadX, u-one, v), su)
+	cell += spreadZ
+	far := lerp(incline(cell, u, v-one), incline(cell+spreadX, u-one, v-one), su)
 	return lerp(near, far, smooth(v))
 }
 
-// tilt returns the direction of a grid point's tilted plane.
-func tilt(point uint64) *[2]int64 { return &directions[mix(point)>>60] }
-
-// incline returns the height of a tilted plane at an offset from its grid point.
-func incline(tilt *[2]int64, u, v int64) int64 { return (tilt[0]*u + tilt[1]*v) >> 7 }
+// incline returns the height of a grid point's tilted plane at an offset from it.
+func incline(point uint64, u, v int64) int64 {
+	d := &directions[mix(point)>>60]
+	return (d[0]*u + d[1]*v) >> 7
+}

@@ -129,9 +129,9 @@ func TestGenerateAllocatesOnlyItsResult(t *testing.T) {
 }
 
 func BenchmarkGenerateBand(b *testing.B) {
-	g := New(Hills, 0)
 	var chunks, uniform float64
-	for b.Loop() {
+	for seed := uint64(0); b.Loop(); seed++ {
+		g := New(Hills, seed) // With one seed, its columns would be remembered from the last round.
 		for p := range referenceBand() {
 			if chunks++; g.Generate(p).IsUniform() {
 				uniform++
