@@ -64,3 +64,27 @@ func TestABurstOfSavedEditsEndsOverFramesAndHoldsUpNoOtherOwners(t *testing.T) {
 		want(f, "the revision on disk", f.disk.saved(), count+1)
 	})
 }
+
+func TestWalkersKeepOnlyWhatTheyHaveDug(t *testing.T) {
+	withEngine(t, setup{}, func(f *fixture) {
+		const stride, framesPerStride = 16, 60
+		w, x := f.another(setup{hills: true}), int32(0)
+		w.skipIdleFrames()
+		c := w.guest()
+		view := c.view(chunks.View{Radius: 2, FarRadius: 2, Content: chunks.Meshes})
+		walk := func(seconds int) (heapBytes, dugBytes, cachedBytes int) {
+			for range seconds {
+				x += stride
+				view.moveTo(point{X: x}.Chunk())
+				c.edit(set(point{X: x, Y: -30}, air))
+				w.frames(framesPerStride)
+				c.log, view.chunks = nil, nil
+			}
+			return liveHeap(), w.gauge(chunks.UnsavedBytes), w.gauge(chunks.CacheBytes)
+		}
+		heap, dug, cached := walk(2 * chunks.GraceSeconds)
+		laterHeap, laterDug, laterCached := walk(4 * chunks.GraceSeconds)
+		atMost(f, "bytes cached after three minutes", laterCached, cached*3/2)
+		atMost(f, "the heap's growth beside the digs and the cache", laterHeap-heap-(laterDug-dug)-(laterCached-cached), cached/4)
+	})
+}
