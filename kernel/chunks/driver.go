@@ -28,10 +28,6 @@ type Driver struct {
 	// frame counts the calls of Pump.
 	frame uint64
 	loop  kernel.Loop
-	// countedWork is the world's part of the engine's work in flight. congested says that this was too much
-	// as the frame began, and is never set in a manual world, whose events must not depend on others.
-	countedWork int
-	congested   bool
 
 	jobs      *jobTable
 	tracker   *work.Tracker
@@ -110,7 +106,6 @@ func (d *Driver) Close() error {
 	d.stopReads()
 	d.jobs.abandonAll()
 	d.cache.Close()
-	d.countWork(0)
 	return d.Flush()
 }
 
@@ -160,7 +155,6 @@ func (d *Driver) Tend() {
 	if collected {
 		d.endSleep()
 	}
-	d.countWork(d.tracker.InFlight())
 	if d.editor.saver != nil {
 		d.editor.saver.Tend()
 	}
@@ -173,21 +167,12 @@ func (d *Driver) Pump() (busy bool) {
 	d.frame++
 	d.catchUp()
 	d.tracker.Collect()
-	d.congested = !d.config.Manual && d.engine.congested()
 	d.editor.pump(d.newBudget(editsShare))
 	if d.scheduler.Busy() && !d.tracker.Interrupted() {
 		d.scheduler.Run(d.newBudget(deliveriesShare))
 	}
 	d.cache.EndFrame()
-	d.countWork(d.tracker.InFlight())
 	return d.needsNextFrame()
-}
-
-func (d *Driver) countWork(inFlight int) {
-	if inFlight != d.countedWork {
-		d.engine.workInFlight.Add(int64(inFlight - d.countedWork))
-		d.countedWork = inFlight
-	}
 }
 
 // newBudget allows a share of the period, at most that of a 60 Hz frame. A manual frame is bounded

@@ -28,8 +28,6 @@ type Engine struct {
 	room       *cache.Room
 	// spareBytes is what SetCacheRoom was last told, whatever the cache's own limit.
 	spareBytes atomic.Int64
-	// workInFlight is that of all worlds, as of each one's last Pump or Tend.
-	workInFlight atomic.Int64
 
 	hits, misses atomic.Uint64
 	commits      save.Counts
@@ -40,15 +38,13 @@ type pools struct {
 	workers, storeReaders, fileReaders *workers.Pool
 	// readsPerWorld keeps one world from having all of a pool of readers.
 	readsPerWorld int
-	// mostInFlight is the work that keeps all workers busy between two frames.
-	mostInFlight int
 }
 
 const worldsReadingAtOnce = 4
 
 func newPools(compute, read workers.Config) pools {
 	read.Workers = worldsReadingAtOnce * compute.Workers
-	return pools{workers.NewPool(compute), workers.NewPool(read), workers.NewPool(read), compute.Workers, aheadPerWorker * compute.Workers}
+	return pools{workers.NewPool(compute), workers.NewPool(read), workers.NewPool(read), compute.Workers}
 }
 
 // NewEngine opens the store, if the config names one.
@@ -64,8 +60,6 @@ func NewEngine(config EngineConfig) (*Engine, error) {
 	e.generators = generate.NewSet(workers.Config{Workers: worldsReadingAtOnce * e.readsPerWorld}, e.logger)
 	return e, nil
 }
-
-func (e *Engine) congested() bool { return int(e.workInFlight.Load()) > e.mostInFlight }
 
 // SetCacheRoom says how much memory nothing but the cache needs. The worlds' caches are held to
 // that or to Limits.CacheBytes, whichever is less; a world that must evict is woken through its

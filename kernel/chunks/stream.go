@@ -12,6 +12,13 @@ import (
 	"github.com/frametide/frametide/kernel/chunks/internal/work"
 )
 
+// Items are requested this far ahead of their delivery. It keeps the workers busy between
+// two frames, and bounds what a slow client holds on to.
+const (
+	streamAhead = 512
+	ownerAhead  = 4 * streamAhead
+)
+
 // ownerStreams is what an owner's loads and views have in common.
 type ownerStreams struct {
 	views  map[uint64]*view
@@ -33,8 +40,6 @@ type stream struct {
 	plan       plan.Plan
 	planning   *planning
 	generation uint64
-	// delivered counts the steps of the plan that have been sent.
-	delivered int
 
 	// ahead has an item for each of the plan's first steps, in whole runs.
 	ahead itemQueue
@@ -110,7 +115,7 @@ func (s *stream) finishPlanning() bool {
 		s.refuse(p.problem)
 		return false
 	}
-	s.plan, s.planning, s.delivered = p.plan, nil, 0
+	s.plan, s.planning = p.plan, nil
 	s.cost.planBytes, s.cost.planningBytes = s.plan.SizeBytes(), 0
 	return true
 }
@@ -125,7 +130,7 @@ func steps(took bool) int {
 // requestRun takes the snapshot of the plan's next run, if there is room ahead.
 func (s *stream) requestRun() (cost int) {
 	requested := s.ahead.len()
-	if requested == len(s.plan.Steps) || !s.hasRoomAhead() {
+	if requested == len(s.plan.Steps) || requested >= streamAhead || requested > 0 && s.owner.streams.ahead >= ownerAhead {
 		return 0
 	}
 	run, sizeBytes := s.plan.Run(requested), 0
@@ -161,7 +166,6 @@ func (s *stream) deliverRun(shows func(*item) bool, sent func(item), failed func
 		}
 	}
 	s.owner.streams.ahead -= count
-	s.delivered += count
 	s.plan.Steps = s.plan.Steps[count:]
 	return count
 }
