@@ -66,7 +66,14 @@ func connect(ctx context.Context, given, target string, opts ...Option) (*Sessio
 	if err != nil {
 		return nil, withAddressHint(joinError(ctx, err), target)
 	}
-	return newSession(ctx, link, client, given, o), nil
+	hadRecording := o.hello.FromRecording != nil
+	o.hello.FromRecording = nil // The session keeps its options, and has no more use for these bytes.
+	s := newSession(ctx, link, client, given, o)
+	if hadRecording && !knowsRecordings(s.welcome) {
+		s.Close()
+		return nil, tooOldForRecordings()
+	}
+	return s, nil
 }
 
 func joinError(ctx context.Context, err error) error {

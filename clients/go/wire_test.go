@@ -83,6 +83,12 @@ func (c mutable) Write(b []byte) (int, error) {
 
 func connectPuppet(t *testing.T, limits map[string]uint64) (*puppet, *ft.Session) {
 	t.Helper()
+	p, h := servePuppet(t, limits)
+	return p, h.connect(t)
+}
+
+func servePuppet(t *testing.T, limits map[string]uint64) (*puppet, host) {
+	t.Helper()
 	p := &puppet{limits: limits, requests: make(chan *pb.SessionRequest)}
 	listener, srv := bufconn.Listen(64<<10), grpc.NewServer()
 	pb.RegisterKernelServiceServer(srv, p)
@@ -96,7 +102,7 @@ func connectPuppet(t *testing.T, limits map[string]uint64) (*puppet, *ft.Session
 		conn, err := listener.DialContext(ctx)
 		return mutable{conn, &p.mute}, err
 	})
-	return p, host{dialer: ft.WithDialOptions(dial)}.connect(t)
+	return p, host{dialer: ft.WithDialOptions(dial)}
 }
 
 func chunkEvent(id uint64, cubes *pb.Cubes) *pb.TaskEvent {

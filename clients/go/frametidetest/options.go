@@ -21,7 +21,9 @@ type options struct {
 	seed           *uint64
 	allowOutOfTurn bool
 	from           string
-	host           *host // of the world that is copied, if that is the kit's
+	recorded       *recordedFrame
+	requestBytes   uint64 // that the recording needs, if the default might not do
+	host           *host  // of the world that is copied, if that is the kit's
 }
 
 // WithAddr puts the world on the server at addr, or in process if addr is

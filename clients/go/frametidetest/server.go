@@ -32,6 +32,7 @@ func newHost(t testing.TB, o options) *host {
 	}
 	own := &ownServer{t: t, config: *cmp.Or(o.server, &server.Config{})}
 	own.config.AssetDir = cmp.Or(o.assets, own.config.AssetDir)
+	own.config.Limits = withRequestBytes(own.config.Limits, o.requestBytes)
 	if o.config.Persistent && own.config.DataDir == "" && own.config.Cluster == nil {
 		own.config.DataDir = t.TempDir()
 	}

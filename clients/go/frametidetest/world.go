@@ -61,13 +61,21 @@ type World struct {
 	sessions []*frametide.Session // not yet known to have left, oldest first
 }
 
-// New returns a new world at frame 0. When the test ends, the world is checked
-// for leaked tasks and removed.
+// New returns a new world, at frame 0 unless it has a source. When the test ends,
+// the world is checked for leaked tasks and removed.
 func New(t testing.TB, opts ...Option) *World {
 	t.Helper()
 	o := options{addr: os.Getenv("FRAMETIDE_TEST_ADDR")}
 	for _, opt := range opts {
 		opt(&o)
+	}
+	source := frametide.WithFrom(o.from)
+	if o.recorded != nil {
+		var err error
+		source, err = o.loadRecording(t.Context())
+		if err != nil {
+			t.Fatalf("frametidetest: %v", err)
+		}
 	}
 
 	w := &World{
@@ -84,7 +92,7 @@ func New(t testing.TB, opts ...Option) *World {
 	}
 	w.dialAdmin()
 	t.Cleanup(w.close)
-	w.Session = w.connect(t.Name(), frametide.WithCreate(o.worldConfig()), frametide.WithFrom(o.from))
+	w.Session = w.connect(t.Name(), frametide.WithCreate(o.worldConfig()), source)
 	w.name = w.Session.Info().World
 	return w
 }
