@@ -19,6 +19,9 @@ import (
 
 const exceptionsPath = ".ci/docs/exceptions.txt"
 
+// checkedReadmes are the pages outside docs/ whose blocks are checked too.
+var checkedReadmes = []string{"README.md", "examples/replay/README.md"}
+
 func main() {
 	// unshare ignores these signals, so it has to be killed.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -77,7 +80,7 @@ func check(ctx context.Context, files, only []string, log io.Writer) (err error)
 			return fmt.Errorf("%s is not a Markdown file of the repository", name)
 		}
 		c.checkLinks(p)
-		if name == "README.md" || strings.HasPrefix(name, "docs/") {
+		if slices.Contains(checkedReadmes, name) || strings.HasPrefix(name, "docs/") {
 			c.checkBlocks(ctx, p)
 		}
 		if ctx.Err() != nil {
