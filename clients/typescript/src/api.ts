@@ -23,6 +23,7 @@ export type { AssetPiece, Changes, Progress, Signal } from "./session/deliveries
 export type { Handle } from "./session/handle.js";
 export type { SessionInfo } from "./session/info.js";
 export type { SessionOptions } from "./session/options.js";
+export type { RecordedFrame } from "./session/recording.js";
 export type { CallContext, Handler } from "./session/responder.js";
 export type { RunOptions } from "./session/run.js";
 export type { Scope } from "./session/scope.js";

@@ -9,6 +9,7 @@ import { CONNECT_MS, type Dial, type Listener } from "../transport/link.js";
 import { encodeConfig } from "../world.js";
 import { checkSessionOptions, type SessionOptions } from "./options.js";
 import { Owner } from "./owner.js";
+import { encodeRecordedFrame, knowsRecordings, tooOldForRecordings } from "./recording.js";
 import { Session } from "./session.js";
 
 /** What differs between Node and browsers. */
@@ -19,13 +20,14 @@ export interface Platform {
 
 function helloOf(options: SessionOptions): Hello {
   const { world = "", from = "", clientName = "", takesTurns = true, windowBytes = 1 << 20 } = options;
-  const { backlogBytes, grace, onStateChange } = options;
+  const { backlogBytes, fromRecording, grace, onStateChange } = options;
   if (backlogBytes !== undefined) integer("backlogBytes", backlogBytes, 0, Number.MAX_SAFE_INTEGER);
   if (onStateChange && typeof onStateChange !== "function") refuse("onStateChange", onStateChange, "a function");
   return create(HelloSchema, {
     world: text("the world", world),
     create: options.create && encodeConfig(options.create),
     from: text("the world to copy", from),
+    fromRecording: fromRecording === undefined ? undefined : encodeRecordedFrame(fromRecording),
     takesTurns,
     clientName: text("the client's name", clientName),
     windowBytes: integer("windowBytes", windowBytes, 1, 2 ** 32 - 1),
@@ -52,6 +54,12 @@ function join({ dial, monitor }: Platform, given: Endpoint, options: SessionOpti
 export async function openSession(platform: Platform, endpoint: Endpoint, options: SessionOptions): Promise<Session> {
   checkSessionOptions("connect's options object", options);
   const owner = await join(platform, endpoint, options);
-  const again = { ...options, world: owner.info.world, create: undefined, from: undefined, onStateChange: undefined };
+  if (options.fromRecording && !knowsRecordings(owner.info.limits)) {
+    const error = tooOldForRecordings();
+    void owner.close(error);
+    throw error;
+  }
+  const onlyOnce = { create: undefined, from: undefined, fromRecording: undefined, onStateChange: undefined };
+  const again = { ...options, ...onlyOnce, world: owner.info.world };
   return new Session(owner, (signal) => join(platform, owner.connection.endpoint, { ...again, signal }));
 }

@@ -5,6 +5,7 @@ import type { TaskError } from "../result.js";
 import type { Duration } from "../time.js";
 import { TLS_KEYS, type SecurityOptions, type WebSocketFactory } from "../transport/options.js";
 import type { WorldConfig } from "../world.js";
+import type { RecordedFrame } from "./recording.js";
 
 export interface SessionOptions extends SecurityOptions {
   /** The world to join, instead of `default`. */
@@ -13,6 +14,8 @@ export interface SessionOptions extends SecurityOptions {
   readonly create?: WorldConfig | undefined;
   /** With {@link create}: the new world starts as a copy of this one's clocks, variables and cubes. Admins only. */
   readonly from?: string | undefined;
+  /** As {@link from}, with a frame of a recording as the source. */
+  readonly fromRecording?: RecordedFrame | undefined;
   /** Whether the frames of a lockstep world wait for this session; true. Only one that takes no turns can step. */
   readonly takesTurns?: boolean;
   /** Names the session in reports and in the server's log. */
@@ -37,6 +40,7 @@ const SESSION_KEYS: Keys<SessionOptions> = {
   world: true,
   create: true,
   from: true,
+  fromRecording: true,
   takesTurns: true,
   clientName: true,
   grace: true,

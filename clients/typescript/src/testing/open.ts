@@ -2,10 +2,12 @@ import { integer, refuse } from "../arguments.js";
 import { checkOptions, type Keys } from "../known-options.js";
 import { connect } from "../node.js";
 import { checkSessionOptions, type SessionOptions } from "../session/options.js";
+import type { RecordedFrame } from "../session/recording.js";
 import { encodeConfig, type LockstepConfig, type WorldConfig } from "../world.js";
 import { annotate } from "./failure.js";
 import { OwnServer } from "./own-server.js";
 import { addressOf, asAdmin, type Place } from "./place.js";
+import { loadRecording, requestBytesFor, type RecordingFile } from "./recording.js";
 import { TestWorld } from "./world.js";
 
 export interface TestWorldOptions {
@@ -19,11 +21,13 @@ export interface TestWorldOptions {
   /** An asset folder. The world then has its own server, since a running one has its own folder. */
   readonly assets?: string;
   /** For every session, such as an admin's token. */
-  readonly session?: Omit<SessionOptions, "world" | "create" | "from" | "takesTurns">;
+  readonly session?: Omit<SessionOptions, "world" | "create" | "from" | "fromRecording" | "takesTurns">;
   /** Makes frames wait for the world's bots. */
   readonly lockstep?: boolean | LockstepConfig;
   /** Starts as a copy of another test's world, on that one's server, or of the world with this name. */
   readonly from?: TestWorld | string;
+  /** As {@link from}, with a frame of a recording as the source. */
+  readonly fromRecording?: RecordingFile;
   /** Lets a participant start tasks when nothing has woken it, which otherwise fails the test. */
   readonly allowOutOfTurn?: boolean;
   /** How many milliseconds a step waits for a bot, and an awaited task for a step; 30,000. */
@@ -37,6 +41,7 @@ const WORLD_KEYS: Keys<TestWorldOptions> = {
   session: true,
   lockstep: true,
   from: true,
+  fromRecording: true,
   allowOutOfTurn: true,
   maxWait: true,
 };
@@ -45,6 +50,7 @@ const WORLD_KEYS: Keys<TestWorldOptions> = {
 interface Found {
   readonly place: Place;
   readonly own?: OwnServer;
+  readonly recorded?: RecordedFrame;
 }
 
 async function findPlace(options: TestWorldOptions): Promise<Found> {
@@ -52,21 +58,24 @@ async function findPlace(options: TestWorldOptions): Promise<Found> {
   checkOptions("the test world's options object", options, WORLD_KEYS);
   checkSessionOptions("the session option", options.session);
   encodeConfig({ ...options.config, lockstep: lockstepOf(options) });
-  const { address, assets, from, config = {} } = options;
+  const { address, assets, from, fromRecording, config = {} } = options;
+  if (from && fromRecording) throw new TypeError("frametide: from and fromRecording are both set; give one of them");
   if (from instanceof TestWorld) {
     if (assets !== undefined)
       throw new TypeError("frametide: a copy has its source's server; give assets to the source");
     return { place: from.place };
   }
+  const recorded = fromRecording === undefined ? undefined : await loadRecording(fromRecording);
   const shared = (config.players ?? config.saved) ? undefined : process.env.FRAMETIDE_TEST_ADDR;
   const given = assets === undefined ? (address ?? shared) : undefined;
-  if (given) return { place: given };
+  if (given) return { place: given, recorded };
   const own = await OwnServer.start({
     assets,
     signedPlayers: Boolean(config.players),
     data: Boolean(config.persistent),
+    requestBytes: requestBytesFor(recorded),
   });
-  return { place: own, own };
+  return { place: own, own, recorded };
 }
 
 function lockstepOf({ lockstep, config }: TestWorldOptions): LockstepConfig | undefined {
@@ -75,7 +84,7 @@ function lockstepOf({ lockstep, config }: TestWorldOptions): LockstepConfig | un
 }
 
 /** Makes a world, whose closing stops its own server. */
-async function openAt({ place, own }: Found, options: TestWorldOptions): Promise<TestWorld> {
+async function openAt({ place, own, recorded }: Found, options: TestWorldOptions): Promise<TestWorld> {
   const { config, from, allowOutOfTurn = false, maxWait = 30_000 } = options;
   const session = asAdmin(place, options.session ?? {});
   try {
@@ -85,6 +94,7 @@ async function openAt({ place, own }: Found, options: TestWorldOptions): Promise
       ...session,
       create: { ...config, manual: true, lockstep: lockstepOf(options) },
       from: from instanceof TestWorld ? await from.settledName() : from,
+      fromRecording: recorded,
       takesTurns: false,
     });
     return new TestWorld(first, { place, own, session, allowOutOfTurn, maxWait });
@@ -133,10 +143,10 @@ export async function withSeeds(
   options: TestWorldOptions = {},
 ): Promise<void> {
   integer("the number of seeds", count, 1, Number.MAX_SAFE_INTEGER);
-  const { own, place } = await findPlace(options);
+  const { own, ...shared } = await findPlace(options);
   try {
     for (const seed of seedsBelow(count)) {
-      const world = await openAt({ place }, { ...options, lockstep: { ...lockstepOf(options), seed } });
+      const world = await openAt(shared, { ...options, lockstep: { ...lockstepOf(options), seed } });
       await runIn(world, test).catch((cause: unknown) => {
         const error = new Error(`the test failed with seed ${seed}; FRAMETIDE_SEED=${seed} repeats it`, { cause });
         annotate(error, String(cause));

@@ -13,6 +13,8 @@ export interface Needs {
   readonly assets: string | undefined;
   readonly signedPlayers: boolean;
   readonly data: boolean;
+  /** Replaces the default max-request-bytes. */
+  readonly requestBytes: number | undefined;
 }
 
 interface Secrets {
@@ -45,8 +47,9 @@ export class OwnServer {
   readonly #secrets: Secrets | undefined;
   #running: TestServer;
 
-  static async start({ assets, signedPlayers, data }: Needs): Promise<OwnServer> {
+  static async start({ assets, signedPlayers, data, requestBytes }: Needs): Promise<OwnServer> {
     const args = assets === undefined ? [] : ["--assets", assets];
+    if (requestBytes !== undefined) args.push(`--max-request-bytes=${requestBytes}`);
     const folder = signedPlayers || data ? await mkdtemp(join(tmpdir(), "frametide-test-")) : undefined;
     const secrets = signedPlayers ? { adminToken: newSecret(), jwtKey: newSecret() } : undefined;
     try {

@@ -40,13 +40,22 @@ function originFlags(): string[] {
   return /^https?:/.test(origin) ? [`--allow-origin=${origin}`] : [];
 }
 
+/** @internal */
+export function defaultBinary(): string {
+  return process.env.FRAMETIDE_BIN || "frametide";
+}
+
+/** @internal Each flag is also a variable, and those of a developer's shell are not meant for a test. */
+export function cleanEnvironment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("FRAMETIDE_")));
+}
+
 export async function startServer(options: ServerOptions = {}): Promise<TestServer> {
   checkOptions("startServer's options object", options, SERVER_KEYS);
   await checkTicks();
   const { binary, args = [] } = options;
-  const program = binary ?? (process.env.FRAMETIDE_BIN || "frametide");
-  // Each flag is also a variable, and those of a developer's shell are not meant for a test.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("FRAMETIDE_")));
+  const program = binary ?? defaultBinary();
+  const env = cleanEnvironment();
   // The server ends with its standard input, which closes however this process dies. An older one ignores the variable.
   env.FRAMETIDE_EXIT_WITH_STDIN = "true";
   const flags = ["serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--data=", ...originFlags(), ...args];
