@@ -50,6 +50,9 @@ def connect(
         timeout: bounds only the connecting.
         client_name: names the session in reports and in the server's log.
         from_world: with `create`, starts the new world as a copy of this one. Admins only.
+        from_recording: as `from_world`, with the bytes of a file that `frametide serve --record` wrote as the source.
+            They must fit in a request: `frametide replay --save` cuts a frame out of a larger file.
+        from_frame: the frame of that recording at whose end the world starts; by default the last.
         takes_turns: False keeps the session out of a lockstep world's turns, so that it can step.
         grace: how long the session outlives a lost connection, while it reconnects by itself. By default it ends.
         token: a bearer token, or a function that gives one for each connection, on a thread of the session's. Beyond

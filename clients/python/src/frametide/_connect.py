@@ -2,14 +2,19 @@
 
 from typing import Unpack
 
+import grpc
+
 from ._core import Core
+from ._errors import EndReason, SessionError
 from ._route import Route
 from ._time import Seconds, encode_duration
 from ._transport import ChannelOptions
 from ._waiting import Flow, Operation
 from ._wire import check_keywords, text, whole
-from ._world import WorldConfig, encode_config, set_source
+from ._world import WorldConfig, encode_config, set_recorded_source, set_source
 from .v1 import kernel_pb2
+
+_TOO_OLD = "the server is too old to start a world from a recording; upgrade it"
 
 
 class SessionOptions(ChannelOptions, total=False):
@@ -17,6 +22,8 @@ class SessionOptions(ChannelOptions, total=False):
 
     client_name: str
     from_world: str
+    from_recording: bytes | None
+    from_frame: int | None
     grace: Seconds
     takes_turns: bool
     window_bytes: int
@@ -31,6 +38,8 @@ def join(
     *,
     client_name: str = "",
     from_world: str = "",
+    from_recording: bytes | None = None,
+    from_frame: int | None = None,
     grace: Seconds = 0,
     takes_turns: bool = True,
     window_bytes: int = 1 << 20,
@@ -47,10 +56,25 @@ def join(
         heartbeats=True,
         grace=encode_duration(grace) if grace else None,
     )
-    if from_world and create is None:
-        raise ValueError("from_world is for a new world; give create too")
-    set_source(hello, from_world)
+    _choose_source(hello, from_world, from_recording, from_frame)
     backlog_bytes = whole("backlog_bytes", backlog_bytes)
     core = Core(Route(address, **options), hello, backlog_bytes, flow)
     yield from core.open()
+    hello.ClearField("from_recording")  # The session keeps its hello, and has no more use for these bytes.
+    # A server without this limit has ignored the recording, and made an empty world.
+    if from_recording is not None and "max-record-file-bytes" not in core.info.limits:
+        core.close(wait=False)
+        raise SessionError(EndReason.WRONG_STATE, _TOO_OLD, grpc.StatusCode.FAILED_PRECONDITION)
     return core
+
+
+def _choose_source(hello: kernel_pb2.Hello, world: str, recording: bytes | None, frame: int | None) -> None:
+    if world and recording is not None:
+        raise ValueError("from_world and from_recording are both set; give one of them")
+    if frame is not None and recording is None:
+        raise ValueError("from_frame is a frame of a recording; give from_recording too")
+    if (world or recording is not None) and not hello.HasField("create"):
+        raise ValueError(f"{'from_world' if world else 'from_recording'} is for a new world; give create too")
+    set_source(hello, world)
+    if recording is not None:
+        set_recorded_source(hello, recording, frame)

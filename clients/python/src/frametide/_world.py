@@ -180,7 +180,20 @@ def set_source(request: kernel_pb2.Hello | world_pb2.CreateWorldRequest, world: 
     if not text("from_world", world):
         return
     setattr(request, "from", world)  # The field's name is a keyword.
-    config = request.create if isinstance(request, kernel_pb2.Hello) else request.config
+    _inherit_defaults(request.create if isinstance(request, kernel_pb2.Hello) else request.config)
+
+
+def set_recorded_source(hello: kernel_pb2.Hello, recording: bytes, frame: int | None) -> None:
+    """`set_source` for a frame of a recording, or its last."""
+    if not isinstance(recording, bytes | bytearray | memoryview):
+        raise TypeError(f"from_recording is a file's bytes, not {type(recording).__name__}")
+    hello.from_recording.recording = bytes(recording)
+    if frame is not None:
+        hello.from_recording.frame = whole("from_frame", frame)
+    _inherit_defaults(hello.create)
+
+
+def _inherit_defaults(config: world_pb2.WorldConfig) -> None:
     defaults = encode_config(WorldConfig())
     for field in "frame_rate", "fixed_rate", "terrain":
         if getattr(config, field) == getattr(defaults, field):

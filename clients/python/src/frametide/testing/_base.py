@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, ClassVar, Self, Unpack
 
 from .._admin import Admin
-from .._connect import join
+from .._connect import SessionOptions, join
 from .._core import Core
 from .._errors import Error
 from .._result import Result
@@ -20,6 +20,7 @@ from .._transport import ChannelOptions
 from .._waiting import Flow, Operation, block, opened
 from .._world import Report, WorldConfig
 from ._players import Join, Player, ProcessPlayer
+from ._recording import load_recording
 from ._reports import describe_running, describe_world
 from ._server import Server
 from ._stepper import Stepper
@@ -43,6 +44,8 @@ class BaseWorld:
         *,
         client_name: str = "test",
         from_world: str = "",
+        from_recording: str | os.PathLike[str] | None = None,
+        from_frame: int | None = None,
         **options: Unpack[ChannelOptions],
     ) -> None:
         manual = dataclasses.replace(config or WorldConfig(), manual=True)
@@ -50,7 +53,11 @@ class BaseWorld:
         if self._server is not None and self._server.admin_token is not None:
             options.setdefault("token", self._server.admin_token)
         self._options, self._client_name = options, client_name
-        self._enter(address.address if isinstance(address, Server) else address, "", manual, from_world)
+        source = SessionOptions(from_world=from_world, from_frame=from_frame)
+        if from_recording is not None:
+            binary = None if self._server is None else self._server._program
+            source["from_recording"] = load_recording(from_recording, from_frame, binary)
+        self._enter(address.address if isinstance(address, Server) else address, "", manual, source)
         self.name = self._first.info.world
         self.patience: Seconds = 1
         """How long a step waits for a handler that neither ends nor waits on the kernel, before frames go on."""
@@ -82,7 +89,7 @@ class BaseWorld:
         block(self._stepper.settle())
         self._leave()
         self._server.restart(crash=crash)
-        self._enter(self._server.address, self.name, None, "")
+        self._enter(self._server.address, self.name, None, {})
 
     def __enter__(self) -> Self:
         return self
@@ -94,11 +101,11 @@ class BaseWorld:
             elif isinstance(error := sys.exception(), Exception):
                 error.add_note(self._describe())
 
-    def _enter(self, address: str, world: str, config: WorldConfig | None, source: str) -> None:
+    def _enter(self, address: str, world: str, config: WorldConfig | None, source: SessionOptions) -> None:
         self.address = address
         self._connect = partial(join, address, **self._options)
         self._first = block(
-            self._connect(world, config, None, client_name=self._client_name, from_world=source, takes_turns=False)
+            self._connect(world, config, None, **source | {"client_name": self._client_name, "takes_turns": False})
         )
         self._admin = Admin(address, **self._options)
         self._stepper = Stepper(self._first, self._admin, self)

@@ -31,6 +31,15 @@ def _remove(folder: str, owner_pid: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def default_binary() -> str:
+    return os.environ.get("FRAMETIDE_BIN") or "frametide"
+
+
+def clean_environment() -> dict[str, str]:
+    """Each flag is also a variable, and those of the user's own server must not apply."""
+    return {key: value for key, value in os.environ.items() if not key.startswith("FRAMETIDE_")}
+
+
 class Server(Closing):
     """Runs `frametide serve` with these flags on a free loopback port, until it is closed.
 
@@ -50,11 +59,12 @@ class Server(Closing):
         data: bool = False,
         signed_players: bool = False,
     ) -> None:
-        name = os.fspath(binary or os.environ.get("FRAMETIDE_BIN") or "frametide")
+        name = os.fspath(binary or default_binary())
         if (program := shutil.which(name)) is None:
             raise Error(
                 f"cannot find the server {name!r}: run `go install ./cmd/frametide` in a clone, or set FRAMETIDE_BIN"
             )
+        self._program = program
         self._scratch = tempfile.mkdtemp(prefix="frametide-")
         self._pid = os.getpid()
         self._remove_scratch = weakref.finalize(self, _remove, self._scratch, self._pid)
@@ -98,8 +108,7 @@ class Server(Closing):
             self._remove_scratch()
 
     def _start(self) -> None:
-        # Each flag is also a variable, and those of the user's own server must not apply.
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("FRAMETIDE_")}
+        environment = clean_environment()
         environment["FRAMETIDE_EXIT_WITH_STDIN"] = "true"  # An older server would refuse the flag.
         with self._log.open("ab") as log:
             earlier = len(self.log)

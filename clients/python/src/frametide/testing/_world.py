@@ -53,7 +53,8 @@ class AsyncBot(_BaseBot, Generic[T]):
 class World(BaseWorld):
     """A new manual world at frame 0, on a `Server` or at an address. A token, if one is needed, is an admin's.
 
-    With `from_world` it starts as a copy of the world of that name. Its own sessions take no turns in lockstep.
+    With `from_world` it starts as a copy of the world of that name. With `from_recording`, the path of a recording of
+    any size, it starts from the end of `from_frame`, or of the last frame. Its own sessions take no turns in lockstep.
     """
 
     _on_loop = False

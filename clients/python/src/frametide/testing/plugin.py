@@ -13,6 +13,7 @@ from .._errors import Error
 from .._transport import ChannelOptions
 from .._world import Lockstep, WorldConfig
 from . import AsyncWorld, Server, World, seeds
+from ._recording import flags_for, load_recording
 
 _W = TypeVar("_W", World, AsyncWorld)
 _PASSED = pytest.StashKey[bool]()
@@ -36,7 +37,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
         "frametide(**config): the WorldConfig of the test's world, such as terrain or lockstep=True; "
-        "also seeds=N, from_world=NAME and allow_out_of_turn=True",
+        "also seeds=N, from_world=NAME, from_recording=PATH, from_frame=N and allow_out_of_turn=True",
     )
 
 
@@ -99,12 +100,13 @@ def frametide_async_world(
     yield from _lend(AsyncWorld, request.node, frametide_address, frametide_options, frametide_seed)
 
 
-def _start_server(config: pytest.Config, *, is_private: bool = False) -> Server:
+def _start_server(config: pytest.Config, *flags: str, is_private: bool = False) -> Server:
     folders = config.getini("frametide_assets")
     if len(folders) > 1:
         pytest.fail("frametide_assets names one folder; quote a name that has blanks", pytrace=False)
+    assets = [f"--assets={folder}" for folder in folders]
     try:
-        return Server(*(f"--assets={folder}" for folder in folders), data=is_private, signed_players=is_private)
+        return Server(*assets, *flags, data=is_private, signed_players=is_private)
     except Error as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
@@ -121,17 +123,25 @@ def _lend(kind: type[_W], test: pytest.Item, address: str, options: ChannelOptio
         pytest.fail("the marker frametide takes only keywords, such as terrain=Terrain.FLAT", pytrace=False)
     settings = _settings(test)
     settings.pop("seeds", None)
-    source, allow_out_of_turn = settings.pop("from_world", ""), settings.pop("allow_out_of_turn", False)
+    allow_out_of_turn = settings.pop("allow_out_of_turn", False)
+    source = {key: settings.pop(key) for key in ("from_world", "from_recording", "from_frame") if key in settings}
+    flags = []
+    if source.get("from_recording") is not None:
+        source["from_recording"] = test.path.parent / source["from_recording"]
+        try:
+            flags = flags_for(load_recording(source["from_recording"], source.get("from_frame")))
+        except Error as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
     if settings.get("saved"):
         settings.setdefault("persistent", True)
     config = WorldConfig(lockstep=_lockstep(settings.pop("lockstep", None), seed), **settings)
     name = test.name.encode(errors="replace")[:128].decode(errors="ignore")  # to fit the server's limit
     with contextlib.ExitStack() as stack:
-        if config.players or config.saved:  # These need a key or a restart, which a shared server cannot give.
-            server = stack.enter_context(_start_server(test.config, is_private=True))
-            world = kind(server, config, client_name=name, from_world=source)
+        if config.players or config.saved or flags:  # A shared server cannot give a key, a restart or other limits.
+            server = stack.enter_context(_start_server(test.config, *flags, is_private=True))
+            world = kind(server, config, client_name=name, **source)
         else:
-            world = kind(address, config, client_name=name, from_world=source, **options)
+            world = kind(address, config, client_name=name, **source, **options)
         stack.callback(world.close)
         world.allow_out_of_turn = allow_out_of_turn
         test.stash[_WORLDS] = [*test.stash.get(_WORLDS, []), world]
