@@ -14,7 +14,7 @@ export interface Needs {
   readonly signedPlayers: boolean;
   readonly data: boolean;
   /** Replaces the default max-request-bytes. */
-  readonly requestBytes: number | undefined;
+  readonly requestBytes?: number | undefined;
 }
 
 interface Secrets {
