@@ -56,6 +56,9 @@ namespace Frametide
         /// <summary>With <see cref="Create"/>: the new world starts as a copy of the world of this name. Only an admin may copy.</summary>
         public string? From { get; set; }
 
+        /// <summary>As <see cref="From"/>, with a frame of a recording as the source.</summary>
+        public RecordedFrame? FromRecording { get; set; }
+
         /// <summary>Names the session in reports and in the server's log. Each participant of a lockstep world needs a name of its own.</summary>
         public string? ClientName { get; set; }
 

@@ -68,11 +68,16 @@ namespace Frametide
             var target = Addresses.Parse(address);
             options = options?.Copy() ?? new SessionOptions();
             Require.Positive(options.BacklogBytes, nameof(options.BacklogBytes));
+            if (options.FromRecording != null && !string.IsNullOrEmpty(options.From))
+            {
+                throw new ArgumentException($"{nameof(options.From)} and {nameof(options.FromRecording)} are both set; give one of them", nameof(options));
+            }
             var hello = new Hello
             {
                 World = options.World ?? "",
                 Create = options.Create?.Encode(),
                 From = options.From ?? "",
+                FromRecording = options.FromRecording?.Encode(),
                 TakesTurns = options.TakesTurns,
                 ClientName = options.ClientName ?? "",
                 WindowBytes = (uint)Require.Positive(options.WindowBytes, nameof(options.WindowBytes)),
@@ -80,6 +85,13 @@ namespace Frametide
                 Heartbeats = true,
             };
             var joined = await Dialer.DialAsync(target, options, hello, options.ConnectTimeout, cancellationToken).ConfigureAwait(false);
+            if (options.FromRecording != null && !RecordedFrame.IsKnownTo(joined.Welcome))
+            {
+                joined.Connection.Dispose();
+                throw new SessionException(EndReason.WrongState, "the server is too old to start a world from a recording; upgrade it");
+            }
+            // The session keeps these options for the sessions of its asset streams.
+            options.FromRecording = null;
             return new Session(target, options, joined);
         }
     }

@@ -53,6 +53,8 @@ namespace Frametide.Testing
         /// <summary>That of a <see cref="Secured"/> server, and otherwise null. A <see cref="TestWorld"/> uses it unless it is given a token.</summary>
         public string? AdminToken => _secrets?.AdminToken;
 
+        internal static string Program => Environment.GetEnvironmentVariable("FRAMETIDE_BIN") is { Length: > 0 } named ? named : "frametide";
+
         internal Process Process { get; private set; } = null!;
 
         /// <summary>Starts one that takes signed players, has an <see cref="AdminToken"/>, and saves in a folder that goes when it is disposed.</summary>
@@ -88,7 +90,7 @@ namespace Frametide.Testing
         /// <summary>Starts a process, on new ports.</summary>
         internal void Start()
         {
-            string program = Environment.GetEnvironmentVariable("FRAMETIDE_BIN") is { Length: > 0 } named ? named : "frametide";
+            string program = Program;
             var start = new ProcessStartInfo(program, Quote(Command.Concat(_secrets?.Flags ?? Array.Empty<string>()).Concat(_flags)))
             {
                 UseShellExecute = false,

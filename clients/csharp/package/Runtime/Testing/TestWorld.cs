@@ -54,7 +54,8 @@ namespace Frametide.Testing
             _options.Create = _options.Create?.Copy() ?? new WorldConfig();
             bool needsSecrets = _options.Create.Players != null || _options.Create.Saved != null;
             if (!needsSecrets) address ??= Environment.GetEnvironmentVariable(AddressVariable);
-            if (string.IsNullOrEmpty(address)) _server = needsSecrets || _options.Create.Persistent ? TestServer.Secured() : new TestServer();
+            string[] flags = Recordings.FlagsFor(_options.FromRecording);
+            if (string.IsNullOrEmpty(address)) _server = needsSecrets || _options.Create.Persistent ? TestServer.Secured(flags) : new TestServer(flags);
             _address = _server?.WebSocketAddress ?? address!;
             _options.Token ??= TestServer.Find(_address)?.AdminToken;
             (_options.Create.Manual, _options.World, _options.AutoPump, _options.TakesTurns) = (true, null, false, false);
@@ -69,7 +70,7 @@ namespace Frametide.Testing
                 _server?.Dispose();
                 throw;
             }
-            (_options.World, _options.Create, _options.From) = (Session.World, null, null);
+            (_options.World, _options.Create, _options.From, _options.FromRecording) = (Session.World, null, null, null);
             if (Session.Config.Lockstep != null) _cast = new Cast(_address);
             _watchdog = new Watchdog(IdleWarning, () => Session.Running().Length != 0 || _cast is { IsPlaying: true }, () => _options.Warn(NotStepped));
             AppDomain.CurrentDomain.FirstChanceException += NoteException;
