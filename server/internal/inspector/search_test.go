@@ -42,6 +42,18 @@ func TestATaskIsFoundAmongManyByAnyOfItsWords(t *testing.T) {
 	}
 }
 
+// A replay that goes back to an earlier frame shows another kernel, and closes the old one on another goroutine.
+func TestASearchStartsAgainWhenTheKernelIsReplaced(t *testing.T) {
+	before, after := sightOf(t, 1, func(int) int { return 1000 }), sightOf(t, 1, func(int) int { return 3 })
+	s := newTaskSearcher(tasksRequest{After: 2})
+	s.readBatch(before)
+	s.endLook()
+	searchAll(s, after)
+	if page := s.page(); page.Matching != 3 || page.Before != 1 || len(page.Tasks) != 2 {
+		t.Errorf("%d tasks match, %d are on earlier pages and %d on this one; want 3, 1 and 2", page.Matching, page.Before, len(page.Tasks))
+	}
+}
+
 func TestPagesHaveEachTaskOfAGroupOnceAndInOrder(t *testing.T) {
 	sight := sightOf(t, 2, func(int) int { return 150 })
 	// The first children take the places of this owner's tasks, so the pool is not in start order.

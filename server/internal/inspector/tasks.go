@@ -91,8 +91,10 @@ type taskSearcher struct {
 	pattern pattern
 	// escaped is the pattern as it would stand between a wait's quotes.
 	escaped pattern
-	scan    *kernel.TaskScan
-	frame   uint64
+	// kernel is the one that scan reads, and frame its frame in the latest look.
+	kernel *kernel.World
+	scan   *kernel.TaskScan
+	frame  uint64
 
 	hits             []hit
 	matching, before int
@@ -111,8 +113,10 @@ func newTaskSearcher(r tasksRequest) *taskSearcher {
 }
 
 func (s *taskSearcher) readBatch(sight world.Sight) (done bool) {
-	if s.scan == nil {
-		s.scan = sight.Kernel.ScanTasks()
+	// A replay that goes back replaces its kernel, and the old one must not be read again.
+	if s.kernel != sight.Kernel {
+		s.kernel, s.scan = sight.Kernel, sight.Kernel.ScanTasks()
+		s.hits, s.matching, s.before = nil, 0, 0
 	}
 	s.frame = sight.Kernel.Now().Frame
 	for t := range s.scan.Next(batchSize) {

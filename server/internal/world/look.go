@@ -18,7 +18,8 @@ const (
 	lookPause = 5 * time.Millisecond
 )
 
-// Sight is a world between two frames. It is good only during the look that it is given to.
+// Sight is a world between two frames. It is valid only during the look that it is given to. The next look
+// at a replay may have another Kernel.
 type Sight struct {
 	Config   wire.WorldConfig
 	Kernel   *kernel.World
