@@ -138,13 +138,31 @@ func TestAShownReplayCanBeInspectedAndCopiedButNotChanged(t *testing.T) {
 		f.must(err)
 		f.must(trace.Send(&pb.TraceWorldRequest{World: "siege"}))
 		_, traceErr := trace.Recv()
-		for _, err := range []error{f.refusal(&pb.Hello{World: "siege"}), f.refusal(manualWorld("siege")), runErr, updateErr, traceErr} {
+		_, importErr := f.importScene(&pb.ImportSceneRequest{World: "siege", Data: []byte("VOX ")})
+		_, ownerErr := f.worlds.DisconnectOwner(f.Context(), &pb.DisconnectOwnerRequest{World: "siege", OwnerId: guard.GetOwnerId()})
+		_, playerErr := f.worlds.DisconnectOwner(f.Context(), &pb.DisconnectOwnerRequest{World: "siege", Player: "ada"})
+		for _, err := range []error{
+			f.refusal(&pb.Hello{World: "siege"}), f.refusal(manualWorld("siege")), runErr, updateErr, traceErr, importErr, ownerErr, playerErr,
+		} {
 			f.wantEnding(err, codes.FailedPrecondition, "WRONG_STATE", "is a replay")
 		}
-		_, err = f.worlds.DisconnectOwner(f.Context(), &pb.DisconnectOwnerRequest{World: "siege", OwnerId: guard.GetOwnerId()})
-		f.wantEnding(err, codes.FailedPrecondition, "WRONG_STATE", "is a replay")
 		if after := f.inspect("siege"); !proto.Equal(before, after) {
 			f.Errorf("it has changed to %v", after)
+		}
+	})
+}
+
+func TestAShownReplayHasNoBackupAndCanBeDeleted(t *testing.T) {
+	withServer(t, showing(recordSiege(t), nil), func(f *fixture) {
+		backup, err := f.worlds.BackupWorld(f.Context(), &pb.BackupWorldRequest{World: "siege"})
+		f.must(err)
+		_, err = backup.Recv()
+		f.wantEnding(err, codes.FailedPrecondition, "WRONG_STATE", "is not persistent")
+
+		_, err = f.worlds.DeleteWorld(f.Context(), &pb.DeleteWorldRequest{World: "siege"})
+		f.must(err)
+		if got := f.join(manualWorld("siege")).inspect("siege"); got.GetNow().GetFrame() != 0 || len(got.GetVariables()) != 0 {
+			f.Errorf("a new world of its name is %v", got)
 		}
 	})
 }

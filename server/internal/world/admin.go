@@ -85,6 +85,9 @@ func (w *World) Disconnect(ctx context.Context, ownerID uint64, final error) err
 
 // DisconnectPlayer is Disconnect for a signed player's session and Runs.
 func (w *World) DisconnectPlayer(ctx context.Context, id string, final error) error {
+	if err := w.CheckLive(); err != nil {
+		return err
+	}
 	var found bool
 	err := w.mailbox.call(ctx, func() { found = w.players.dismiss(id, final) })
 	if err == nil && !found {
