@@ -80,6 +80,8 @@ func doubtName(stderr io.Writer, where, name string) {
 	switch where {
 	case "--saved":
 		name, use = strings.TrimSpace(name), spelling.Entry
+	case "token", "--player", "--owner":
+		use = spelling.PlayerID
 	case "--variable":
 		if name == "*" {
 			return

@@ -99,6 +99,7 @@ func TestFlagsAndNamesThatMayBeMisreadAreWarnedOf(t *testing.T) {
 		`warning: --participants: " b" begins or ends`:        {"step", "--participants=a, b"},
 		`warning: create: "false" is read as a name`:          {"worlds", "create", "--persistent", "false"},
 		`warning: --saved: "bag/ score" is read as one`:       {"worlds", "create", "a", "--saved=bag/ score"},
+		`warning: --player: "ann,bob" is read as one id`:      {"disconnect", "--player=ann,bob"},
 		`warning: answer: "dig,build" is read as one`:         {"answer", "dig,build"},
 		"warning: --owner: 010 is read as octal, and so is 8": {"disconnect", "--owner=010"},
 		`warning: line 1: variable: "a >= 1" is read as`:      {"run", `{"check": "a >= 1"}`},

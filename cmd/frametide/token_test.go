@@ -26,6 +26,14 @@ func TestAServerAcceptsWhatTokenSigns(t *testing.T) {
 	}
 }
 
+func TestTokenDoesNotTakeAnIDForAnExpression(t *testing.T) {
+	t.Parallel()
+	secret := "--jwt-key-file=" + signedtest.KeyFile(t)
+	for _, id := range []string{"ann@example.com", "twitter|ann", "ann+1", "YW5uMQ==", "CN=ann,OU=staff", "Ann and Bob"} {
+		succeed(t, "token", id, secret) // It fails on any warning.
+	}
+}
+
 func TestWhatTokenWillNotSign(t *testing.T) {
 	t.Parallel()
 	secret := "--jwt-key-file=" + signedtest.KeyFile(t)

@@ -26,6 +26,8 @@ const (
 	Topics
 	// Entry is an item of a world's rules or saved variables. The server checks its stars and placeholders.
 	Entry
+	// PlayerID is chosen by a sign-in service, so signs such as |, + and = are ordinary in it.
+	PlayerID
 )
 
 // A Doubt says why a name is probably not the one that was meant. The kernel takes any text for a name,
@@ -39,7 +41,11 @@ type Doubt struct {
 
 // Check looks in a name for a comment, an expression, a pattern, or characters that look like others.
 func Check(name string, use Use) Doubt {
-	for _, check := range []func(string, Use) Doubt{checkCharacters, checkComment, checkExpression, checkPattern, checkList, checkGaps, checkLookalikes} {
+	checks := []func(string, Use) Doubt{checkCharacters, checkComment, checkExpression, checkPattern, checkList, checkUnexpanded, checkGaps, checkLookalikes}
+	if use == PlayerID {
+		checks = []func(string, Use) Doubt{checkCharacters, checkComment, checkIDList, checkUnexpanded, checkLookalikes}
+	}
+	for _, check := range checks {
 		if doubt := check(name, use); doubt.Problem != "" {
 			return doubt
 		}
@@ -137,6 +143,14 @@ func checkList(name string, _ Use) Doubt {
 	return Doubt{}
 }
 
+// checkIDList doubts "ann,bob", but not a directory's name for one person, such as "CN=ann,OU=staff".
+func checkIDList(id string, _ Use) Doubt {
+	if strings.ContainsAny(id, ",;") && !strings.Contains(id, "=") {
+		return Doubt{"is read as one id, separators included; give each id by itself", false}
+	}
+	return Doubt{}
+}
+
 var (
 	// Unexpanded matches a variable of a shell or a template.
 	Unexpanded  = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{.*\}\}|%[A-Za-z_]+%`)
@@ -144,11 +158,16 @@ var (
 	doubleSlash = regexp.MustCompile(`[^:]//`)
 )
 
+func checkUnexpanded(name string, _ Use) Doubt {
+	if Unexpanded.MatchString(name) {
+		return Doubt{"has a placeholder that nothing has filled in; a shell does so only outside single quotes", false}
+	}
+	return Doubt{}
+}
+
 // checkGaps looks for the place of a part that was never filled in.
 func checkGaps(name string, use Use) Doubt {
 	switch {
-	case Unexpanded.MatchString(name):
-		return Doubt{"has a placeholder that nothing has filled in; a shell does so only outside single quotes", false}
 	case use != Entry && placeholder.MatchString(name):
 		return Doubt{"has a placeholder that nothing fills in; only a world's rules take {player}", false}
 	case doubleSlash.MatchString(name):

@@ -35,6 +35,8 @@ func useOf(field protoreflect.FieldDescriptor) spelling.Use {
 	switch parent := field.Parent().Name(); {
 	case parent == "Condition":
 		return spelling.Tested
+	case parent == "PlayerRules" && field.Name() == "allowed":
+		return spelling.PlayerID
 	case parent == "PlayerRules" && field.IsList():
 		return spelling.Entry
 	case parent == "Listen":

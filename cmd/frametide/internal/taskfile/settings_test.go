@@ -83,6 +83,33 @@ func TestMistakesInSettingsAreNamedByLine(t *testing.T) {
 	})
 }
 
+func TestAnAllowedIDIsDoubtedOnlyAsAnID(t *testing.T) {
+	for id, want := range map[string]string{
+		"auth0|123":       "",
+		"ann@example.com": "",
+		"twitter|ann":     "",
+		"ann+1":           "",
+		"YW5uMQ==":        "",
+		"CN=ann,OU=staff": "",
+		"Ann and Bob":     "",
+		"ann,bob":         "is read as one id",
+		"$PLAYER":         "has a placeholder",
+		"ann\u200b":       "has an invisible character",
+	} {
+		settings, err := ReadRules(strings.NewReader(`{"allowed": ["` + id + `"]}`))
+		if err != nil {
+			t.Fatalf("%q: %v", id, err)
+		}
+		var got string
+		for _, warning := range settings.Warnings {
+			got += warning.Problem
+		}
+		if (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("%q was warned of with %q, want %q", id, got, want)
+		}
+	}
+}
+
 func TestMistakesAboutSpawns(t *testing.T) {
 	for text, want := range map[string]string{
 		"spawn: {save: true, delay: 1s}": "did you mean saved?",
