@@ -3,7 +3,6 @@ package kernel
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/frametide/frametide/internal/tape"
 	"github.com/frametide/frametide/kernel/internal/exact"
@@ -80,18 +79,6 @@ func (r *replayer) newWorld() {
 		t.Halt(fmt.Errorf("this build cannot make the recorded world: %w", err))
 	}
 	r.pause()
-}
-
-// startOnTape is start for a world that is recorded.
-func (w *World) startOnTape() error {
-	t := w.tape
-	t.Attach(tapedWorld{w})
-	defer w.record(callNew, 0).End()
-	methods := slices.Sorted(maps.Keys(w.drivers.methods))
-	codeConfig(&t.Coder, &w.config, &methods)
-	codeSnapshot(&t.Coder, w, &w.config.From)
-	w.tapeConfig()
-	return w.start()
 }
 
 func (r *replayer) pause() {

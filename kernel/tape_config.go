@@ -10,6 +10,19 @@ import (
 
 // How configs and snapshots are recorded. All of it is in files: add at the end of some flags.
 
+// startOnTape starts a world that is recorded. Its first entry has the config and the state that it starts from,
+// which replayer.newWorld reads.
+func (w *World) startOnTape() error {
+	t := w.tape
+	t.Attach(tapedWorld{w})
+	defer w.record(callNew, 0).End()
+	methods := slices.Sorted(maps.Keys(w.drivers.methods))
+	codeConfig(&t.Coder, &w.config, &methods)
+	codeSnapshot(&t.Coder, w, &w.config.From)
+	w.tapeConfig()
+	return w.start()
+}
+
 // codeConfig is for all of a Config but its From and its Drivers, of which it takes the methods.
 func codeConfig(c *tape.Coder, config *Config, methods *[]string) {
 	hasRounds, decodes, hasJournal := config.Rounds != nil, config.Spawns.Decode != nil, config.Journal != nil
