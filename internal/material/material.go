@@ -11,8 +11,8 @@ import (
 	"github.com/frametide/frametide/internal/cube"
 )
 
-// MaxNameBytes is the length of the longest name.
-const MaxNameBytes = 64
+// maxNameBytes is the length of the longest name.
+const maxNameBytes = 64
 
 // Material is a material that has a name.
 type Material struct {
@@ -39,8 +39,8 @@ func Check(declared []Material) error {
 			return fmt.Errorf("materials[%d].id is %d; it must be from 1 to %d, since 0 is air", i, m.ID, cube.MaxMaterial)
 		case idTaken:
 			return fmt.Errorf("materials[%d].id is %d, as is that of materials[%d]", i, m.ID, sameID)
-		case m.Name == "" || len(m.Name) > MaxNameBytes:
-			return fmt.Errorf("materials[%d].name has %d bytes; it must have 1 to %d", i, len(m.Name), MaxNameBytes)
+		case m.Name == "" || len(m.Name) > maxNameBytes:
+			return fmt.Errorf("materials[%d].name has %d bytes; it must have 1 to %d", i, len(m.Name), maxNameBytes)
 		case !utf8.ValidString(m.Name) || strings.ContainsFunc(m.Name, unicode.IsControl):
 			return fmt.Errorf("materials[%d].name is %q; it must be UTF-8 with no control characters", i, m.Name)
 		case nameTaken:

@@ -81,7 +81,7 @@ type Location struct {
 }
 
 func (l Location) open(ctx context.Context, onlyReads bool) (porter, error) {
-	if IsPostgresURL(l.Store) {
+	if isPostgresURL(l.Store) {
 		return OpenPostgres(ctx, PostgresConfig{URL: l.Store, OnlyReads: onlyReads})
 	}
 	return OpenFolder(l.Store)
@@ -89,7 +89,7 @@ func (l Location) open(ctx context.Context, onlyReads bool) (porter, error) {
 
 // Copy makes a new world that is as another was at one moment, and counts its edited chunks.
 func Copy(ctx context.Context, from, to Location) (chunks int, err error) {
-	if !IsPostgresURL(from.Store) {
+	if !isPostgresURL(from.Store) {
 		// Opening it would make it.
 		if _, err := os.Stat(filepath.Join(from.Store, databaseName)); err != nil {
 			return 0, fmt.Errorf("the source is not a data folder: %w", err)

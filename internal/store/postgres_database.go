@@ -31,9 +31,9 @@ type database struct {
 	expectedID atomic.Pointer[string]
 }
 
-// IsPostgresURL reports whether text is meant as a database's address, rightly or not. Such a text
+// isPostgresURL reports whether text is meant as a database's address, rightly or not. Such a text
 // may hold a password, so no message should repeat it.
-func IsPostgresURL(text string) bool {
+func isPostgresURL(text string) bool {
 	return strings.Contains(text, "://") || strings.Contains(text, "password=") || strings.HasPrefix(strings.ToLower(text), "postgres:") ||
 		strings.HasPrefix(strings.ToLower(text), "postgresql:")
 }

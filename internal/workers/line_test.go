@@ -42,7 +42,7 @@ func TestEndlessWorkInLineDelaysANewcomerByOneShortTurn(t *testing.T) {
 		}
 		time.Sleep(2 * endlessQueues * firstTurn)
 		began := time.Now()
-		if took := (<-addWork(p.NewQueueInLine(nil), work)).Sub(began); took > work+endlessQueues*(laterTurn+SliceTime) {
+		if took := (<-addWork(p.NewQueueInLine(nil), work)).Sub(began); took > work+endlessQueues*(laterTurn+sliceTime) {
 			t.Errorf("%v of work took %v", work, took)
 		}
 	})
@@ -74,7 +74,7 @@ func TestTheLineHasHalfOfTheTimeAndHoldsUpNoOtherQueue(t *testing.T) {
 		wantAbout(t, "the line", &inLine, time.Second/2)
 		wantAbout(t, "the other queue", &sharing, time.Second/2)
 		began := time.Now()
-		if waited := (<-addWork(p.NewQueue(0, nil), 0)).Sub(began); waited > 2*SliceTime {
+		if waited := (<-addWork(p.NewQueue(0, nil), 0)).Sub(began); waited > 2*sliceTime {
 			t.Errorf("a newcomer waited %v", waited)
 		}
 	})

@@ -38,7 +38,7 @@ type Queue struct {
 
 // headStart is how far ahead of its busy siblings a queue that was idle begins. It is all that
 // being idle earns, however long that was.
-const headStart = 2 * SliceTime
+const headStart = 2 * sliceTime
 
 // NewQueue makes a queue at the top of the tree, under which at most limit jobs run at once, or
 // any number if that is 0. If one of them panics, the worker calls onPanic and goes on.

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// SliceTime is how long a job runs before Yield lets another go first.
-const SliceTime = 500 * time.Microsecond
+// sliceTime is how long a job runs before Yield lets another go first.
+const sliceTime = 500 * time.Microsecond
 
 // leastCharge makes jobs that take no time, on a coarse clock, go round-robin.
 const leastCharge = time.Microsecond
@@ -58,7 +58,7 @@ func (w *Worker) endSlice(took time.Duration) {
 // shareProcessor lets other goroutines run about twice in a slice's time. With every processor busy, a
 // frame's timer would otherwise wait for the scheduler to preempt a worker, which takes 10 ms.
 func (w *Worker) shareProcessor() {
-	if w.ranFor >= SliceTime/2 {
+	if w.ranFor >= sliceTime/2 {
 		w.ranFor = 0
 		runtime.Gosched()
 	}
@@ -96,7 +96,7 @@ func (w *Worker) Upcoming(limit int) iter.Seq[Job] {
 // one. It reports false if the pool has stopped, and the job should then return.
 func (w *Worker) Yield() bool {
 	p, t := w.pool, w.ticket
-	if p.config.Now()-w.began < SliceTime {
+	if p.config.Now()-w.began < sliceTime {
 		return true
 	}
 	took := w.charge() - w.began

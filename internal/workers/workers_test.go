@@ -34,7 +34,7 @@ func withPool(t *testing.T, workers int, test func(*testing.T, *Pool)) {
 
 func endless(w *Worker) {
 	for w.Yield() {
-		time.Sleep(SliceTime / 5)
+		time.Sleep(sliceTime / 5)
 	}
 }
 
@@ -72,7 +72,7 @@ func TestANewcomerWaitsForOneSliceHoweverManyAreBusy(t *testing.T) {
 			time.Sleep(103*time.Millisecond + 30*time.Microsecond)
 			queued, ran := time.Now(), make(chan time.Time)
 			add(p.NewQueue(0, nil), func(*Worker) { ran <- time.Now() })
-			if waited := (<-ran).Sub(queued); waited > SliceTime {
+			if waited := (<-ran).Sub(queued); waited > sliceTime {
 				t.Fatalf("it waited %v", waited)
 			}
 		}
@@ -90,7 +90,7 @@ func TestBeingIdleOrNewEarnsOnlyAHeadStart(t *testing.T) {
 
 		var renew jobFunc
 		renew = func(*Worker) {
-			time.Sleep(SliceTime)
+			time.Sleep(sliceTime)
 			add(p.NewQueue(0, nil), renew)
 		}
 		add(p.NewQueue(0, nil), renew)

@@ -134,8 +134,7 @@ func (r *Replayed) Add(c *tape.Coder) {
 	case note.missing != "":
 		r.missing, r.records = fmt.Errorf("the recording lacks the world's cubes: %.256q", note.missing), nil
 	case r.sizeBytes > r.LimitBytes:
-		limit := overLimit("", "its edited chunks have too many bytes", r.LimitBytes, "max-unsaved-bytes")
-		r.missing, r.records = fmt.Errorf("%w: %s", ErrTooLargeToCopy, limit.Message), nil
+		r.missing, r.records = errTooManyEdits(r.LimitBytes), nil
 	}
 }
 

@@ -16,6 +16,10 @@ import (
 // ErrTooLargeToCopy is wrapped by the error of a Snapshot that there is no memory for.
 var ErrTooLargeToCopy = errors.New("the world is too large to copy")
 
+func errTooManyEdits(limitBytes int) error {
+	return fmt.Errorf("%w: %s", ErrTooLargeToCopy, overLimit("", "its edited chunks have too many bytes", limitBytes, "max-unsaved-bytes").Message)
+}
+
 // Snapshot is a world's edited chunks and materials as of one instant.
 type Snapshot struct {
 	revision  uint64
@@ -56,7 +60,7 @@ func (s *Snapshot) Load(ctx context.Context, account kernel.Account) error {
 		}
 		totalBytes += sizeBytes
 		if totalBytes > s.limitBytes {
-			return fmt.Errorf("%w: %s", ErrTooLargeToCopy, overLimit("", "its edited chunks have too many bytes", s.limitBytes, "max-unsaved-bytes").Message)
+			return errTooManyEdits(s.limitBytes)
 		}
 		if problem := account.Reserve(sizeBytes); problem != nil {
 			return fmt.Errorf("%w: %s", ErrTooLargeToCopy, problem.Message)

@@ -111,7 +111,7 @@ func (f *Folder) measure() error {
 		total += claimed
 	}
 	for _, entry := range entries {
-		if _, isOpen := f.open[entry.Name()]; isOpen || !strings.HasSuffix(entry.Name(), Extension) {
+		if _, isOpen := f.open[entry.Name()]; isOpen || !strings.HasSuffix(entry.Name(), extension) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil { // Otherwise it has just been removed.
@@ -157,7 +157,7 @@ func (f *Folder) create(header Header, sizeBytes int64) (_ File, name string, er
 	const attempts = 1000
 	for later := range time.Duration(attempts) {
 		began := header.Began.Add(later * time.Millisecond).UTC()
-		name = safeName(header.World) + began.Format("-20060102T150405.000Z") + Extension
+		name = safeName(header.World) + began.Format("-20060102T150405.000Z") + extension
 		var file File
 		file, err = f.createNamed(name, sizeBytes)
 		if !errors.Is(err, fs.ErrExist) {

@@ -171,7 +171,7 @@ func TestAFileStaysWithinItsLimit(t *testing.T) {
 
 func TestAFolderStaysWithinItsLimitUntilRoomIsMade(t *testing.T) {
 	path := t.TempDir()
-	old := filepath.Join(path, "old"+Extension)
+	old := filepath.Join(path, "old"+extension)
 	if err := os.WriteFile(old, noise(10_000), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -193,7 +193,7 @@ func TestAFolderStaysWithinItsLimitUntilRoomIsMade(t *testing.T) {
 
 func TestAnotherServersFilesCountWithinAMinute(t *testing.T) {
 	withFolder(t, Config{FolderBytes: 20_000}, func(f *fixture) {
-		r, theirs := f.begin("arena"), filepath.Join(f.config.Path, "theirs"+Extension)
+		r, theirs := f.begin("arena"), filepath.Join(f.config.Path, "theirs"+extension)
 		flush(r, noise(5000))
 		f.must(os.WriteFile(theirs, noise(15_000), 0o600))
 		time.Sleep(time.Minute)

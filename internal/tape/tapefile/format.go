@@ -23,8 +23,8 @@ import (
 	"github.com/frametide/frametide/internal/tape"
 )
 
-// Extension ends the name of a recording.
-const Extension = ".ftrec"
+// extension ends the name of a recording.
+const extension = ".ftrec"
 
 const (
 	magic = "\x89FTREC\r\n"

@@ -10,8 +10,8 @@ import "github.com/frametide/frametide/kernel/internal/wheel"
 // FetchedTogether is the most nodes that one prefetch takes.
 const FetchedTogether = 64
 
-// Prefetch brings some nodes into the processor's cache.
-func (p *Pool) Prefetch(nodes []Index) {
+// prefetch brings some nodes into the processor's cache.
+func (p *Pool) prefetch(nodes []Index) {
 	var sum uint64
 	for _, i := range nodes {
 		if n := p.slab.Peek(i); n != nil {
@@ -27,7 +27,7 @@ func (p *Pool) PrefetchExpired(expired []wheel.Entry) {
 	for i, e := range expired {
 		nodes[i] = e.Value
 	}
-	p.Prefetch(nodes[:len(expired)])
+	p.prefetch(nodes[:len(expired)])
 }
 
 // PrefetchQueue fetches the nodes of some handles.
@@ -36,7 +36,7 @@ func (p *Pool) PrefetchQueue(q Queue) {
 	for i, h := range q {
 		nodes[i] = h.index
 	}
-	p.Prefetch(nodes[:len(q)])
+	p.prefetch(nodes[:len(q)])
 }
 
 // PrefetchEnds fetches what freeing some nodes will touch: the nodes, their siblings, and their

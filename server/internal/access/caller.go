@@ -87,7 +87,7 @@ func (c Caller) ActAs(ctx context.Context, least Role) (context.Context, error) 
 	ctx = context.WithValue(ctx, addressKey{}, c.Address)
 	ctx = WithRole(ctx, c.Grant.Role)
 	if c.Grant.Player != "" {
-		ctx = WithPlayer(ctx, c.Grant.Player)
+		ctx = withPlayer(ctx, c.Grant.Player)
 	}
 	if err := Require(ctx, least); err != nil {
 		return nil, err

@@ -45,8 +45,8 @@ func Require(ctx context.Context, least Role) error {
 
 type playerKey struct{}
 
-// WithPlayer returns the context of a call whose signed token names a player.
-func WithPlayer(ctx context.Context, id string) context.Context {
+// withPlayer returns the context of a call whose signed token names a player.
+func withPlayer(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, playerKey{}, id)
 }
 

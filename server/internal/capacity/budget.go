@@ -31,8 +31,8 @@ type Budget struct {
 	since time.Time
 }
 
-// NewBudget makes a Budget for some processors.
-func NewBudget(processors int) *Budget {
+// newBudget makes a Budget for some processors.
+func newBudget(processors int) *Budget {
 	b := &Budget{processors: float64(processors), since: time.Now()}
 	b.units.Store(fullBudget)
 	return b

@@ -24,5 +24,5 @@ func NewShared(inForce *limits.Limits, cache Cache) *Shared {
 	// One processor is left to the transport, and to the worlds that have little to do.
 	processors := max(runtime.GOMAXPROCS(0)-1, 1)
 	memory := NewMemory(inForce.MemoryBytes, cache)
-	return &Shared{Memory: memory, Quotas: NewQuotas(inForce.Quotas, memory), Budget: NewBudget(processors), Lanes: NewLanes(processors)}
+	return &Shared{Memory: memory, Quotas: newQuotas(inForce.Quotas, memory), Budget: newBudget(processors), Lanes: newLanes(processors)}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestBudgetFollowsTheLoad(t *testing.T) {
-	b := NewBudget(2)
+	b := newBudget(2)
 	now := b.since
 	// run has the loops take this many processors when the budget is full.
 	run := func(demand float64) (processors float64) {
@@ -37,7 +37,7 @@ func TestBudgetFollowsTheLoad(t *testing.T) {
 
 func TestLongRunsTakeTurnsAndShortOnesDoNotWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		lanes := NewLanes(1)
+		lanes := newLanes(1)
 		var (
 			running sync.WaitGroup
 			order   []int // The lane guards it.
@@ -72,7 +72,7 @@ func TestLongRunsTakeTurnsAndShortOnesDoNotWait(t *testing.T) {
 
 func TestHeavyWorkWaitsForALaneUntilItsContextEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		lanes, began := NewLanes(1), time.Now()
+		lanes, began := newLanes(1), time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		lanes.Do(t.Context(), true, func() {

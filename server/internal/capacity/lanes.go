@@ -13,8 +13,8 @@ const slice = 2 * time.Millisecond
 // for each goroutine that is queued before it.
 type Lanes chan struct{}
 
-// NewLanes makes count lanes.
-func NewLanes(count int) Lanes { return make(Lanes, count) }
+// newLanes makes count lanes.
+func newLanes(count int) Lanes { return make(Lanes, count) }
 
 // Do calls f, in a lane if it is heavy. Once ctx has ended it does not wait for one.
 func (l Lanes) Do(ctx context.Context, heavy bool, f func()) {

@@ -46,8 +46,8 @@ type Quotas struct {
 // mostIdleShares keeps the shares of players who have left to about 16 MiB.
 const mostIdleShares = 32_768
 
-// NewQuotas makes a table without players.
-func NewQuotas(inForce limits.Quotas, memory *Memory) *Quotas {
+// newQuotas makes a table without players.
+func newQuotas(inForce limits.Quotas, memory *Memory) *Quotas {
 	return &Quotas{limits: inForce, memory: memory, players: map[Player]*usage{}}
 }
 

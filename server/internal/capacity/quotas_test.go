@@ -10,9 +10,9 @@ import (
 	"github.com/frametide/frametide/server/internal/limits"
 )
 
-func newQuotas(memoryBytes int) (*Quotas, *Memory) {
+func defaultQuotas(memoryBytes int) (*Quotas, *Memory) {
 	m := NewMemory(memoryBytes, new(fakeCache))
-	return NewQuotas(limits.Default().Quotas, m), m
+	return newQuotas(limits.Default().Quotas, m), m
 }
 
 // takeAll reserves memory until it is refused, and returns how many MiB it got.
@@ -24,7 +24,7 @@ func takeAll(a *Account) (count int) {
 }
 
 func TestPlayersThatHoldTheMostAreRefusedFirstAndAdminsLast(t *testing.T) {
-	q, m := newQuotas(256 * mib)
+	q, m := defaultQuotas(256 * mib)
 	world, elsewhere := m.NewGroup("w"), m.NewGroup("elsewhere")
 	if first, second := takeAll(q.NewAccount(world, "first", "")), takeAll(q.NewAccount(world, "second", "")); first != 149 || second != 50 {
 		t.Errorf("the players got %d and %d MiB, want two thirds each of what was left of 224", first, second)
@@ -53,7 +53,7 @@ func TestPlayersThatHoldTheMostAreRefusedFirstAndAdminsLast(t *testing.T) {
 }
 
 func TestAnAdminThatHoldsMuchLeavesRoomForPlayersThatHoldLittle(t *testing.T) {
-	q, m := newQuotas(256 * mib)
+	q, m := defaultQuotas(256 * mib)
 	world := m.NewGroup("w")
 	if admin, player := takeAll(q.NewAccount(world, Admin, "")), takeAll(q.NewAccount(world, "p", "")); admin != 224 || player != 1 {
 		t.Errorf("the admin got %d MiB, and then the player %d", admin, player)
@@ -61,7 +61,7 @@ func TestAnAdminThatHoldsMuchLeavesRoomForPlayersThatHoldLittle(t *testing.T) {
 }
 
 func TestTheTableForgetsVisitorsFirstAndThenThoseLongestAway(t *testing.T) {
-	q, m := newQuotas(1 << 40)
+	q, m := defaultQuotas(1 << 40)
 	world, full := m.NewGroup("w"), kernel.Footprint{StoredBytes: q.limits[limits.PlayerStoredBytes]}
 	visit := func(player Player, left kernel.Footprint) (wasFull bool) {
 		a := q.NewAccount(world, player, "")
@@ -91,7 +91,7 @@ func TestTheTableForgetsVisitorsFirstAndThenThoseLongestAway(t *testing.T) {
 }
 
 func TestWorldsThatCloseInUseLeaveNothingCharged(t *testing.T) {
-	q, m := newQuotas(1 << 40)
+	q, m := defaultQuotas(1 << 40)
 	stay, _ := q.Take("0", limits.PlayerSessions, 0)
 	watched := q.players["0"]
 	var users sync.WaitGroup

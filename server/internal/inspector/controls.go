@@ -83,8 +83,8 @@ func (s service) step(ctx context.Context, r stepRequest, report func(stepProgre
 func frameOf(ctx context.Context, w *world.World) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	summary, err := w.Summary(ctx)
-	return summary.GetNow().GetFrame(), err
+	now, _, err := w.Clock(ctx)
+	return now.Frame, err
 }
 
 // runTask runs a task in w, and never in a later world of its name.

@@ -58,7 +58,7 @@ func New() *Metrics {
 		m.loads[load] = add.NewGauge(prometheus.GaugeOpts(opts))
 	}
 
-	completions := m.NewCounters("completions_total", "Completions that were sent.", "outcome", "reason")
+	completions := m.newCounters("completions_total", "Completions that were sent.", "outcome", "reason")
 	m.completions[0] = completions.WithLabelValues(kernel.Succeeded.String(), "")
 	for reason := kernel.ReasonInvalid; reason < reasonCount; reason++ {
 		outcome := kernel.Failed
@@ -72,7 +72,7 @@ func New() *Metrics {
 	}
 	m.AwaySessions = add.NewGauge(prometheus.GaugeOpts(named("away_sessions", "Sessions that have lost their connection, and are within their grace.")))
 	m.Resumes = add.NewCounter(prometheus.CounterOpts(named("resumes_total", "Times that a session went on over a new connection.")))
-	m.sessionEnds = m.NewCounters("sessions_ended_total", "Sessions that ended or were refused.", "reason")
+	m.sessionEnds = m.newCounters("sessions_ended_total", "Sessions that ended or were refused.", "reason")
 	for _, reason := range append(ending.Reasons(), ending.PlainReasons...) {
 		m.sessionEnds.WithLabelValues(reason)
 	}
@@ -83,8 +83,8 @@ func named(name, help string) prometheus.Opts {
 	return prometheus.Opts{Namespace: namespace, Name: name, Help: help}
 }
 
-// NewCounters adds a counter with labels. The caller must start each at 0.
-func (m *Metrics) NewCounters(name, help string, labels ...string) *prometheus.CounterVec {
+// newCounters adds a counter with labels. The caller must start each at 0.
+func (m *Metrics) newCounters(name, help string, labels ...string) *prometheus.CounterVec {
 	return promauto.With(m.Registry).NewCounterVec(prometheus.CounterOpts(named(name, help)), labels)
 }
 
