@@ -82,7 +82,8 @@ func (k kind) hidden() bool    { return k >= kindTimeout }
 // behavior is all that the kernel knows about one kind of task. To add a kind, give it a constant
 // in the right group above, and a constructor and a behavior in a kind_*.go file. A kind that has
 // children also needs a case in childEnded. One that waits needs a case in checkSpawned or in resumer.leaf.
-// Owners with rules are denied a kind until it has a case in Rules.denial.
+// Owners with rules are denied a kind until it has a case in Rules.denial. Add the kind at the end of
+// recordedKinds too. docs/architecture.md lists what it needs outside the kernel.
 //
 // The functions are never given a *Task or a *Completion, which would then escape to the heap.
 type behavior struct {

@@ -155,7 +155,8 @@ func (o *Owner) TrySubmit(task Task, ticket Ticket) bool {
 	return true
 }
 
-// makeWayFor is recorded apart from the task, which may be large and be tried many times.
+// makeWayFor reports whether the request with this ticket may be submitted now. It has its own entry in a
+// recording, so that a large task that is tried many times is recorded only once.
 func (o *Owner) makeWayFor(ticket Ticket) bool {
 	if o.work.behind() && o.world.tape.Records() {
 		defer o.record(callMakeWay, 0).End()
@@ -197,8 +198,9 @@ func (o *Owner) submit(task *Task) {
 }
 
 // Pause puts off the owner's work while other owners go on. It takes effect even in the
-// middle of a cascade, but lets a root finish the actions that it is in the middle of. Nothing is lost: after Resume the work is done in order, at the
-// start of the next frame. Submit does it too, paused or not.
+// middle of a cascade, but lets a root finish the actions that it is in the middle of. Nothing is lost:
+// after Resume the work is done in order, at the start of the next frame. Submit also does that work
+// first, paused or not.
 func (o *Owner) Pause() {
 	if o.world.tape.Records() {
 		defer o.record(callPause, 0).End()

@@ -52,12 +52,13 @@ type replayer struct {
 	until  uint64
 	// owners has those that have not left, by id.
 	owners map[uint64]*Owner
-	// jobs has the running jobs by number, and until it reaches sweepAt some that have ended.
+	// jobs has the running jobs by number. Those that have ended are removed once it has sweepAt entries.
 	jobs    map[uint64]Job
 	sweepAt int
 }
 
-// mostBurstTasks bounds the one loop that no other limit or entry of a recording does.
+// mostBurstTasks caps a recording's Limits.BurstTasks. Nothing else bounds the rounds that a repeat makes up in one
+// frame, so a damaged file could otherwise hang a replay.
 const mostBurstTasks = 1 << 22
 
 func (r *replayer) newWorld() {
@@ -95,7 +96,8 @@ func (r *replayer) pauseIfDue() {
 	}
 }
 
-// pauseInSkip moves the clocks to each of some idle frames at which the replay pauses, and returns how many are left.
+// pauseInSkip is for idle frames that are skipped at once. If the replay is to pause at some of them, it moves the
+// clocks to each of those and pauses. It returns how many frames are left to skip.
 func (r *replayer) pauseInSkip(delta exact.Time, frames uint64) (left uint64) {
 	clocks := &r.world.clocks
 	for r.until-clocks.Frame() < frames {

@@ -6,7 +6,8 @@ package kernel
 func savesNothing(string) bool { return false }
 func allowsAll(Access) bool    { return true }
 
-// noQuota is one owner's alone, even if several shared a Quota. So it is asked whenever that was, and sometimes more.
+// noQuota stands for a Quota. Each owner gets its own, even if several shared one in the recorded world. So a replay
+// asks on every occasion on which that world did, and on some others: see tape.AskCounted.
 type noQuota struct{ _ byte } // Pointers to empty structs may be equal.
 
 func (*noQuota) Check(Footprint) *Problem { return nil }

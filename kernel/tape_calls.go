@@ -8,8 +8,9 @@ import (
 	"github.com/frametide/frametide/internal/tape"
 )
 
-// The calls of a recording: all that a host can do to change a world. Their numbers and arguments are in files, so
-// add a new one at the end of its group. A method records itself with one of the record functions, and replayer.apply plays it.
+// The calls of a recording: all that the host, which is the code that runs a world, can do to change it. Their numbers
+// and arguments are stored in recordings, so add a new one at the end of its group. A method records itself with one
+// of the record functions, and replayer.apply plays it.
 const (
 	callNew = tape.FirstCall + iota
 	callClose
@@ -63,7 +64,8 @@ func (w *World) record(call tape.Op, number uint64) *tape.Tape {
 	return w.tape
 }
 
-// record begins the entry of one of the owner's calls. Owners that have left are all alike, and are 0.
+// record begins the entry of one of the owner's calls. It names the owner by its id plus 1, or by 0 if it has left,
+// since calls have no effect on any such owner.
 func (o *Owner) record(call tape.Op, number uint64) *tape.Tape {
 	who := o.ID() + 1
 	if o.member.left {
@@ -81,11 +83,12 @@ func (o *Owner) recordSubmit(task *Task) {
 	o.submit(task)
 }
 
-// records reports whether a call of the job needs an entry. Once it has ended, none has an effect.
+// records reports whether a call of the job needs an entry. Once the job has ended, its calls have no effect.
 func (j Job) records() bool {
 	return j.owner != nil && j.owner.world.tape.Records() && j.state() != nil
 }
 
+// record begins the entry of one of the job's calls. It names the job by the number that startJob gave it.
 func (j Job) record(call tape.Op, number uint64) *tape.Tape {
 	t := j.owner.world.record(call, j.state().total)
 	t.Number(number)
@@ -140,7 +143,7 @@ func oneIf(condition bool) uint64 {
 	return 0
 }
 
-// mostFramesAtOnce is decades at any frame rate, and keeps a false number from overflowing the clocks.
+// mostFramesAtOnce is decades at any frame rate, and keeps a damaged recording from overflowing the clocks.
 const mostFramesAtOnce = 1 << 40
 
 // apply reads the arguments of a call, and makes it.

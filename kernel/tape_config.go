@@ -8,7 +8,8 @@ import (
 	"github.com/frametide/frametide/internal/tape"
 )
 
-// How configs and snapshots are recorded. All of it is in files: add at the end of some flags.
+// How configs and snapshots are recorded. Old recordings must still play, so keep the order of the fields, and
+// announce a new one with a flag at the end of a call of Flags.
 
 // startOnTape starts a world that is recorded. Its first entry has the config and the state that it starts from,
 // which replayer.newWorld reads.
@@ -23,7 +24,7 @@ func (w *World) startOnTape() error {
 	return w.start()
 }
 
-// codeConfig is for all of a Config but its From and its Drivers, of which it takes the methods.
+// codeConfig writes or reads a Config, but for its From. Of its Drivers it has only the names of their methods.
 func codeConfig(c *tape.Coder, config *Config, methods *[]string) {
 	hasRounds, decodes, hasJournal := config.Rounds != nil, config.Spawns.Decode != nil, config.Journal != nil
 	saves := hasJournal && config.Journal.saves != nil
@@ -87,7 +88,7 @@ func codeOwnerConfig(c *tape.Coder, config *OwnerConfig) {
 	}
 }
 
-// codeSnapshot is for the state that a world starts from, which may be nil.
+// codeSnapshot writes or reads the state that a world starts from, which may be nil.
 func codeSnapshot(c *tape.Coder, w *World, from **Snapshot) {
 	given := *from != nil
 	c.Flags(&given)

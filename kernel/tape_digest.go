@@ -8,7 +8,7 @@ import (
 )
 
 // A recording's digest takes in every event but bulk, and every write. It leaves out the kernel's own wording and
-// the content of reports, which a later release may improve. Recordings hold its values, so it must never change.
+// the content of reports, which a later release may improve. Recordings hold its values, so what it takes in must never change.
 
 // emitOnTape is emit for a world that has a tape.
 func (o *Owner) emitOnTape(event Event) {
@@ -22,7 +22,8 @@ func (o *Owner) emitOnTape(event Event) {
 	tell(w.tape, askEvent, func() { o.config.OnEvent(event) })
 }
 
-// digestEvent takes the same time for any delivery of a watch or a listen, since every owner may get a copy of it.
+// digestEvent takes in only the length and the last name of a watch's or a listen's delivery. Every owner may get a
+// copy of that, so reading it all would cost too much.
 func digestEvent(d *tape.Digest, o *Owner, event Event) {
 	d.Add(o.ID())
 	d.Add(event.Frame<<8 | uint64(event.Timing))

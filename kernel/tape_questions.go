@@ -7,8 +7,8 @@ import (
 	"github.com/frametide/frametide/internal/tape"
 )
 
-// The questions of a recording: all that a world asks of its host and its drivers. Their numbers and answers are in
-// files, so add new ones at the end.
+// The questions of a recording: all that a world asks of its host and its drivers. Their numbers and answers are
+// stored in recordings, so add new ones at the end.
 const (
 	askEvent tape.Question = iota + 1
 	askAdmit
@@ -70,7 +70,7 @@ func askText(t *tape.Tape, q tape.Question, host func() string) string {
 	}, host)
 }
 
-// askGaugesOf has host fill in gauges, or fills them in as it did.
+// askGaugesOf has host fill in gauges. A replay fills them in from the tape.
 func askGaugesOf(t *tape.Tape, gauges map[string]uint64, host func()) {
 	code := func(c *tape.Coder, _ bool) bool {
 		names := slices.Sorted(maps.Keys(gauges))
@@ -131,7 +131,7 @@ func tapedOwnerConfig(t *tape.Tape, host OwnerConfig) OwnerConfig {
 	return c
 }
 
-// tapeConfig is for a world that has yet to start.
+// tapeConfig puts the tape before the functions of the world's Config. Call it before the world starts.
 func (w *World) tapeConfig() {
 	t, c, host := w.tape, &w.config, w.config
 	host.From = nil // The functions must not keep it alive.

@@ -4,7 +4,8 @@ import (
 	"github.com/frametide/frametide/internal/tape"
 )
 
-// How tasks and their parts are recorded. All of it is in files: add at the end of a list or of some flags.
+// How tasks and their parts are recorded. Old recordings must still play, so add a kind at the end of recordedKinds,
+// and announce a new field with a flag at the end of a call of Flags.
 
 // recordedKinds has the kinds that can be submitted, by the number that stands for each.
 var recordedKinds = [...]kind{
@@ -23,7 +24,7 @@ var kindNumbers = func() (numbers [kindCount]uint8) {
 	return numbers
 }()
 
-// The bounds of a recorded tree, which keep a false one from taking all of a replay's memory or stack.
+// The bounds of a recorded tree, which keep a damaged recording from taking all of a replay's memory or stack.
 const (
 	mostRecordedTasks = 1 << 20
 	mostRecordedDepth = 1 << 15
@@ -208,7 +209,7 @@ func codeProgress(c *tape.Coder, p *Progress) {
 	tape.Uint(c, &p.Generation)
 }
 
-// codeJobResult is for what a driver ends a job with. Its Detail is nil or a *tape.Detail.
+// codeJobResult writes or reads what a driver ends a job with. Its Detail is nil or a *tape.Detail.
 func codeJobResult(c *tape.Coder, result *Completion) {
 	tape.Uint(c, &result.Outcome)
 	tape.Uint(c, &result.Reason)

@@ -9,8 +9,8 @@ import (
 	"github.com/frametide/frametide/kernel/internal/pass"
 )
 
-// maxLateFrames is how far a search may fall behind. Past that, it leaves a frame's timers to a later
-// frame, so that the list of frames and the wait of the owner's requests stay bounded.
+// maxLateFrames is how far a search may fall behind. Past that, it leaves the oldest frame's timers for a
+// later frame to find, so that the list of frames and the wait of the owner's requests stay bounded.
 const maxLateFrames = 1024
 
 // timerSearch finds and sorts an owner's due timers a slice at a time, when they are too many for one
@@ -19,13 +19,13 @@ const maxLateFrames = 1024
 // fills the backlog in the order that their passes would have.
 type timerSearch struct {
 	frames []lateFrame
-	// The rest is about the oldest frame.
+	// stage, due and early are about frames[0].
 	stage searchStage
 	due   pass.Sorter
 	// early has the timers that were not due. They restart once the wheels are emptied, or the search
 	// would find them again.
 	early node.FIFO
-	// othersHeld is the sum of the frames' others.
+	// othersHeld counts the tasks in the others of all the frames.
 	othersHeld int
 }
 
@@ -43,7 +43,8 @@ type lateFrame struct {
 	at           clock.Instant
 	hasFixedStep bool
 	scaleIsZero  bool
-	others       []postponed
+	// others are the owner's tasks that came due in the frame without a timer in its own wheels.
+	others []postponed
 }
 
 // postponed is a task that came due, and how far its frame had got by then.

@@ -14,8 +14,8 @@ const (
 	// fewTasks is the most running tasks that a small owner has. A frame can always afford to look at
 	// that many timers of each owner.
 	fewTasks = 256
-	// foundPerWork is how many timers a frame finds for each unit of its budget before it puts off any
-	// search. Ending them would cost four budgets, so only an overloaded world gets that far.
+	// foundPerWork is how many timers a frame finds for each unit of its budget before it leaves any owner's
+	// to a timerSearch. Ending that many would cost four budgets, so only an overloaded world gets that far.
 	foundPerWork = 2
 )
 
@@ -118,8 +118,8 @@ func collect(w *World, expired []clock.Expired) {
 	}
 }
 
-// idleFrames counts the next frames, up to limit, that have no timer to expire. Nor has any of them a
-// crowd of a large owner's timers to prepare: skipping that would make the owner late.
+// idleFrames counts the next frames, up to limit, that have no timer to expire, and no crowded slot of a
+// large owner's to move down its wheel. Skipping that work would leave it all to one frame, and make the owner late.
 func (s *timerSet) idleFrames(clocks *clock.Set, delta exact.Time, limit uint64) uint64 {
 	limit = clocks.IdleFrames(s.shared, delta, limit, math.MaxInt)
 	for _, o := range s.large.All() {

@@ -143,7 +143,7 @@ func (t *Tape) readEntry() {
 	t.MustBeSound()
 }
 
-// take is the counterpart of writeOp.
+// take consumes the entry that peek returned. Like writeOp, it starts the count of questions again.
 func (t *Tape) take() { t.peeked, t.asked = false, [questionCount]uint32{} }
 
 // mostDepth is far beyond how deeply a host's calls nest.

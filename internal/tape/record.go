@@ -75,7 +75,8 @@ func (t *Tape) writeAsk() {
 	}
 }
 
-// writeAnswer goes on with the call that has asked a question, and reports whether the answer is to be written.
+// writeAnswer gives control back to the call that has asked a question, and reports whether the caller must write
+// the answer. A usual answer, before which the host made no call, takes no entry.
 func (t *Tape) writeAnswer(call Op, unusual bool) bool {
 	if t.ended {
 		return false

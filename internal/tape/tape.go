@@ -1,5 +1,5 @@
 // Package tape records all that crosses the boundary of a state machine, and plays it back. The machine is a
-// kernel's world, but the package knows none of its types.
+// kernel's world, but the package knows none of its types. The host is the code that runs the world, with its drivers.
 //
 // A tape is a list of entries, each of which begins with an [Op]:
 //
@@ -16,7 +16,7 @@ package tape
 
 import "encoding/binary"
 
-// Op says what an entry is. The numbers are in files.
+// Op says what an entry is. The numbers are stored in recordings.
 type Op uint8
 
 const (
@@ -30,12 +30,12 @@ const (
 	FirstCall Op = 8
 )
 
-// Question is a kind of thing that a world asks its host, from 1 to 31. The numbers are in files.
+// Question is a kind of thing that a world asks its host, from 1 to 31. The numbers are stored in recordings.
 type Question uint8
 
 const questionCount = 32
 
-// NoteKind says what a note is about. The numbers are in files.
+// NoteKind says what a note is about. The numbers are stored in recordings.
 type NoteKind uint8
 
 const (
@@ -132,14 +132,14 @@ func (t *Tape) EndFrame(summary uint64) {
 func (t *Tape) check() Check { return Check{t.world.Frame(), t.Digest} }
 
 // Ask puts a question to the host, or plays its answer back. code is for an answer that is not the zero value: it
-// writes and returns the one that it is given, or returns the one that it reads. A nil tape only calls host, and so
-// does any while the world is in no call.
+// writes and returns the one that it is given, or returns the one that it reads. If the tape is nil, or the world is
+// carrying out no call, Ask only calls host.
 func Ask[T comparable](t *Tape, q Question, code func(*Coder, T) T, host func() T) T {
 	t.Occasion(q)
 	return AskCounted(t, q, code, host)
 }
 
-// Occasion counts an occasion for a question.
+// Occasion counts a point at which the world may ask a question. An answer is matched to its question by that count.
 func (t *Tape) Occasion(q Question) {
 	if t != nil && t.inside != none {
 		t.asked[q]++

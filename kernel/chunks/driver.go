@@ -25,7 +25,7 @@ type Driver struct {
 	materials *material.Table
 	// stopReads ends the world's calls of its generator and its store, but for commits.
 	stopReads context.CancelFunc
-	// frame counts the calls of Pump.
+	// frame counts the calls of Pump. It lags behind the kernel's frame, which also counts those that are skipped.
 	frame uint64
 	loop  kernel.Loop
 

@@ -20,7 +20,8 @@ import (
 // mostRecordedStartBytes bounds the edited chunks that a recording begins with, and so the time to open its world.
 const mostRecordedStartBytes = 32 << 20
 
-// cubesNote is the chunks that a recorded world began with, or those that one edit changed. It is in files.
+// cubesNote is the chunks that a recorded world began with, or those that one edit changed. Its fields are stored
+// in recordings, so their order must not change.
 type cubesNote struct {
 	revision uint64
 	// missing says why the recording lacks the chunks that the world began with.
@@ -79,7 +80,7 @@ func (d *Driver) Record(t *tape.Tape) {
 	note.addTo(t)
 }
 
-// freeAccount is for memory that is bounded otherwise. Only its Reserve may be called.
+// freeAccount refuses nothing, since mostRecordedStartBytes bounds the memory. Only its Reserve may be called.
 type freeAccount struct{ kernel.Account }
 
 func (freeAccount) Reserve(int) *kernel.Problem { return nil }

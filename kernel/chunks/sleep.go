@@ -6,10 +6,11 @@ package chunks
 // maySleep reports whether the world is real-time, and a worker can wake it.
 func (d *Driver) maySleep() bool { return !d.config.Manual && d.loop.CanWake() }
 
-// catchUp tells the cache of the frames that have passed. The kernel's calls that use the cache begin with it.
+// catchUp tells the cache of the frames that have passed, skipped ones included. Each method of kernel.Driver
+// that uses the cache calls it first.
 func (d *Driver) catchUp() { d.cache.SetFrame(d.loop.Frame()) }
 
-// endSleep is for a change between frames that some task may have waited for.
+// endSleep asks for the next frame, after a change that some task may have waited for.
 func (d *Driver) endSleep() {
 	if d.maySleep() {
 		d.loop.NeedFrame(d.loop.Frame() + 1)

@@ -133,7 +133,7 @@ func (s *Set) TimerIsLate(i node.Index, n *node.Node) bool {
 	return s.pool.HoldsBefore(i, s.reach(&s.now, s.actual(n.Clock)).Subtick())
 }
 
-// atRest reports whether a line has nothing to return for a reach.
+// atRest reports whether the line has no timer to expire, if reach is the latest deadline that its clock has reached.
 func (l *line) atRest(reach exact.Time) bool {
 	return reach.Subtick() == l.wheel.Now() && reach.Before(l.nearest)
 }
@@ -149,8 +149,8 @@ func (s *Set) Expire(t *Timers, at *Instant, limit int) (expired []Expired, hand
 	return s.expired, handled
 }
 
-// ExpireNow is a whole Expire of the present. It also handles up to ahead later timers, so that no
-// frame has a crowd of them to sort at once.
+// ExpireNow is Expire for the present instant, without a limit. It also moves some later timers down
+// their wheels, at most ahead of them, so that no frame has a crowd to sort at once.
 func (s *Set) ExpireNow(t *Timers, ahead int) (expired []Expired, handled int) {
 	s.expired = s.expired[:0]
 	for id := Scaled; id <= Frames; id++ {

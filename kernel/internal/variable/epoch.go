@@ -12,8 +12,8 @@ type group struct {
 	flushed  flush
 }
 
-// flush is what one watch has just sent, for the others of its epoch. It is dropped when they have all
-// gone on, and at the group's next change, so it never keeps an old value in memory.
+// flush caches what one watch has just sent, for the others of its epoch. It is dropped when they have all
+// left the epoch, and at the group's next change, so it never keeps an old value in memory.
 type flush struct {
 	since  *epoch
 	packed any

@@ -15,7 +15,7 @@ type Watch struct {
 	group      *group
 	since      *epoch
 	prev, next *Watch // the other watches of since
-	// older has, during a flush of many epochs, the changes of those before since.
+	// older has the changes of the epochs before since, while a watch that is far behind catches up.
 	older changeSet
 	until uint64 // the epoch that was the latest when that flush began
 }

@@ -9,14 +9,15 @@ import (
 	"github.com/frametide/frametide/server/internal/world"
 )
 
-// A search reads a world in batches, of which a look has as many as fit in lookTime, and mostBatches at most.
+// A search reads a world in batches. Each call of World.Look, which holds up the world's loop, reads as many as
+// fit in lookTime, and mostBatches at most.
 const (
 	batchSize   = 64
 	mostBatches = 256
 	lookTime    = 750 * time.Microsecond
 )
 
-// searcher goes through what a world may have millions of.
+// searcher goes through a world's tasks or variables, of which there may be millions.
 type searcher interface {
 	// readBatch runs on the loop, and reads up to batchSize more.
 	readBatch(world.Sight) (done bool)
@@ -57,7 +58,7 @@ type pattern struct {
 	isID bool
 }
 
-// patternOf takes "3", "#3" and, if the noun is "owner", "owner 3" for an id as well.
+// patternOf also reads an id from text such as "3", "#3" or, if the noun is "owner", "owner 3".
 func patternOf(typed, noun string) pattern {
 	text := strings.ToLower(strings.TrimSpace(typed))
 	digits := strings.TrimPrefix(strings.TrimSpace(strings.TrimPrefix(text, noun)), "#")

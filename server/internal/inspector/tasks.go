@@ -89,7 +89,7 @@ func (s service) tasks(ctx context.Context, r tasksRequest, report func(taskPage
 type taskSearcher struct {
 	request tasksRequest
 	pattern pattern
-	// escaped is the pattern as it would stand between a wait's quotes.
+	// escaped is the pattern with Go's escapes, since a task's WaitingFor quotes the names in it.
 	escaped pattern
 	// kernel is the one that scan reads, and frame its frame in the latest look.
 	kernel *kernel.World

@@ -45,7 +45,7 @@ func (p *playback) Failures() *recent.Failures { return &p.failures }
 
 func (p *playback) AdvanceTo(frame uint64) error { return p.reach(context.Background(), frame) }
 
-// reach takes the last frame before a file's flaw as far as it is sound.
+// reach advances to a frame. If the file ends or is truncated in that frame, the part that it has is enough.
 func (p *playback) reach(ctx context.Context, frame uint64) error {
 	err := p.Player.AdvanceTo(ctx, frame)
 	switch {
@@ -87,8 +87,8 @@ func Snapshot(ctx context.Context, file io.Reader, frame uint64, cubeBytes int) 
 	return p.Snapshot()
 }
 
-// Survey plays a whole file, to learn which of its frames are sound. It returns why later ones are not, if there is a
-// reason, as flaw. The file is read again for every rewind, and is taken not to grow.
+// Survey plays a whole file, to learn which of its frames can be shown. If the file is damaged after those, or differs
+// from its replay, flaw says how. The file is read again for every rewind, up to the size that it has now.
 func Survey(file *io.SectionReader, cubeBytes int) (recording world.Recording, flaw, err error) {
 	rewind := func() (*playback, error) { return start(io.NewSectionReader(file, 0, file.Size()), cubeBytes) }
 	p, err := rewind()

@@ -5,10 +5,10 @@ import (
 	"sync"
 )
 
-// leastPooledBytes is the size from which grpc-go gives a response back.
+// leastPooledBytes is the size of the smallest response whose buffer grpc-go returns to a pool.
 const leastPooledBytes = 1<<10 + 1
 
-// bufferSizes are the capacities of pooled buffers. The last has room for a response that is cut.
+// bufferSizes are the capacities of pooled buffers. The last has room for a response that has passed cutBytes.
 var bufferSizes = [...]int{2 << 10, 4 << 10, 8 << 10, 16 << 10, 32 << 10, 64 << 10, 128 << 10, 272 << 10}
 
 var bufferPools [len(bufferSizes)]sync.Pool
@@ -22,7 +22,7 @@ func newBuffer(sizeBytes int) []byte {
 	return make([]byte, 0, bufferSizes[i])
 }
 
-// Recycle takes back a response that a Stream is done with. It is only an economy.
+// Recycle pools the buffer of a response that a Stream is done with. Calling it is optional.
 func Recycle(response *[]byte) {
 	if i, pooled := slices.BinarySearch(bufferSizes[:], cap(*response)); pooled {
 		bufferPools[i].Put(response)

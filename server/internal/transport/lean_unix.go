@@ -67,7 +67,7 @@ func tryRead(fd uintptr, p []byte) (int, error) {
 	}
 }
 
-// withLeanReads keeps an economy that grpc-go has for a bare connection: it takes a read buffer only
+// withLeanReads keeps an optimization that grpc-go has for a bare connection: it takes a read buffer only
 // once bytes have come, so an idle connection holds none.
 func withLeanReads(c *watchedConn) net.Conn {
 	if socket, ok := c.socket.(leanSocket); ok {

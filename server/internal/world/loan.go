@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// loan lets a session's reader do the work of a real-time loop that is asleep. Waking the loop costs more
-// than a small request does.
+// loan is the lock that lets a session's reader do the work of a real-time loop that is asleep. Waking the
+// loop costs more than a small request does. The loop offers the loan before it sleeps, and recalls it when
+// it wakes. Meanwhile a reader may take it, and must repay it.
 type loan struct {
 	// The loop holds mu unless it is asleep.
 	mu sync.Mutex
@@ -38,7 +39,7 @@ func (l *loan) repay()     { l.mu.Unlock() }
 // If it reports false, the caller must Submit the batch.
 func (m *Member) TrySubmit(b *Batch) (started bool) {
 	w := m.world
-	// An earlier batch of the member's may be with a loop that has yet to recall the loan.
+	// The loop may have received an earlier batch of the member's, and not yet recalled the loan. That batch goes first.
 	if len(m.slots) > 0 || !w.loan.take() {
 		return false
 	}

@@ -35,7 +35,7 @@ func newRecording(folder *tapefile.Folder, world string, codecs []wire.Codec) re
 	return recording{tape.NewRecorder(file, encodeDetail), file}
 }
 
-// begin adds what the kernel, which has just been made, does not know of the world.
+// begin records what a new kernel does not know: the world's config, and its drivers' state.
 func (r recording) begin(config wire.WorldConfig, all drivers) {
 	r.noteConfig(config)
 	for _, d := range all {
@@ -53,7 +53,7 @@ func (r recording) noteConfig(config wire.WorldConfig) {
 	})
 }
 
-// end is given why the world failed, or nil.
+// end finishes the file. crash is why the world failed, or nil.
 func (r recording) end(crash error) {
 	if r.file != nil && crash != nil {
 		r.file.Abort("the world failed")

@@ -31,7 +31,7 @@ type Playback interface {
 // replay is the part of a world that only shows a recording. Such a world can be read and copied, but not joined.
 type replay struct {
 	Recording
-	// seeking has an element during a Seek. Only its holder replaces or advances playback, and does so on the loop.
+	// seeking is a lock that Seek holds. Only Seek replaces or advances playback, and it does so on the loop.
 	seeking  chan struct{}
 	playback Playback
 }
@@ -53,7 +53,7 @@ func NewReplay(env *Environment, recording Recording) (*World, error) {
 	return w, nil
 }
 
-// show runs on the loop, whenever the playback has moved or is another.
+// show points the world at a playback's kernel. It runs on the loop, whenever the playback has moved or is replaced.
 func (w *World) show(playback Playback) {
 	w.replay.playback, w.kernel = playback, playback.Kernel()
 	w.members, w.players = newRoster(w.kernel), newPlayers(w.Name(), w.kernel, nil)

@@ -24,12 +24,12 @@ type Snapshot struct {
 	Config wire.WorldConfig
 
 	kernel *kernel.Snapshot
-	// drivers goes by the environment's, and has nil for one that has no state.
+	// drivers is in the order of the world's drivers. It has nil for one that has no state, or ends before it.
 	drivers []DriverState
 	memory  *capacity.Group
 }
 
-// NewSnapshot returns one that has yet to be loaded.
+// NewSnapshot returns a Snapshot that has yet to be loaded.
 func NewSnapshot(world string, config wire.WorldConfig, state *kernel.Snapshot, drivers ...DriverState) *Snapshot {
 	return &Snapshot{World: world, Config: config, kernel: state, drivers: drivers}
 }

@@ -56,6 +56,7 @@ type World struct {
 	// rounds is nil unless the world is lockstep.
 	rounds *rounds
 
+	// loan is nil in a replay. Only a real-time loop offers it.
 	loan *loan
 
 	// Only the loop touches these, or whoever has the loan.
