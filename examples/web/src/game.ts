@@ -77,7 +77,8 @@ export class Game {
     await Promise.all([
       ...[ONLINE, ROUND, SKY, ownOf(session.player)].map((prefix) => state.follow(session, prefix, showState)),
       state.follow(session, POSES, () => {
-        this.walker.notice(state.json<Pose>(poseOf(session.player)));
+        const wasPlaced = this.walker.notice(state.json<Pose>(poseOf(session.player)));
+        if (wasPlaced) showToast("You fainted, and wake up in the camp.");
       }),
       this.walker.keepReporting(),
       this.view.wait(),

@@ -15,9 +15,9 @@ import { distance, offset } from "../shared/geometry.js";
 import { nameOf } from "../shared/player-id.js";
 import { bagOf, jobOf, Round } from "../shared/state.js";
 import { MAX_PLAYERS } from "../shared/tuning.js";
-import { FIRE, Material } from "../shared/world.js";
+import { FIRE, Material, WORLD } from "../shared/world.js";
 import { readBag } from "./bay.js";
-import { Bot, read } from "./bot.js";
+import { attempt, Bot, read } from "./bot.js";
 import { enter, makeFolder, runHost, signIn } from "./host.js";
 
 const endsWith = (reason: ft.EndReason) => (error: unknown) => ft.isSessionError(error, reason);
@@ -121,6 +121,15 @@ test("the host", async (t) => {
     await host.admin.run(ft.setTimeScale(20));
     await again.has(1, "fuel");
     assert.deepEqual([await readBag(session, player), await read(session, jobOf(player))], [{ fuel: 1 }, undefined]);
+  });
+
+  await t.test("a referee that is lost is replaced", async () => {
+    using operator = new ft.Admin(host.address, { token: readFileSync(join(data, ADMIN_TOKEN_FILE), "utf8") });
+    const { owners } = await operator.inspectWorld(WORLD);
+    await operator.disconnectOwner(WORLD, owners.find(({ clientName }) => clientName === "referee")!.ownerId);
+    await using session = await enter(host.url, (await signIn(host.url, { name: "Ann", pass })).ticket);
+    while (ft.isTaskError((await session.start(ft.call("join")).settled).error, "UNAVAILABLE")) await sleep(50);
+    assert.equal(await attempt(session, "say", { text: "hello" }), "done");
   });
 
   await t.test("behind a proxy, sign-ups are limited by the address that the proxy gives", async () => {

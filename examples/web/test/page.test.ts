@@ -8,7 +8,7 @@ import { skip } from "../../../clients/typescript/test/chromium.js";
 import { findServer } from "../host/server.js";
 import { distance, middleOf, offset } from "../shared/geometry.js";
 import { bagOf, ONLINE, poseOf, Round, Sky } from "../shared/state.js";
-import { DAY_MS } from "../shared/tuning.js";
+import { DAY_MS, MAX_PLAYERS } from "../shared/tuning.js";
 import { FIRE, LAMP, Material, WATER_LEVEL } from "../shared/world.js";
 import { inYard, readBag, YARD, YARD_FLOOR } from "./bay.js";
 import { read, readPose } from "./bot.js";
@@ -232,11 +232,29 @@ test("the game, in Chromium", { skip }, async (t) => {
     await shows(phone, "#bag-coal b", "3");
 
     const screen = await phone.context().newCDPSession(phone);
+    const touch = (
+      type: "touchStart" | "touchMove" | "touchEnd",
+      ...touchPoints: { x: number; y: number; id?: number }[]
+    ) => screen.send("Input.dispatchTouchEvent", { type, touchPoints });
     const stick = (await phone.locator("#stick").boundingBox())!;
     const thumb = { x: stick.x + stick.width / 2, y: stick.y + 10 };
-    await screen.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [thumb] });
+    await touch("touchStart", thumb);
     while ((await readPose(admin, bobId)).z > YARD.z - 1) await admin.run(ft.waitChanged(poseOf(bobId)));
-    await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await touch("touchEnd");
+
+    await phone.tap("#fly");
+    const rise = (await phone.locator("#jump").boundingBox())!;
+    await touch("touchStart", { x: rise.x + 20, y: rise.y + 20 });
+    await phone.waitForFunction((y) => window.game!.walker.body.feet.y > y + 1, YARD.y);
+    await touch("touchEnd");
+    const right = { x: 200, y: 250, id: 1 };
+    await touch("touchStart", { x: 160, y: 250, id: 0 }, right);
+    await touch("touchMove", { x: 40, y: 250, id: 0 }, right);
+    await touch("touchEnd");
+    await phone.waitForFunction(() => {
+      const { page, walker } = window.game!;
+      return page.stage.camera.position.distanceTo(walker.body.feet) < 5;
+    });
 
     await phone.tap("#open-chat");
     await phone.fill("#chat-text", `wood? ${MARKUP}`);
@@ -301,12 +319,16 @@ test("the game, in Chromium", { skip }, async (t) => {
     assert.ok(distance(await feetOf(ann), before) < 0.1);
   });
 
-  await t.test("a second tab of one player takes over, and the first can take the game back", async () => {
+  await t.test("a tab gives way to another of the same player, and waits for a place in a full bay", async () => {
     const pass = await ann.evaluate(() => localStorage.getItem("pass/Ann"));
-    await using elsewhere = await enter(host.url, (await signIn(host.url, { name: "Ann", pass })).ticket);
+    const elsewhere = await enter(host.url, (await signIn(host.url, { name: "Ann", pass })).ticket);
     await shows(ann, "#status", "You are playing in another tab.");
+    await elsewhere.close();
+    const enterAnew = async () => enter(host.url, (await signIn(host.url, { name: "Sam" })).ticket);
+    const others = await Promise.all(Array.from({ length: MAX_PLAYERS }, enterAnew));
     await ann.getByRole("button", { name: "Play here" }).click();
-    assert.equal((await elsewhere.closed).reason, "REPLACED");
+    await shows(ann, "#status", "Waiting for a place");
+    await Promise.all(others.map((session) => session.close()));
     await hides(ann, "#status");
   });
 

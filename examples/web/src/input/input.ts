@@ -3,7 +3,7 @@ import type { Intent } from "../play/body.js";
 import { element } from "../ui/dom.js";
 import type { Orbit } from "../view/orbit.js";
 import { Gestures, type OnClick } from "./gestures.js";
-import { onPress, trackHeldKeys } from "./keys.js";
+import { onKey, onPress, trackHeldKeys } from "./keys.js";
 import { onHold, trackStick } from "./touch.js";
 
 /** Makes one intent of the keys, the stick and the buttons. */
@@ -22,7 +22,9 @@ export class Input {
     for (const id of ["jump", "sink"]) {
       onHold(element(id), (event) => (event ? this.#held.add(id) : this.#held.delete(id)));
     }
-    onPress(element("jump"), "Space", () => (this.#hasJumped = true));
+    const jump = (): boolean => (this.#hasJumped = true);
+    element("jump").addEventListener("pointerdown", jump);
+    onKey("Space", jump);
     onPress(element("fly"), "KeyF", () => {
       this.#isFlying = !this.#isFlying;
       element("fly").ariaPressed = String(this.#isFlying);

@@ -39,9 +39,12 @@ export class Walker {
     }
   }
 
-  /** Takes the referee's latest pose, which matters only if the referee has put the player somewhere. */
-  notice(pose: Pose | undefined): void {
-    if (pose && pose.placed > this.#placed) this.#goTo(pose);
+  /** Takes the referee's latest pose, and returns whether the referee has put the player somewhere. */
+  notice(pose: Pose | undefined): boolean {
+    if (!pose || pose.placed <= this.#placed) return false;
+    this.#placed = pose.placed;
+    this.#goTo(pose);
+    return true;
   }
 
   /** Reports until the session ends, and rejects with the cause. */
@@ -72,7 +75,6 @@ export class Walker {
 
   #goTo(pose: Pose): void {
     this.body = new Body(this.#view, pose);
-    this.#placed = pose.placed;
     this.#sent = this.#accepted = this.body.feet;
     this.#path = [];
   }

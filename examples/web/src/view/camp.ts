@@ -30,7 +30,7 @@ function makeBeam(): Mesh<ConeGeometry, MeshBasicMaterial> {
 /** Its bow is towards +z. */
 function makeShip(): Group {
   const paint = (color: number, emissive = 0): MeshLambertMaterial => new MeshLambertMaterial({ color, emissive });
-  const [hull, deck, sail] = [paint(0x7a3b2a), paint(0xcfa066), paint(0xf4efe2, 0x2a2620)];
+  const [hull, deck, sail] = [paint(0x7a3b2a), paint(0xcfa066), paint(0xf4efe2, 0x4a4236)];
   return new Group().add(
     block(hull, [3.4, 1.8, 9], [0, 0.4, 0]),
     block(hull, [2.2, 1.5, 2], [0, 0.8, 5.2]),

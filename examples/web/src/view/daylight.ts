@@ -22,7 +22,7 @@ export class Daylight {
     dusk: { value: 0 },
   };
   readonly #light = new DirectionalLight();
-  readonly #ambient = new HemisphereLight(0xbcd4ff, 0x8b8270);
+  readonly #ambient = new HemisphereLight(0xcfdcff, 0xa89c88);
 
   constructor(castsShadows: boolean) {
     const { shadow } = this.#light;
@@ -49,7 +49,7 @@ export class Daylight {
     else lightColor.value.lerpColors(LOW_SUN, HIGH_SUN, smoothstep(height, 0.05, 0.7));
     lightColor.value.multiplyScalar(smoothstep(Math.abs(height), 0, 0.12));
     this.#light.color.copy(lightColor.value);
-    this.#ambient.intensity = 0.45 + 1.4 * day.value;
+    this.#ambient.intensity = 0.6 + 1.9 * day.value;
   }
 
   /** The shadows move in strides, since their edges would crawl with every step. */

@@ -1,4 +1,4 @@
-import { NeutralToneMapping, PerspectiveCamera, Raycaster, Scene, WebGLRenderer } from "three";
+import { FogExp2, NeutralToneMapping, PerspectiveCamera, Raycaster, Scene, WebGLRenderer } from "three";
 import type { Ray, Vector2 } from "three";
 import type { Settings } from "../settings.js";
 import { Camp } from "./camp.js";
@@ -37,6 +37,8 @@ export class Stage {
   readonly camp: Camp;
   readonly #settings: Settings;
   readonly #mirror = new Mirror();
+  /** The land's shader has its own fog. This is for the figures and the ship, under water. */
+  readonly #murk = new FogExp2(0);
   readonly #uniforms = { seconds: { value: 0 }, underwater: { value: false } };
 
   constructor(canvas: HTMLCanvasElement, settings: Settings) {
@@ -48,6 +50,7 @@ export class Stage {
     this.materials = new LandMaterials({ ...uniforms, ...this.#mirror.uniforms });
     this.camp = new Camp(this.materials, this.daylight);
     this.scene.add(this.daylight.group, this.camp.group, this.cursor.outline, this.debris.group, makeSky(uniforms));
+    this.scene.fog = this.#murk;
     addEventListener("resize", this.#fit.bind(this));
     this.#fit();
   }
@@ -62,6 +65,8 @@ export class Stage {
     const { camera, renderer, scene } = this;
     this.#uniforms.seconds.value = seconds % 3600; // A shader's floats are too coarse for a world's age.
     this.#uniforms.underwater.value = isUnderwater;
+    this.#murk.density = isUnderwater ? 0.07 : 0;
+    this.#murk.color.setRGB(0.01, 0.17, 0.24).multiplyScalar(0.1 + 0.9 * this.daylight.uniforms.day.value);
     this.daylight.centerOn(camera.position);
     renderer.shadowMap.needsUpdate = true;
     if (this.#settings.effects) this.#mirror.render(renderer, scene, camera);
