@@ -144,11 +144,13 @@ test("the game, in Chromium", { skip }, async (t) => {
 
   await t.test("clicks dig and build, and one beyond reach says so", async () => {
     await stand(admin, ann, YARD);
+    await ann.locator("#toast", { hasText: "wake up in the camp" }).waitFor({ state: "attached" });
     const [near, far] = [inYard(2, -1, -1), inYard(2, -1, -10)];
     for (const point of [topOf(far), inYard(40, -20, -200)]) {
       await ann.mouse.click(...(await pixelOf(ann, point)));
-      await shows(ann, "#toast", "That is too far away.");
-      await ann.evaluate(() => (document.getElementById("toast")!.hidden = true));
+      // A toast soon hides, but keeps its text.
+      await ann.locator("#toast", { hasText: "That is too far away." }).waitFor({ state: "attached" });
+      await ann.evaluate(() => document.getElementById("toast")!.replaceChildren());
     }
     await ann.mouse.click(...(await pixelOf(ann, topOf(near))));
     await shows(ann, "#bag-stone b", "1");
