@@ -1,9 +1,11 @@
 package server_test
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -97,5 +99,16 @@ func TestAnAssetAndALargeViewShareAWindow(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestSecretsAmongTheAssetsAreWarnedOf(t *testing.T) {
+	folder := t.TempDir()
+	for data, warnings := range map[string]int{filepath.Join(folder, "saved"): 1, t.TempDir(): 0} {
+		var log strings.Builder
+		withServer(t, server.Config{AssetDir: folder, DataDir: data, Logger: slog.New(slog.NewTextHandler(&log, nil))}, func(*fixture) {})
+		if got := strings.Count(log.String(), "any player can load this"); got != warnings {
+			t.Errorf("with the data in %s, the log is %s", data, &log)
+		}
 	}
 }

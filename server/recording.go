@@ -2,8 +2,6 @@ package server
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/frametide/frametide/internal/tape/tapefile"
 	"github.com/frametide/frametide/server/internal/world"
@@ -21,21 +19,4 @@ func openRecordings(config Config, env *world.Environment) (*tapefile.Folder, er
 		return nil, fmt.Errorf("the folder for recordings, %s, is within the asset folder, so any player could load them; use another", config.RecordDir)
 	}
 	return folder, err
-}
-
-// isWithin reports whether a folder is another, or is below it. Both must exist.
-func isWithin(inner, outer string) bool {
-	outerInfo, err := os.Stat(outer)
-	if err == nil {
-		inner, err = filepath.Abs(inner)
-	}
-	if err == nil {
-		inner, err = filepath.EvalSymlinks(inner)
-	}
-	for below := ""; err == nil && inner != below; inner, below = filepath.Dir(inner), inner {
-		if info, err := os.Stat(inner); err == nil && os.SameFile(info, outerInfo) {
-			return true
-		}
-	}
-	return false
 }

@@ -172,8 +172,12 @@ func (s *Server) open(config Config) (err error) {
 		}
 	}
 	err = s.backend.open(config)
-	if err != nil || config.Replay == nil {
+	if err != nil {
 		return err
+	}
+	warnOfSecretAssets(config, s.env.Logger)
+	if config.Replay == nil {
+		return nil
 	}
 	err = s.showReplay(config)
 	if err != nil {
