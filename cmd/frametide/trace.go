@@ -49,7 +49,7 @@ func newTraceCommand() *cobra.Command {
 		Short: "Record some seconds of a world, for Perfetto",
 		Long: `Record a running world's frames, timings, worker jobs and tasks, in Chrome's trace format.
 
-Open the file at https://ui.perfetto.dev. Ctrl-C ends the recording early, and keeps it.
+Open the file at https://ui.perfetto.dev. Ctrl-C ends the trace early, and keeps it.
 A file of that name is replaced, once the new one is whole; - is standard output.
 Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 		Example: "  frametide trace --world arena --duration 10s arena.json",
@@ -90,18 +90,18 @@ Each flag is also an environment variable: --addr is FRAMETIDE_ADDR.`,
 	options.server.addFlags(command, defaultAddress)
 	flags.StringVar(&options.world, "world", "default", "`name` of the world")
 	flags.Var(&options.length, "duration", "how long to record, up to 5m")
-	flags.BoolVar(&options.omitTasks, "omit-tasks", false, "leave out tasks, which in a busy world fill a recording quickly")
+	flags.BoolVar(&options.omitTasks, "omit-tasks", false, "leave out tasks, which in a busy world fill a trace quickly")
 	return command
 }
 
 func (o *traceOptions) notesOn(summary *pb.TraceSummary) (notes []string) {
 	switch end := summary.GetEnd(); {
 	case end == pb.TraceEnd_TRACE_END_WORLD_CLOSED:
-		notes = append(notes, "the recording ended early, because the world closed")
+		notes = append(notes, "the trace ended early, because the world closed")
 	case end == pb.TraceEnd_TRACE_END_FULL && o.omitTasks:
-		notes = append(notes, "the recording ended early, because it was full")
+		notes = append(notes, "the trace ended early, because it was full")
 	case end == pb.TraceEnd_TRACE_END_FULL:
-		notes = append(notes, "the recording ended early, because it was full; --omit-tasks makes room for more frames")
+		notes = append(notes, "the trace ended early, because it was full; --omit-tasks makes room for more frames")
 	}
 	if omitted := summary.GetOmittedTasks(); omitted > 0 {
 		notes = append(notes, fmt.Sprintf("left out %d of the tasks, since a viewer cannot show so many of one name at once", omitted))
@@ -112,7 +112,7 @@ func (o *traceOptions) notesOn(summary *pb.TraceSummary) (notes []string) {
 	return notes
 }
 
-// record traces the world on one server. Once the recording has begun, an interrupt ends it early and keeps it.
+// record traces the world on one server. Once the trace has begun, an interrupt ends it early and keeps it.
 func (o *traceOptions) record(interrupt context.Context, request *pb.TraceWorldRequest, file, stderr io.Writer) (_ *pb.TraceSummary, began bool, _ error) {
 	conn, err := o.server.dialContract()
 	if err != nil {
@@ -137,7 +137,7 @@ func (o *traceOptions) record(interrupt context.Context, request *pb.TraceWorldR
 		return nil, false, err
 	}
 	defer context.AfterFunc(interrupt, func() { _ = call.Send(&pb.TraceWorldRequest{}) })()
-	fmt.Fprintf(stderr, "recording world %s for %v; Ctrl-C ends it early\n", display.Quote(o.world), &o.length)
+	fmt.Fprintf(stderr, "tracing world %s for %v; Ctrl-C ends it early\n", display.Quote(o.world), &o.length)
 	summary, err := receiveTrace(call, file)
 	return summary, true, err
 }

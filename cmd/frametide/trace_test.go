@@ -24,7 +24,7 @@ func TestAnInterruptedTraceIsKept(t *testing.T) {
 	stderr, err := command.StderrPipe()
 	check(t, err)
 	check(t, command.Start())
-	if line, err := bufio.NewReader(stderr).ReadString('\n'); !strings.HasPrefix(line, `recording world "default" for 5m0s`) {
+	if line, err := bufio.NewReader(stderr).ReadString('\n'); !strings.HasPrefix(line, `tracing world "default" for 5m0s`) {
 		t.Fatalf("got %q, %v", line, err)
 	}
 	_, err = server.join(t, "default").Run(patiently(t), ft.NextFrame())

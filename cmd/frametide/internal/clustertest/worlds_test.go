@@ -209,7 +209,7 @@ func callsAreForwarded(c *cluster) {
 
 	tracing := command(c, "trace", "--addr="+door.address(), "--world="+world, "--duration=5m", filepath.Join(c.TempDir(), "trace.json"))
 	tracing.Start()
-	tracing.AwaitLog("recording world")
+	tracing.AwaitLog("tracing world")
 	if code := tracing.Stop(syscall.SIGINT); code != 0 {
 		c.Errorf("a trace that was ended early gave: %s", tracing.Log())
 	}
