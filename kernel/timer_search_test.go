@@ -28,8 +28,8 @@ func randomWait(random *rand.Rand, first, span int) k.Task {
 }
 
 // waitsUnder returns the events of an owner with many random waits, in a world with a budget.
-func waitsUnder(t *testing.T, budget int, seed uint64, count, span int) (events []string, wasLate bool) {
-	const first = 150 // by when it has paid for starting them
+func waitsUnder(t *testing.T, budget int, seed uint64, span int) (events []string, wasLate bool) {
+	const count, first = 6000, 150 // By frame first it has paid for starting them.
 	w, c := alone(t, k.Config{})
 	w.SetFrameBudget(budget)
 	writer, random := join(t, w, k.OwnerConfig{}), rand.New(rand.NewPCG(seed, 0))
@@ -59,7 +59,7 @@ func waitsUnder(t *testing.T, budget int, seed uint64, count, span int) (events 
 
 func withoutStamps(events []string) []string {
 	for i, e := range events {
-		events[i] = e[strings.Index(e, "#"):]
+		_, events[i], _ = strings.Cut(e, "#")
 	}
 	return events
 }
@@ -68,8 +68,8 @@ func TestSplitSearchKeepsTheOrderOfEvents(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(8) {
 		span := 1 + int(seed/2)*3
-		want, _ := waitsUnder(t, 0, seed, 6000, span)
-		got, wasLate := waitsUnder(t, testBudget, seed, 6000, span)
+		want, _ := waitsUnder(t, 0, seed, span)
+		got, wasLate := waitsUnder(t, testBudget, seed, span)
 		if !wasLate {
 			t.Fatal("the owner was not overloaded")
 		}
@@ -81,8 +81,8 @@ func TestSplitSearchKeepsTheOrderOfEvents(t *testing.T) {
 func TestLargeOwnerWithinItsBudgetIsOnTime(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(2) {
-		want, _ := waitsUnder(t, 0, seed, 6000, 200)
-		got, _ := waitsUnder(t, testBudget, seed, 6000, 200)
+		want, _ := waitsUnder(t, 0, seed, 200)
+		got, _ := waitsUnder(t, testBudget, seed, 200)
 		wantLines(t, got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -42,14 +43,14 @@ func recordSiege(t *testing.T) []byte {
 func (p *peer) siegeState() string {
 	p.Helper()
 	report := p.inspect(p.welcome.GetWorld())
-	text := fmt.Sprint("frame ", report.GetNow().GetFrame(), " at ", report.GetConfig().GetFrameRate(), " Hz")
+	parts := []string{fmt.Sprint("frame ", report.GetNow().GetFrame(), " at ", report.GetConfig().GetFrameRate(), " Hz")}
 	for _, v := range report.GetVariables() {
-		text += fmt.Sprint(", ", v.GetName(), " ", v.GetValue().GetNumber())
+		parts = append(parts, fmt.Sprint(v.GetName(), " ", v.GetValue().GetNumber()))
 	}
 	p.submit(spec(`id: 7001 get_cube {x: 3}`), spec(`id: 7002 step {}`))
-	text += fmt.Sprint(", cube ", p.wantSuccess(7001).GetCompletion().GetValue().GetNumber())
+	parts = append(parts, fmt.Sprint("cube ", p.wantSuccess(7001).GetCompletion().GetValue().GetNumber()))
 	p.wantSuccess(7002)
-	return text
+	return strings.Join(parts, ", ")
 }
 
 func fromRecording(file []byte, frame *uint64) *pb.Hello {

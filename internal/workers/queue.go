@@ -90,7 +90,8 @@ func (q *Queue) update(started int, took time.Duration) {
 	for ; q.parent != nil; q = q.parent {
 		parent := q.parent
 		q.running += started
-		ready, moved := q.canRun(), false
+		ready := q.canRun()
+		var moved bool
 		if q.turn != nil {
 			moved = q.updateTurn(took, ready)
 		} else {

@@ -114,6 +114,6 @@ func (p *period) take(now time.Duration) bool {
 	if now < p.next {
 		return false
 	}
-	p.next += ((now-p.next)/p.every + 1) * p.every
+	p.next += (now - p.next).Truncate(p.every) + p.every
 	return true
 }

@@ -155,8 +155,8 @@ func (f *Folder) release(name string, exists bool) {
 // create makes a file that has claimed so many bytes, with a name such as arena-20260131T235959.123Z.ftrec.
 func (f *Folder) create(header Header, sizeBytes int64) (_ File, name string, err error) {
 	const attempts = 1000
-	for later := range time.Duration(attempts) {
-		began := header.Began.Add(later * time.Millisecond).UTC()
+	for later := range attempts {
+		began := header.Began.Add(time.Duration(later) * time.Millisecond).UTC()
 		name = safeName(header.World) + began.Format("-20060102T150405.000Z") + extension
 		var file File
 		file, err = f.createNamed(name, sizeBytes)

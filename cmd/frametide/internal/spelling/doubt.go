@@ -200,9 +200,10 @@ func checkPattern(name string, use Use) Doubt {
 		return Doubt{}
 	}
 	before, grave := name[:found[0]], strings.Contains(name, "*")
-	if name[found[0]] == '/' {
+	switch name[found[0]] {
+	case '/':
 		before += "/"
-	} else if name[found[0]] == '^' {
+	case '^':
 		before = strings.TrimRight(name[1:], ".*")
 	}
 	switch use {
