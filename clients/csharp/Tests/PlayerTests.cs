@@ -31,6 +31,16 @@ namespace Frametide.Tests
             Assert.Equal(EndReason.Replaced, ann.Error!.Reason);
         }
 
+        public static void ABotCanBeASignedPlayer(Route route)
+        {
+            var config = new WorldConfig { Players = new PlayerRules { Write = { "pos/{player}" } }, Lockstep = new LockstepConfig() };
+            using var world = new TestWorld(route.To(Servers.Secured), new SessionOptions { Create = config });
+            static async Task PushBob(Session session) => await session.RunAsync(Set("pos/bob", 1));
+            Assert.Fails(Reason.Denied, () => world.Await(world.StartPlayerBot("ann", PushBob)));
+            world.Await(world.StartPlayerBot("bob", PushBob));
+            world.Play("admin", PushBob);
+        }
+
         public static void TheKitCutsAPlayerOff(Route route)
         {
             var rules = new PlayerRules { PresencePrefix = "online/" };

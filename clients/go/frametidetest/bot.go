@@ -47,6 +47,18 @@ func (w *World) Play(name string, code func(context.Context, *frametide.Session)
 // a goroutine of its own, and its tasks start with the next step.
 func (w *World) StartBot(name string, code func(context.Context, *frametide.Session) error) *Bot {
 	w.t.Helper()
+	return w.startBot(name, code)
+}
+
+// StartPlayerBot is [World.StartBot] for the signed player with this id, whom the rules of
+// a world made [WithPlayers] bind. Other bots are admins.
+func (w *World) StartPlayerBot(id string, code func(context.Context, *frametide.Session) error) *Bot {
+	w.t.Helper()
+	return w.startBot(id, code, frametide.WithToken(w.sign(id)))
+}
+
+func (w *World) startBot(name string, code func(context.Context, *frametide.Session) error, opts ...frametide.Option) *Bot {
+	w.t.Helper()
 	b := w.newBot(name)
 	ctx, cancel := context.WithCancel(w.ctx)
 	var (
@@ -58,7 +70,7 @@ func (w *World) StartBot(name string, code func(context.Context, *frametide.Sess
 		defer close(b.ended)
 		defer cancel()
 		// The goroutine that connects is the one that the first turn waits for.
-		session, refusal = w.host.connect(ctx, name, frametide.WithWorld(w.name))
+		session, refusal = w.host.connect(ctx, name, append(opts, frametide.WithWorld(w.name))...)
 		close(connected)
 		if refusal == nil {
 			defer session.Close()

@@ -1,6 +1,7 @@
 package frametidetest_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"testing/synctest"
@@ -68,4 +69,18 @@ func TestARestartKeepsWhatIsSaved(t *testing.T) {
 			t.Errorf("it is frame %d, and the old session has %v", w.Session.Now().Frame, before.Err())
 		}
 	})
+}
+
+func TestABotCanBeASignedPlayer(t *testing.T) {
+	w := frametidetest.New(t, frametidetest.WithLockstep(0), frametidetest.WithPlayers(ft.PlayerRules{Write: []string{"bag/{player}"}}))
+	rob := func(ctx context.Context, session *ft.Session) error {
+		_, err := session.Run(ctx, ft.Set("bag/bob", 0))
+		return err
+	}
+	if err := w.StartPlayerBot("ann", rob).Wait(); !errors.Is(err, ft.ErrDenied) {
+		t.Errorf("Ann emptied Bob's bag: %v", err)
+	}
+	if err := errors.Join(w.StartPlayerBot("bob", rob).Wait(), w.Play("admin", rob)); err != nil {
+		t.Error(err)
+	}
 }

@@ -20,6 +20,11 @@ const tokenLifetime = 365 * 24 * time.Hour
 // [WithPlayers]. Pass [frametide.WithGrace] to test a resume with [World.Cut].
 func (w *World) JoinPlayer(id string, opts ...frametide.Option) *frametide.Session {
 	w.t.Helper()
+	return w.connect(id, slices.Concat([]frametide.Option{frametide.WithWorld(w.name), frametide.WithToken(w.sign(id))}, opts)...)
+}
+
+func (w *World) sign(id string) (token string) {
+	w.t.Helper()
 	own := w.host.own
 	if own == nil || own.config.JWTKeyFile == "" {
 		w.t.Fatalf("frametidetest: player %q needs a world with rules; pass WithPlayers to New", id)
@@ -28,11 +33,11 @@ func (w *World) JoinPlayer(id string, opts ...frametide.Option) *frametide.Sessi
 	if err != nil {
 		w.t.Fatalf("frametidetest: %v", err)
 	}
-	token, err := keys.Sign(id, signed.Scope{Issuer: own.config.JWTIssuer, Audience: own.config.JWTAudience}, tokenLifetime)
+	token, err = keys.Sign(id, signed.Scope{Issuer: own.config.JWTIssuer, Audience: own.config.JWTAudience}, tokenLifetime)
 	if err != nil {
 		w.t.Fatalf("frametidetest: signing a token for %q: %v", id, err)
 	}
-	return w.connect(id, slices.Concat([]frametide.Option{frametide.WithWorld(w.name), frametide.WithToken(token)}, opts)...)
+	return token
 }
 
 // admitPlayers gives a server what it lacks of a key and an admin's token. It returns the token, if it made one.

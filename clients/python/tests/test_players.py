@@ -92,3 +92,15 @@ def test_mistakes_are_named(world):
         world.restart()
     with pytest.raises(ValueError, match="with a grace"), world.cut(world.join()):
         pass
+
+
+@pytest.mark.frametide(lockstep=True, players=ft.PlayerRules(write=["pos/{player}"]))
+def test_a_bot_can_be_a_signed_player(frametide_world):
+    def push_bob(session):
+        session.run(ft.set("pos/bob", 1))
+        return session.player
+
+    with pytest.raises(ft.DeniedError):
+        frametide_world.play("cheat", push_bob, player="ann")
+    assert frametide_world.play("walker", push_bob, player="bob") == "bob"
+    assert frametide_world.play("admin", push_bob) == ""

@@ -80,14 +80,16 @@ namespace Frametide.Testing
         public Bot<T> StartBot<T>(string name, Func<Session, Task<T>> code) => Cast.Start(_options, name, Require.NotNull(code, nameof(code)));
 
         /// <summary>Like <see cref="StartBot{T}"/>, for code without a result.</summary>
-        public Bot StartBot(string name, Func<Session, Task> code)
+        public Bot StartBot(string name, Func<Session, Task> code) => StartBot(name, WithResult(code));
+
+        private static Func<Session, Task<bool>> WithResult(Func<Session, Task> code)
         {
             Require.NotNull(code, nameof(code));
-            return StartBot(name, async session =>
+            return async session =>
             {
                 await code(session).ConfigureAwait(false);
                 return true;
-            });
+            };
         }
 
         /// <summary>

@@ -19,12 +19,21 @@ namespace Frametide.Testing
         /// Like <see cref="Join"/>, as a signed player with a minute's grace. The world needs <see cref="WorldConfig.Players"/>, and a
         /// server of its own or one from <see cref="TestServer.Secured"/>.
         /// </summary>
-        public Session JoinPlayer(string id)
+        public Session JoinPlayer(string id) => Connect(OptionsOfPlayer(id, PlayerGrace));
+
+        /// <summary>Like <see cref="StartBot{T}"/>, as the signed player with this id, whom the world's rules bind. Other bots are admins.</summary>
+        public Bot<T> StartPlayerBot<T>(string id, Func<Session, Task<T>> code) =>
+            Cast.Start(OptionsOfPlayer(id, _options.Grace), id, Require.NotNull(code, nameof(code)));
+
+        /// <summary>Like <see cref="StartPlayerBot{T}"/>, for code without a result.</summary>
+        public Bot StartPlayerBot(string id, Func<Session, Task> code) => StartPlayerBot(id, WithResult(code));
+
+        private SessionOptions OptionsOfPlayer(string id, TimeSpan grace)
         {
             var server = TestServer.Find(_address) ?? throw new InvalidOperationException("the kit signs tokens only for a TestServer");
             var options = _options.Copy();
-            (options.ClientName, options.Token, options.GetToken, options.Grace) = (id, server.SignToken(id), null, PlayerGrace);
-            return Connect(options);
+            (options.ClientName, options.Token, options.GetToken, options.Grace) = (id, server.SignToken(id), null, grace);
+            return options;
         }
 
         /// <summary>Cuts the connection of a session that has a grace, and returns once the session has resumed and caught up.</summary>

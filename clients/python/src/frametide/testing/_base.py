@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self, Unpack
 
@@ -160,16 +160,18 @@ class BaseWorld:
         return None
 
     def _join(self, client_name: str, player: str, grace: Seconds) -> Operation[Core]:
-        connect = partial(self._connect, token=self._sign(player)) if player else self._connect
-        name = client_name or player
+        connect, name = self._connector(player), client_name or player
         core = yield from connect(self.name, None, None, client_name=name, grace=grace, takes_turns=False)
         self._stepper.cores.append(core)
         return core
 
-    def _sign(self, player: str) -> str:
+    def _connector(self, player: str) -> Callable[..., Operation[Core]]:
+        """Connects as a signed player or, without one, as an admin."""
+        if not player:
+            return self._connect
         if self._server is None:
             raise Error("a signed player needs a server of the world's own: mark the test with players=PlayerRules()")
-        return self._server.sign(player)
+        return partial(self._connect, token=self._server.sign(player))
 
     def _run(self, task: Task) -> Operation[Result]:
         yield from self._stepper.settle()
@@ -181,11 +183,12 @@ class BaseWorld:
                 "bots need a lockstep world: mark the test frametide(lockstep=True), or set WorldConfig.lockstep"
             )
 
-    def _joiner(self, name: str) -> Join:
+    def _joiner(self, name: str, player: str) -> Join:
         def join_as(flow: Flow) -> Operation[Core]:
-            return self._connect(self.name, None, flow, client_name=name)
+            return connect(self.name, None, flow, client_name=name)
 
         self._require_lockstep()
+        connect = self._connector(player)
         return join_as
 
     def _spawn(self, name: str, command: Sequence[str | os.PathLike[str]]) -> Player:

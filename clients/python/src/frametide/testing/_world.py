@@ -109,15 +109,18 @@ class World(BaseWorld):
         """
         return block(self._stepper.step_until(handle, max_frames))
 
-    def play(self, name: str, code: Callable[[Session], T], *, max_frames: int | None = None) -> T:
+    def play(self, name: str, code: Callable[[Session], T], *, max_frames: int | None = None, player: str = "") -> T:
         """`start_bot`, and then the bot's `result`: runs the code to its end, with exact frames."""
-        return self.start_bot(name, code).result(max_frames=max_frames)
+        return self.start_bot(name, code, player=player).result(max_frames=max_frames)
 
-    def start_bot(self, name: str, code: Callable[[Session], T]) -> Bot[T]:
-        """Joins a participant of a lockstep world, which runs `code(session)` on a thread and then leaves."""
-        player = ThreadPlayer(name, self._joiner(name), code)
-        block(self._stepper.roster.admit(player))
-        return Bot(self, player)
+    def start_bot(self, name: str, code: Callable[[Session], T], *, player: str = "") -> Bot[T]:
+        """Joins a participant of a lockstep world, which runs `code(session)` on a thread and then leaves.
+
+        It is the signed player with the id `player`, or else an admin.
+        """
+        bot = ThreadPlayer(name, self._joiner(name, player), code)
+        block(self._stepper.roster.admit(bot))
+        return Bot(self, bot)
 
     def spawn_bot(self, name: str, *command: str | os.PathLike[str]) -> Bot[str]:
         """Starts a participant of a lockstep world as a child process. Its result is its standard output.
@@ -163,15 +166,19 @@ class AsyncWorld(BaseWorld):
     async def step_until(self, handle: aio.Handle, *, max_frames: int | None = None) -> Result:
         return await _among_coroutines(self._stepper.step_until(handle, max_frames))
 
-    async def play(self, name: str, code: Callable[[aio.Session], Awaitable[T]], *, max_frames: int | None = None) -> T:
-        bot = await self.start_bot(name, code)
+    async def play(
+        self, name: str, code: Callable[[aio.Session], Awaitable[T]], *, max_frames: int | None = None, player: str = ""
+    ) -> T:
+        bot = await self.start_bot(name, code, player=player)
         return await bot.result(max_frames=max_frames)
 
-    async def start_bot(self, name: str, code: Callable[[aio.Session], Awaitable[T]]) -> AsyncBot[T]:
+    async def start_bot(
+        self, name: str, code: Callable[[aio.Session], Awaitable[T]], *, player: str = ""
+    ) -> AsyncBot[T]:
         """The code runs as a task of this event loop."""
-        player = TaskPlayer(name, self._joiner(name), code)
-        await drive(self._stepper.roster.admit(player))
-        return AsyncBot(self, player)
+        bot = TaskPlayer(name, self._joiner(name, player), code)
+        await drive(self._stepper.roster.admit(bot))
+        return AsyncBot(self, bot)
 
     def spawn_bot(self, name: str, *command: str | os.PathLike[str]) -> AsyncBot[str]:
         return AsyncBot(self, self._spawn(name, command))
