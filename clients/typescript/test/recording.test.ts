@@ -29,6 +29,7 @@ async function recordMatch(noiseBytes: number, variables: number) {
   }
   await session.run(ft.spawn(ft.repeat(100, ft.sequence(ft.delayFrames(10), ft.add("wave", 1)))));
   await session.run(ft.step(30));
+  await recorder.stop(); // Until then the file may not exist.
   return join(folder, readdirSync(folder).find((name) => name.startsWith("match-")) ?? "");
 }
 
