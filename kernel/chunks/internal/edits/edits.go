@@ -18,6 +18,8 @@ type Edit interface {
 	// apply changes the cubes of the chunk at an index of Chunks. An error means that the
 	// chunk is not as the edit expects, which fails all of it, or is ErrStopped.
 	apply(chunk int, cubes *Cubes, proceed Proceed) error
+	// covers returns the one value that the edit gives every cube of that chunk, if it plainly does.
+	covers(chunk int) (value uint32, whole bool)
 }
 
 // Proceed is called by long work every few microseconds, with the memory that the work has come to
@@ -48,24 +50,40 @@ const changeBytes = 48
 // Build returns what an edit changes, given how to get each of its chunks as it is now.
 func (b *Builder) Build(edit Edit, current func(voxel.Pos) *voxel.Chunk, proceed Proceed) ([]Change, error) {
 	var changes []Change
-	before, after := &b.before, &b.after
 	for i, pos := range edit.Chunks() {
-		current(pos).Unpack(before)
-		*after = *before
-		if err := edit.apply(i, after, proceed); err != nil {
+		change, err := b.buildChunk(edit, i, current(pos), proceed)
+		if err != nil {
 			return nil, err
 		}
 		grownBytes := 0
-		if *after != *before {
-			cubes := voxel.Pack(after)
-			changes = append(changes, Change{Pos: pos, Cubes: cubes, Borders: changedBorders(before, after)})
-			grownBytes = changeBytes + cubes.SizeBytes()
+		if change.Cubes != nil {
+			change.Pos = pos
+			changes = append(changes, change)
+			grownBytes = changeBytes + change.Cubes.SizeBytes()
 		}
 		if !proceed(grownBytes) {
 			return nil, ErrStopped
 		}
 	}
 	return changes, nil
+}
+
+// buildChunk returns a Change without Cubes if the chunk stays as it is.
+func (b *Builder) buildChunk(edit Edit, chunk int, old *voxel.Chunk, proceed Proceed) (change Change, _ error) {
+	// Most of a large edit is whole chunks of sky or rock, which need no unpacking.
+	if value, whole := edit.covers(chunk); whole && old.IsUniform() {
+		if value != old.Palette[0] {
+			change = Change{Cubes: voxel.Uniform(value), Borders: [6]bool{true, true, true, true, true, true}}
+		}
+		return change, nil
+	}
+	old.Unpack(&b.before)
+	b.after = b.before
+	err := edit.apply(chunk, &b.after, proceed)
+	if err == nil && b.after != b.before {
+		change = Change{Cubes: voxel.Pack(&b.after), Borders: changedBorders(&b.before, &b.after)}
+	}
+	return change, err
 }
 
 func changedBorders(before, after *Cubes) (borders [6]bool) {

@@ -122,6 +122,20 @@ func Expand(all []Fill, chunks int, proceed Proceed) Edit {
 
 func (e *fills) Chunks() []voxel.Pos { return e.chunks }
 
+func (e *fills) covers(chunk int) (value uint32, whole bool) {
+	f := &e.all[0]
+	if e.in != nil {
+		if len(e.in[chunk]) > 1 {
+			return 0, false
+		}
+		f = &e.all[e.in[chunk][0]]
+	}
+	x, y, z := e.chunks[chunk].Origin()
+	spans := func(least, most, origin int32) bool { return least <= origin && most >= origin+cube.Side-1 }
+	whole = f.Expect == nil && spans(f.Min.X, f.Max.X, x) && spans(f.Min.Y, f.Max.Y, y) && spans(f.Min.Z, f.Max.Z, z)
+	return cube.Canonical(f.Cube), whole
+}
+
 func (e *fills) apply(chunk int, cubes *Cubes, proceed Proceed) error {
 	const fillsPerCall = 16
 	reaching := []int32{0}

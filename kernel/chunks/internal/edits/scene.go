@@ -136,6 +136,8 @@ type painted struct {
 	materials *[256]uint32
 }
 
+func (painted) covers(int) (value uint32, whole bool) { return 0, false }
+
 func (p painted) apply(chunk int, cubes *Cubes, _ Proceed) error {
 	for _, c := range p.cells[chunk] {
 		cubes[c.index] = p.materials[c.color]
