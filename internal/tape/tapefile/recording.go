@@ -98,6 +98,13 @@ func (r *Recording) count(unwrittenBytes int) {
 	r.folder.unwrittenBytes.Add(int64(unwrittenBytes))
 }
 
+// Flush has the writer take what there is now, and not after its usual wait. It takes a nil Recording too.
+func (r *Recording) Flush() {
+	if r != nil {
+		signal(r.hurries)
+	}
+}
+
 // Abort implements tape.Sink.
 func (r *Recording) Abort(reason string) {
 	r.mu.Lock()

@@ -43,6 +43,7 @@ func (r recording) begin(config wire.WorldConfig, all drivers) {
 			d.Record(r.tape)
 		}
 	}
+	r.file.Flush() // So that the file is there as soon as the world is.
 }
 
 func (r recording) noteConfig(config wire.WorldConfig) {
