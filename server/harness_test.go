@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -20,6 +19,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/frametide/frametide/internal/pipetest"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
 )
@@ -59,7 +59,7 @@ func startFixture(t *testing.T, config server.Config) *fixture {
 	}
 	f := &fixture{T: t, server: s, grpc: bufconn.Listen(64 << 10), http: bufconn.Listen(64 << 10)}
 	served := make(chan error, 1)
-	go func() { served <- s.Serve(f.grpc, likeTCP{f.http}) }()
+	go func() { served <- s.Serve(f.grpc, pipetest.LikeTCP(f.http)) }()
 	t.Cleanup(func() {
 		if err := errors.Join(s.Shutdown(context.Background()), <-served); err != nil {
 			t.Error(err)
@@ -68,24 +68,6 @@ func startFixture(t *testing.T, config server.Config) *fixture {
 	f.conn = f.dial()
 	f.worlds = pb.NewWorldServiceClient(f.conn)
 	return f
-}
-
-// likeTCP has timeouts that pass. TLS takes bufconn's to be for good, and a hijack causes one.
-type likeTCP struct{ net.Listener }
-
-type likeTCPConn struct{ net.Conn }
-
-func (l likeTCP) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	return likeTCPConn{conn}, err
-}
-
-func (c likeTCPConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if os.IsTimeout(err) {
-		err = os.ErrDeadlineExceeded
-	}
-	return n, err
 }
 
 func (f *fixture) must(err error) {

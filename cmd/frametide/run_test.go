@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -32,8 +33,20 @@ type terminal struct {
 	address, stdin string
 }
 
+// sharedText is an output that a command and its child may write at once, as they may a file.
+type sharedText struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (s *sharedText) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.Write(p)
+}
+
 func (t terminal) run(args ...string) (exit int, stdout, stderr string) {
-	var out, errs bytes.Buffer
+	var out, errs sharedText
 	command := newRootCommand()
 	command.SetArgs(args)
 	command.SetIn(strings.NewReader(t.stdin))
@@ -42,7 +55,7 @@ func (t terminal) run(args ...string) (exit int, stdout, stderr string) {
 	if err := command.ExecuteContext(patiently(t.T)); err != nil {
 		exit = report(&errs, err)
 	}
-	return exit, out.String(), errs.String()
+	return exit, out.text.String(), errs.text.String()
 }
 
 // prints compares all but the padding of columns.

@@ -118,7 +118,7 @@ func awaitServing(t testing.TB, command *exec.Cmd) servingProcess {
 	check(t, command.Start())
 	log := bufio.NewReader(stderr)
 	line, err := log.ReadString('\n')
-	for strings.Contains(line, "a saved world is refused") {
+	for strings.Contains(line, "a saved world is refused") || strings.Contains(line, "msg=recording") {
 		line, err = log.ReadString('\n')
 	}
 	found := regexp.MustCompile(`msg=serving grpc=(127\.0\.0\.1:[1-9]\d*)(?: http=(127\.0\.0\.1:[1-9]\d*))?\n`).FindStringSubmatch(line)

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/frametide/frametide/internal/pipetest"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
 )
@@ -31,7 +32,7 @@ func withSoak(t *testing.T, limits map[string]uint64, test func(*testing.T, Soak
 		s, err := server.New(server.Config{DataDir: t.TempDir(), Limits: limits})
 		must(t, err)
 		grpcListener, httpListener, served := bufconn.Listen(64<<10), bufconn.Listen(64<<10), make(chan error, 1)
-		go func() { served <- s.Serve(grpcListener, httpListener) }()
+		go func() { served <- s.Serve(grpcListener, pipetest.LikeTCP(httpListener)) }()
 		defer func() { must(t, errors.Join(s.Shutdown(context.Background()), <-served)) }()
 		test(t, Soak{
 			Sessions: 6, Worlds: 3, Duration: 6 * time.Second, Lifetime: time.Second, Pause: 200 * time.Millisecond, Settle: time.Second, Prefix: "soak",

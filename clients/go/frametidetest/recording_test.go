@@ -24,7 +24,7 @@ func recordMatch(t *testing.T, noiseBytes, variables int) string {
 		random := rand.NewChaCha8([32]byte{})
 		for i := range 40 {
 			noise := make([]byte, noiseBytes)
-			random.Read(noise)
+			_, _ = random.Read(noise) // It cannot fail.
 			w.Start(ft.Set(fmt.Sprint("noise/", i%variables), noise))
 		}
 		w.Start(ft.Spawn(ft.Repeat(100, ft.Sequence(ft.DelayFrames(10), ft.Add("wave", 1))), ft.SpawnConfig{}))

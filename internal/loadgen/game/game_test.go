@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/frametide/frametide/internal/pipetest"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
 )
@@ -36,7 +37,7 @@ func overEachTransport(t *testing.T, limits map[string]uint64, test func(*testin
 				s, err := server.New(server.Config{DataDir: t.TempDir(), Limits: limits})
 				must(t, err)
 				grpcListener, httpListener, served := bufconn.Listen(64<<10), bufconn.Listen(64<<10), make(chan error, 1)
-				go func() { served <- s.Serve(grpcListener, httpListener) }()
+				go func() { served <- s.Serve(grpcListener, pipetest.LikeTCP(httpListener)) }()
 				defer func() { must(t, errors.Join(s.Shutdown(context.Background()), <-served)) }()
 				options := []grpc.DialOption{
 					grpc.WithTransportCredentials(insecure.NewCredentials()),

@@ -100,10 +100,11 @@ func TestAnAllowedIDIsDoubtedOnlyAsAnID(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", id, err)
 		}
-		var got string
+		var problems []string
 		for _, warning := range settings.Warnings {
-			got += warning.Problem
+			problems = append(problems, warning.Problem)
 		}
+		got := strings.Join(problems, "")
 		if (got == "") != (want == "") || !strings.Contains(got, want) {
 			t.Errorf("%q was warned of with %q, want %q", id, got, want)
 		}
