@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/frametide/frametide/kernel/chunks"
 	pb "github.com/frametide/frametide/proto/frametide/v1"
 	"github.com/frametide/frametide/server"
 )
@@ -176,4 +179,59 @@ func TestAReplayIsShownOnlyAtAFrameThatItHas(t *testing.T) {
 	if want := "the recording has frames 0 to 100, and not frame 101"; err == nil || err.Error() != want {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestOfAFlawedFileTheFramesBeforeTheFlawAreShown(t *testing.T) {
+	folder := t.TempDir()
+	withServer(t, server.Config{RecordDir: folder}, func(f *fixture) {
+		p := f.join(manualWorld("slow"))
+		for range 20 {
+			p.mustDo(increment("steps"))
+			p.mustDo(`step {frames: 10}`)
+			time.Sleep(time.Second) // Each step gets a block of its own.
+		}
+	})
+	sound, err := os.ReadFile(recordings(t, folder, "slow")[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	flawAt := len(sound) * 3 / 4
+	damaged := bytes.Clone(sound)
+	damaged[flawAt] ^= 1
+	for _, file := range [][]byte{sound[:flawAt], damaged} {
+		withServer(t, showing(file, nil), func(f *fixture) {
+			report := f.inspect("slow")
+			frame := report.GetNow().GetFrame()
+			// A write comes just before each tenth frame's step, unless the flaw cuts it off.
+			if writes := uint64(report.GetVariables()[0].GetValue().GetNumber()); frame < 50 || frame >= 200 || writes != (frame+9)/10 && writes != frame/10+1 {
+				f.Errorf("frame %d is shown, with %d writes", frame, writes)
+			}
+		})
+		_, err = server.New(showing(file, new(uint64(200))))
+		if err == nil || !strings.Contains(err.Error(), "can be shown") {
+			t.Errorf("a frame after the flaw gave %v", err)
+		}
+	}
+}
+
+func TestAFrameIsCutWithoutItsWorldsGenerator(t *testing.T) {
+	sky := func(_ context.Context, _ uint64, positions []chunks.Pos) ([]chunks.Generated, error) {
+		return slices.Repeat([]chunks.Generated{chunks.GeneratedUniform(0)}, len(positions)), nil
+	}
+	config := server.Config{RecordDir: t.TempDir(), Generators: map[string]chunks.Generator{"sky": sky}}
+	withServer(t, config, func(f *fixture) {
+		f.join(&pb.Hello{World: "aloft", Create: &pb.WorldConfig{Generator: "sky"}}).mustDo(`edit {fills {min {x: 3} max {x: 3} cube: 2}}`)
+	})
+	file, err := os.ReadFile(recordings(t, config.RecordDir, "aloft")[0])
+	if err == nil {
+		file, err = server.CutRecording(t.Context(), bytes.NewReader(file), nil)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	withServer(t, config, func(f *fixture) {
+		if got := f.join(fromRecording(file, nil)).siegeState(); !strings.HasSuffix(got, "cube 2") {
+			f.Errorf("its copy has %s", got)
+		}
+	})
 }
