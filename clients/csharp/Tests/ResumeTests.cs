@@ -138,7 +138,8 @@ namespace Frametide.Tests
 
         public static void ALockstepBotPlaysTheSameFramesThroughCutsAndPings(Route route)
         {
-            var config = new WorldConfig { Manual = true, Lockstep = new LockstepConfig { Patience = TimeSpan.FromSeconds(30) } };
+            // It must be below the step's max_wait: a connect that ends before it is awaited cannot be followed, and takes the patience.
+            var config = new WorldConfig { Manual = true, Lockstep = new LockstepConfig { Patience = TimeSpan.FromSeconds(5) } };
             using var stepper = route.Connect(new SessionOptions { Create = config, TakesTurns = false });
             // The first cut must come after the Welcome, since only then can a session resume.
             using var proxy = new Proxy(route, flags: "-seed 1 -min-bytes 700 -max-bytes 1200 -only-up");

@@ -83,7 +83,14 @@ namespace Frametide.Testing
                 Process.StandardInput.Close();
                 Process.WaitForExit((int)StartTimeout.TotalMilliseconds);
             }
-            if (!Process.HasExited) Process.Kill();
+            try
+            {
+                if (!Process.HasExited) Process.Kill();
+            }
+            catch (Exception error) when (error is Win32Exception or InvalidOperationException)
+            {
+                // It has just exited, which Mono takes for an error.
+            }
             Process.WaitForExit();
         }
 
