@@ -29,8 +29,11 @@ namespace Frametide.Tests
             {
                 var seen = new List<string>();
                 bool started = false;
+                var begun = new TaskCompletionSource<bool>(TaskCreationOptions.RunContinuationsAsynchronously);
                 async Task Flow(string flow, int thinkMs, params FrameTask[] tasks)
                 {
+                    // If A's delay were over before it is awaited, Mono would take A's wait on the kernel for the bot's, before B has begun.
+                    await begun.Task;
                     foreach (var task in tasks)
                     {
                         // B thinks until A has started, since two timers may fire in either order on a busy machine.
@@ -45,7 +48,9 @@ namespace Frametide.Tests
                 _ = session.Start(Watch("score"));
                 _ = session.RunAsync(WaitForSeconds(3600));
                 await session.RunAsync(NextFrame());
-                await Task.WhenAll(Flow("A", 1, DelayFrames(2), Add("score", 1)), Flow("B", 30, DelayFrames(2), Call("claim", name)));
+                var flows = Task.WhenAll(Flow("A", 1, DelayFrames(2), Add("score", 1)), Flow("B", 30, DelayFrames(2), Call("claim", name)));
+                begun.SetResult(true);
+                await flows;
                 return seen;
             })).ToArray();
             Assert.Items("A3:none B3:none A3:2 B3:bob", world.Await(bots[0]));

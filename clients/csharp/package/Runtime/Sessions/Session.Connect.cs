@@ -18,12 +18,19 @@ namespace Frametide
         /// <param name="options">Which world, and how. By default the world "default".</param>
         /// <param name="cancellationToken">Bounds only the connecting.</param>
         /// <exception cref="SessionException">The server cannot be reached, or refuses.</exception>
-        public static Task<Session> ConnectAsync(string address, SessionOptions? options = null, CancellationToken cancellationToken = default)
+        public static Task<Session> ConnectAsync(string address, SessionOptions? options = null, CancellationToken cancellationToken = default) =>
+            HandOver(FindAndJoinAsync(address, options, cancellationToken));
+
+        /// <summary>Dials only once the result is awaited. A first turn cannot follow code that finds its session ready, and takes the patience.</summary>
+        internal static Task<Session> ConnectOnceAwaitedAsync(string address, SessionOptions options, Task awaited) =>
+            HandOver(awaited.ContinueWith(_ => FindAndJoinAsync(address, options, CancellationToken.None), TaskScheduler.Default).Unwrap());
+
+        private static Task<Session> HandOver(Task<Session> joining)
         {
             // The caller resumes inside SetResult, where a participant's first turn can follow it.
             var handOver = new TaskCompletionSource<Task<Session>>();
             var connected = handOver.Task.Unwrap();
-            FindAndJoinAsync(address, options, cancellationToken).ContinueWith(joined =>
+            joining.ContinueWith(joined =>
             {
                 if (joined.IsCompletedSuccessfully) joined.Result.Greet(() => handOver.SetResult(joined));
                 else handOver.SetResult(joined);

@@ -24,15 +24,21 @@ namespace Frametide.Testing
         internal static Bot<T> Start<T>(string address, SessionOptions options, Func<Session, Task<T>> code)
         {
             var joined = new TaskCompletionSource<Session>(TaskCreationOptions.RunContinuationsAsynchronously);
+            var awaited = new TaskCompletionSource<bool>();
             // On the thread pool, since the test's synchronization context is blocked while it steps.
-            var playing = Task.Run(PlayAsync, CancellationToken.None);
+            var playing = Task.Run(() =>
+            {
+                var waiting = PlayAsync();
+                awaited.SetResult(true);
+                return waiting;
+            }, CancellationToken.None);
             Task.WaitAny(joined.Task, playing);
             if (!joined.Task.IsCompleted) playing.GetAwaiter().GetResult();
             return new Bot<T>(options.ClientName!, joined.Task.Result, playing);
 
             async Task<T> PlayAsync()
             {
-                using var session = await Session.ConnectAsync(address, options).ConfigureAwait(false);
+                using var session = await Session.ConnectOnceAwaitedAsync(address, options, awaited.Task).ConfigureAwait(false);
                 joined.SetResult(session);
                 return await code(session).ConfigureAwait(false);
             }
