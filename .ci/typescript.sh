@@ -56,7 +56,8 @@ echo "-- the co-op player"
 player=$root/.tools/typescript/player
 rm -rf "$player"
 mkdir -p "$player" "$root/.tools/coop"
-cp -R node_modules "$player"
+# Without a package.json of its own, Node would take "frametide" for the package at the repository's root.
+cp -R node_modules package.json "$player"
 esbuild "$root/examples/coop/typescript/player.ts" --target=node20 --log-level=warning --outfile="$player/player.mjs"
 printf '#!/usr/bin/env bash\nexec node %q "$@"\n' "$player/player.mjs" >"$root/.tools/coop/typescript"
 chmod +x "$root/.tools/coop/typescript"
