@@ -41,6 +41,7 @@ test("the game, in Chromium", { skip }, async (t) => {
   /** Holds a key until the referee has the player a cube further on. */
   async function walk(page: Page, key: string) {
     const player = await playerOf(page);
+    await page.evaluate(() => window.game!.walker.report()); // Or an earlier fall would count as the walk.
     const from = await readPose(admin, player);
     await page.keyboard.down(key);
     while (distance(from, await readPose(admin, player)) < 1) await admin.run(ft.delay(50).on("real"));
@@ -190,7 +191,7 @@ test("the game, in Chromium", { skip }, async (t) => {
     await ann.waitForFunction(() => window.game!.walker.body.isGrounded);
     await ann.evaluate(() => window.game!.walker.report());
     const before = await feetOf(ann);
-    assert.ok(before.z > YARD.z + 1);
+    assert.ok(before.z > YARD.z + 1, `she is at ${JSON.stringify(before)}`);
     await ann.reload();
     await settle(ann);
     assert.equal(await playerOf(ann), annId);
