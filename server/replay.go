@@ -50,11 +50,8 @@ func Replay(ctx context.Context, file io.Reader, options ReplayOptions) (Replaye
 	}
 	defer player.Close()
 	teller.encoder = player.Encoder()
-	result, until := Replayed{World: player.Header().World, FirstFrame: player.Frame()}, uint64(replay.End)
-	if options.Until != nil {
-		until = *options.Until
-	}
-	err = player.AdvanceTo(ctx, until)
+	result := Replayed{World: player.Header().World, FirstFrame: player.Frame()}
+	err = player.AdvanceTo(ctx, replay.FrameOrEnd(options.Until))
 	result.LastFrame = player.Frame()
 	if early, ok := errors.AsType[*tapefile.EndError](err); ok {
 		result.EndedEarly = early.Reason

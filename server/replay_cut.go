@@ -19,11 +19,7 @@ import (
 // CutRecording returns a recording of one frame of another, or of its last if frame is nil. It has only what a world that
 // starts from that frame gets. So it is small, and a change in how the kernel runs the earlier frames cannot affect it.
 func CutRecording(ctx context.Context, file io.Reader, frame *uint64) ([]byte, error) {
-	until := uint64(replay.End)
-	if frame != nil {
-		until = *frame
-	}
-	snapshot, err := replay.Snapshot(ctx, file, until, math.MaxInt)
+	snapshot, err := replay.Snapshot(ctx, file, replay.FrameOrEnd(frame), math.MaxInt)
 	if err != nil {
 		return nil, err
 	}

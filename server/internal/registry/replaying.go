@@ -19,11 +19,7 @@ func (r *Registry) replayed(ctx context.Context, from *pb.RecordedFrame) (*sourc
 		return nil, ending.OfContext(ctx)
 	}
 	defer func() { <-r.replaying }()
-	frame := uint64(replay.End)
-	if from.Frame != nil {
-		frame = from.GetFrame()
-	}
-	snapshot, err := replay.Snapshot(ctx, bytes.NewReader(from.GetRecording()), frame, r.env.Limits.Chunks.UnsavedBytes)
+	snapshot, err := replay.Snapshot(ctx, bytes.NewReader(from.GetRecording()), replay.FrameOrEnd(from.Frame), r.env.Limits.Chunks.UnsavedBytes)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ending.OfContext(ctx)

@@ -22,6 +22,14 @@ import (
 // End is a frame beyond any recording's.
 const End = math.MaxUint64
 
+// FrameOrEnd returns End for a frame that was not given.
+func FrameOrEnd(frame *uint64) uint64 {
+	if frame == nil {
+		return End
+	}
+	return *frame
+}
+
 // Options says what a Player tells and keeps.
 type Options struct {
 	// OnEvent and OnWrite are as in kernel.ReplayConfig.
